@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { type Checked, checkWith, hasErrors, underPath } from "./finding.ts";
+import { isJsonObject, jsonObjectSchema } from "./json.ts";
+import { modelSchema } from "./model.ts";
+import { parseTool, RISK_LEVELS, serverSchema, type ToolDefinition, type ToolInput, toolKeySchema } from "./tool.ts";
+
+export const MAX_TOOLS = 512;
+
+export const attachmentSchema = z.strictObject({
+  tool_id: z.string().min(1),
+  pin_mode: z.enum(["latest", "pinned"]).default("latest"),
+  tool_version_id: z.string().nullish(),
+  alias: toolKeySchema.nullish(),
+  enabled: z.boolean().default(true),
+});
+export type Attachment = z.infer<typeof attachmentSchema>;
+
+const speechServiceSchema = z.strictObject({
+  provider: z.string().toLowerCase(),
+  name: z.string().optional(),
+  model: z.string().optional(),
+});
+
+const limitsSchema = z.strictObject({
+  /** Batches of tool calls in one turn. */
+  max_steps: z.int().min(1).max(50).default(8),
+  max_result_characters: z.int().min(100).max(1_000_000).default(16_000),
+  max_history_characters: z.int().min(1000).max(4_000_000).default(120_000),
+  max_history_turns: z.int().min(1).optional(),
+});
+
+const linesSchema = z.strictObject({
+  /** When the model fails, or the step limit leaves it without an answer. */
+  fallback: z.string().min(1).max(2000).optional(),
+  goodbye: z.string().min(1).max(2000).optional(),
+});
+
+export const assistantSchema = z.strictObject({
+  name: z.string().trim().min(1).max(200),
+  description: z.string().max(2000).optional(),
+  system_prompt: z.string().max(1_000_000).default(""),
+  first_message: z.string().max(10_000).optional(),
+  /** On a voice call with no `first_message`: whether the model opens, or waits for the caller. */
+  speaks_first: z.boolean().optional(),
+  /** A BCP 47 tag. Picks among tool messages, and the language of the gateway's own lines. */
+  language: z.string().max(35).optional(),
+  time_zone: z.string().max(100).optional(),
+  model: modelSchema.optional(),
+  transcriber: speechServiceSchema.optional(),
+  voice: speechServiceSchema.optional(),
+  caller_identity: z.strictObject({ enabled: z.boolean(), label: z.string().max(200).optional() }).optional(),
+  /** Starting state. A session's own `variables` are laid over it. */
+  variables: jsonObjectSchema.optional(),
+  required_variables: z.array(z.string()).optional(),
+  sensitive_variables: z.array(z.string()).optional(),
+  max_risk_level: z.enum(RISK_LEVELS).optional(),
+  /** Serves `function` tools that have no URL of their own. */
+  server: serverSchema.optional(),
+  /** A `{{secret.NAME}}` reference to the key that signs this assistant's tool requests. */
+  signing_secret: z.string().min(1).max(8000).optional(),
+  /** The assistant is whatever this URL serves when a conversation starts. */
+  source: z.strictObject({ swml_url: z.string().min(1).max(8000), headers: serverSchema.shape.headers }).optional(),
+  limits: limitsSchema.prefault({}),
+  lines: linesSchema.optional(),
+  metadata: jsonObjectSchema.optional(),
+  /** Each is a whole tool, or an attachment of a stored one. */
+  tools: z.array(z.unknown()).max(MAX_TOOLS).default([]),
+});
+
+type Settings = Omit<z.infer<typeof assistantSchema>, "tools">;
+
+/** What a dialect produces, and a native file holds. */
+export type AssistantInput = Omit<z.input<typeof assistantSchema>, "tools"> & {
+  tools?: (ToolInput | z.input<typeof attachmentSchema>)[];
+};
+/** Checked, but its attachments are not yet replaced by the tools that they name. */
+export type AssistantDraft = Settings & { tools: (ToolDefinition | Attachment)[] };
+/** Self-contained: what a published version holds and a conversation runs. */
+export type AssistantDefinition = Settings & { tools: ToolDefinition[] };
+
+export function isAttachment(tool: ToolDefinition | Attachment): tool is Attachment {
+  return "tool_id" in tool;
+}
+
+export function parseAssistant(input: unknown): Checked<AssistantDraft> {
+  const fields = isJsonObject(input) ? Object.fromEntries(Object.entries(input).filter(([, v]) => v !== null)) : undefined;
+  const { value, findings } = checkWith(assistantSchema, fields ?? input);
+  const entries = Array.isArray(fields?.tools) ? fields.tools.slice(0, MAX_TOOLS) : [];
+  const tools = entries.flatMap((entry, index): AssistantDraft["tools"] => {
+    const tool = isJsonObject(entry) && "tool_id" in entry ? checkWith(attachmentSchema, entry) : parseTool(entry);
+    findings.push(...underPath(`tools[${index}]`, tool.findings));
+    return tool.value ? [tool.value] : [];
+  });
+  return value && !hasErrors(findings) ? { value: { ...value, tools }, findings } : { findings };
+}

@@ -1,0 +1,63 @@
+import { describeFinding, type Finding } from "./finding.ts";
+
+/** Public: each is the `type` of an API error or the `code` of an `error` event. */
+export type ErrorCode =
+  | "bad_request"
+  | "unauthorized"
+  | "forbidden"
+  | "not_found"
+  | "conflict"
+  | "session_ended"
+  | "session_declined"
+  | "payload_too_large"
+  | "unsupported_media_type"
+  | "validation_error"
+  | "rate_limited"
+  | "bad_setting"
+  | "provider_not_configured"
+  | "model_failed"
+  | "agent_unreachable"
+  | "store_unavailable"
+  | "internal_error";
+
+export interface ErrorDetail {
+  problem: string;
+  fix: string;
+  retryable?: boolean;
+  findings?: readonly Finding[];
+  cause?: unknown;
+}
+
+export class GatewayError extends Error {
+  override readonly name = "GatewayError";
+  readonly code: ErrorCode;
+  readonly retryable: boolean;
+  readonly findings: readonly Finding[];
+
+  constructor(code: ErrorCode, detail: ErrorDetail) {
+    super(`${detail.problem} ${detail.fix}`.trim(), { cause: detail.cause });
+    this.code = code;
+    this.retryable = detail.retryable ?? false;
+    this.findings = detail.findings ?? [];
+  }
+}
+
+const ERRORS_IN_MESSAGE = 10;
+
+/** `subject` opens a sentence: "The tool", "agent.yaml". */
+export function invalid(subject: string, findings: readonly Finding[]): GatewayError {
+  const errors = findings.filter((finding) => finding.level === "error");
+  return new GatewayError("validation_error", {
+    problem: `${subject} is not valid.`,
+    fix: errors.slice(0, ERRORS_IN_MESSAGE).map(describeFinding).join(" "),
+    findings,
+  });
+}
+
+export function notFound(kind: string, id: string): GatewayError {
+  return new GatewayError("not_found", { problem: `There is no ${kind} "${id}".`, fix: "Check the id." });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

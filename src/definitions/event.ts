@@ -1,0 +1,16 @@
+import type { ErrorCode } from "./errors.ts";
+import type { ToolCall } from "./tool-call.ts";
+
+export type ToolCallSummary = Pick<ToolCall, "id" | "name" | "arguments" | "status" | "result" | "latency_ms">;
+
+/** `type` comes first in each, as clients may match on the start of a line. */
+export type ConversationEvent =
+  | { type: "text"; text: string }
+  | { type: "filler"; text: string }
+  | { type: "transcript"; text: string; final: boolean }
+  | ({ type: "tool_started" } & ToolCallSummary)
+  | ({ type: "tool_finished" } & ToolCallSummary)
+  | ({ type: "confirmation_requested"; text: string } & ToolCallSummary)
+  | { type: "turn_end"; interrupted: boolean }
+  | { type: "session_end"; reason: string }
+  | { type: "error"; code: ErrorCode; message: string };

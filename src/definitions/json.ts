@@ -1,0 +1,46 @@
+import { z } from "zod";
+
+export type Json = string | number | boolean | null | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+/** Deeper than any real schema or payload, and shallow enough for every recursive walk in the gateway. */
+export const MAX_JSON_DEPTH = 64;
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function nestsTooDeeply(value: unknown, depthLeft: number = MAX_JSON_DEPTH): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depthLeft === 0 || Object.values(value).some((child) => nestsTooDeeply(child, depthLeft - 1));
+}
+
+/** Undefined when the text is not JSON, or nests too deeply to be walked. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    const value: Json = JSON.parse(text);
+    return nestsTooDeeply(value) ? undefined : value;
+  } catch {
+    return undefined;
+  }
+}
+
+export function asText(value: Json | undefined): string {
+  if (value === undefined || value === null) return "";
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** Rebuilds a value with each string replaced. `key` is the nearest property name above the string. */
+export function mapStrings<T>(value: T, replace: (text: string, key: string) => string, key: string = ""): T {
+  if (typeof value === "string") return replace(value, key) as T;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, replace, key)) as T;
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, mapStrings(item, replace, name)])) as T;
+}
+
+// Inputs come from a JSON or YAML parser, so only their presence and depth need checking.
+export const jsonSchema = z
+  .unknown()
+  .refine((value) => value !== undefined, "Required.")
+  .refine((value) => !nestsTooDeeply(value), `Nest at most ${MAX_JSON_DEPTH} levels.`) as z.ZodType<Json, Json>;
+export const jsonObjectSchema = z.record(z.string(), jsonSchema);

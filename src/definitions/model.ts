@@ -1,0 +1,30 @@
+import { z } from "zod";
+
+/** `custom` is any OpenAI-compatible URL; `local` is the embedded model. */
+export const MODEL_PROVIDERS = ["openai", "anthropic", "groq", "custom", "local"] as const;
+export type ModelProvider = (typeof MODEL_PROVIDERS)[number];
+
+export const samplingSchema = z.strictObject({
+  temperature: z.number().min(0).max(2).optional(),
+  top_p: z.number().min(0).max(1).optional(),
+  max_tokens: z.int().min(1).max(200_000).optional(),
+  presence_penalty: z.number().min(-2).max(2).optional(),
+  frequency_penalty: z.number().min(-2).max(2).optional(),
+});
+export type Sampling = z.infer<typeof samplingSchema>;
+
+export const modelChoiceSchema = samplingSchema.extend({
+  /** Absent: the first provider that the operator has set up, or else the local model. */
+  provider: z.string().toLowerCase().pipe(z.enum(MODEL_PROVIDERS)).optional(),
+  name: z.string().min(1).max(200).optional(),
+  /** Passes the egress guard, and never receives the operator's key. */
+  base_url: z.string().min(1).max(2000).optional(),
+  /** A `{{secret.NAME}}` reference. A literal key is moved into a credential on the way in. */
+  api_key: z.string().min(1).max(8000).optional(),
+  /** How long the model may stay silent, before its first token or between two. */
+  timeout_seconds: z.number().positive().max(300).optional(),
+});
+export type ModelChoice = z.infer<typeof modelChoiceSchema>;
+
+export const modelSchema = modelChoiceSchema.extend({ fallbacks: z.array(modelChoiceSchema).max(5).optional() });
+export type ModelDefinition = z.infer<typeof modelSchema>;

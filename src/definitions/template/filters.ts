@@ -1,0 +1,36 @@
+import { asText, type Json } from "../json.ts";
+
+export type Filter = (value: Json) => Json;
+
+const onText =
+  (change: (text: string) => string): Filter =>
+  (value) =>
+    change(asText(value));
+
+const digitsOf = (text: string): string => text.replace(/\D/g, "");
+
+export const filters = {
+  digits: onText(digitsOf),
+  no_plus: onText((text) => text.replace(/^\s*\+/, "")),
+  // 00 is the international prefix as dialled; the plus takes its place.
+  e164: onText((text) => digitsOf(text).replace(/^(?:00)?(?=\d)/, "+")),
+  upper: onText((text) => text.toUpperCase()),
+  lower: onText((text) => text.toLowerCase()),
+  trim: onText((text) => text.trim()),
+  urlencode: onText(encodeUrlPart),
+  json: (value) => JSON.stringify(value),
+  base64: onText((text) => Buffer.from(text).toString("base64")),
+  /** Changes nothing, but lets the value be absent where a missing one would fail the call. */
+  optional: (value) => value,
+} satisfies Record<string, Filter>;
+
+export type FilterName = keyof typeof filters;
+
+export function isFilterName(name: string): name is FilterName {
+  return Object.hasOwn(filters, name);
+}
+
+export function encodeUrlPart(text: string): string {
+  // The round trip through bytes replaces lone surrogates, on which encodeURIComponent throws.
+  return encodeURIComponent(Buffer.from(text).toString());
+}

@@ -1,0 +1,38 @@
+import { asText, type Json, type JsonObject } from "../json.ts";
+import { readPath } from "../path.ts";
+import { filters } from "./filters.ts";
+import type { Placeholder, Template } from "./template.ts";
+
+/** Writes one value as its position demands. `value` is undefined when the scope lacks it. */
+export type Encoder = (value: Json | undefined, placeholder: Placeholder) => string;
+
+export function valueOfPlaceholder(placeholder: Placeholder, scope: JsonObject): Json | undefined {
+  const value = readPath(scope, placeholder.path);
+  if (value === undefined || value === null) return value;
+  return placeholder.filters.reduce<Json>((filtered, name) => filters[name](filtered), value);
+}
+
+/** One pass: a value is never read again as a template. */
+export function render(template: Template, scope: JsonObject, encode: Encoder = asText): string {
+  let text = "";
+  for (const part of template) text += typeof part === "string" ? part : encode(valueOfPlaceholder(part, scope), part);
+  return text;
+}
+
+/** The first placeholder that has no value and is not marked `optional`. */
+export function firstMissing(template: Template, scope: JsonObject): Placeholder | undefined {
+  return template.find(
+    (part): part is Placeholder =>
+      typeof part !== "string" && !part.filters.includes("optional") && (readPath(scope, part.path) ?? "") === "",
+  );
+}
+
+/** Undefined when a value is missing, since half a sentence must not be spoken. */
+export function renderWhole(template: Template, scope: JsonObject): string | undefined {
+  return firstMissing(template, scope) ? undefined : render(template, scope, asSpeech);
+}
+
+function asSpeech(value: Json | undefined): string {
+  const isPlainList = Array.isArray(value) && value.every((item) => typeof item !== "object");
+  return isPlainList ? value.join(", ") : asText(value);
+}

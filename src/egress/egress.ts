@@ -1,0 +1,72 @@
+import { lookup } from "node:dns/promises";
+import { Agent, type Dispatcher, Pool } from "undici";
+import { EgressError } from "./errors.ts";
+import { exchange, type OutboundRequest, type Reply } from "./exchange.ts";
+import { admittedAddresses, CONNECT_OPTIONS, guardedConnector, type Resolver } from "./guard.ts";
+import { AddressPolicy } from "./policy.ts";
+import { type RedirectOptions, redirected } from "./redirects.ts";
+
+export interface EgressRequest extends OutboundRequest, RedirectOptions {
+  /** Skips the guard. Only for a URL from the operator's own settings. */
+  trusted?: boolean;
+}
+
+// Each request carries its own deadline, so undici's timers would be wasted work.
+const POOL_OPTIONS = { headersTimeout: 0, bodyTimeout: 0 } as const;
+
+/** The only door for outbound requests. */
+export class Egress {
+  readonly policy: AddressPolicy;
+  readonly #resolve: Resolver;
+  readonly #guarded: Dispatcher;
+  readonly #trusted: Dispatcher = new Agent({ ...POOL_OPTIONS, connect: CONNECT_OPTIONS });
+
+  constructor(allowlist: readonly string[], resolve: Resolver = (hostname) => lookup(hostname, { all: true })) {
+    this.policy = new AddressPolicy(allowlist);
+    this.#resolve = resolve;
+    this.#guarded = new Agent({
+      factory: (origin) =>
+        new Pool(origin, { ...POOL_OPTIONS, connect: guardedConnector(new URL(origin), this.policy, resolve) }),
+    });
+  }
+
+  /** Resolves with any status. Rejects with an `EgressError`, or with what `onData` threw. */
+  send(request: EgressRequest): Promise<Reply> {
+    return request.maxRedirects ? this.#follow(request, request.maxRedirects) : this.#sendOnce(request);
+  }
+
+  /** Why a URL could not be reached now, or undefined. Resolves its name, but sends nothing. */
+  async refusalOf(url: URL): Promise<string | undefined> {
+    const refusal = this.policy.refuseUrl(url);
+    if (refusal || this.policy.listsOrigin(url)) return refusal;
+    return admittedAddresses(url, this.policy, this.#resolve).then(
+      () => undefined,
+      (error: EgressError) => error.message,
+    );
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#guarded.destroy(), this.#trusted.destroy()]);
+  }
+
+  #sendOnce(request: EgressRequest): Promise<Reply> {
+    if (request.trusted) return exchange(this.#trusted, request);
+    const refusal = this.policy.refuseUrl(request.url);
+    return refusal ? Promise.reject(new EgressError("blocked", refusal)) : exchange(this.#guarded, request);
+  }
+
+  async #follow(request: EgressRequest, redirectsLeft: number): Promise<Reply> {
+    const reply = await this.#sendOnce(request);
+    const next = redirected(request, reply);
+    if (!next) return reply;
+    if (redirectsLeft === 0) {
+      throw new EgressError("too_many_redirects", `${request.url.host} redirects too many times.`, { sent: true });
+    }
+    const trusted = request.trusted && next.url.origin === request.url.origin;
+    return this.#follow({ ...next, trusted }, redirectsLeft - 1).catch((error: unknown) => {
+      // Whatever became of a later hop, the first request did leave.
+      if (!(error instanceof EgressError) || error.sent) throw error;
+      throw new EgressError(error.code, `A redirect was not followed: ${error.message}`, { sent: true, cause: error });
+    });
+  }
+}

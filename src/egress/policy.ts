@@ -1,0 +1,81 @@
+import ipaddr from "ipaddr.js";
+
+type Address = ipaddr.IPv4 | ipaddr.IPv6;
+
+export interface Destination {
+  protocol: string;
+  hostname: string;
+  port: string;
+}
+
+const GLOBAL_UNICAST_V6 = ipaddr.parseCIDR("2000::/3");
+const LOOPBACK_NAMES = new Set(["localhost", "127.0.0.1", "::1"]);
+
+export function isPublicAddress(address: string): boolean {
+  if (!ipaddr.isValid(address)) return false;
+  const parsed = ipaddr.process(address);
+  return parsed.range() === "unicast" && (parsed.kind() === "ipv4" || parsed.match(GLOBAL_UNICAST_V6));
+}
+
+export function withoutBrackets(hostname: string): string {
+  return hostname.replace(/^\[|\]$/g, "");
+}
+
+function originKey({ protocol, hostname, port }: Destination): string {
+  const host = withoutBrackets(hostname);
+  return `${protocol}//${LOOPBACK_NAMES.has(host) ? "localhost" : host}:${port || (protocol === "https:" ? 443 : 80)}`;
+}
+
+/** Which addresses may be reached: public ones over HTTPS, and whatever the operator lists. Opens no socket. */
+export class AddressPolicy {
+  readonly #origins = new Set<string>();
+  readonly #ranges: [Address, number][] = [];
+
+  constructor(allowlist: readonly string[]) {
+    for (const entry of allowlist) this.allow(entry);
+  }
+
+  /** Takes an origin, a URL (of which the origin counts), a CIDR range or one address. */
+  allow(entry: string): void {
+    if (/^https?:\/\//i.test(entry) && URL.canParse(entry)) this.#origins.add(originKey(new URL(entry)));
+    else if (ipaddr.isValidCIDR(entry)) this.#ranges.push(ipaddr.parseCIDR(entry));
+    else if (ipaddr.IPv4.isValidFourPartDecimal(entry)) this.#ranges.push(ipaddr.parseCIDR(`${entry}/32`));
+    else if (ipaddr.IPv6.isValid(entry)) this.#ranges.push(ipaddr.parseCIDR(`${entry}/128`));
+    else throw new RangeError(`"${entry}" is not an origin like http://127.0.0.1:3000 or a range like 10.0.0.0/8.`);
+  }
+
+  listsOrigin(destination: Destination): boolean {
+    return this.#origins.has(originKey(destination));
+  }
+
+  /** What can be refused from the URL alone, before any name is resolved. */
+  refuseUrl(destination: Destination): string | undefined {
+    if (destination.protocol !== "https:" && destination.protocol !== "http:") {
+      return `The scheme "${destination.protocol}" is not supported. Use https://.`;
+    }
+    if (this.listsOrigin(destination)) return undefined;
+    const host = withoutBrackets(destination.hostname);
+    if (ipaddr.isValid(host)) return this.refuseAddress(destination, host);
+    return destination.protocol === "http:" && this.#ranges.length === 0 ? refusal(destination, PLAIN_HTTP) : undefined;
+  }
+
+  /** Why `destination` may not be reached at `address`, or undefined if it may. */
+  refuseAddress(destination: Destination, address: string): string | undefined {
+    if (this.listsOrigin(destination) || this.#inRange(address)) return undefined;
+    if (!isPublicAddress(address)) return refusal(destination, "is a private, loopback or link-local address");
+    return destination.protocol === "https:" ? undefined : refusal(destination, PLAIN_HTTP);
+  }
+
+  #inRange(address: string): boolean {
+    if (!ipaddr.isValid(address)) return false;
+    const parsed = ipaddr.process(address);
+    return this.#ranges.some(([base, bits]) => base.kind() === parsed.kind() && parsed.match(base, bits));
+  }
+}
+
+const PLAIN_HTTP = "is plain HTTP";
+
+function refusal({ protocol, hostname, port }: Destination, reason: string): string {
+  const origin = `${protocol}//${hostname}${port ? `:${port}` : ""}`;
+  return `${origin} ${reason}. Use a public https:// URL, or add the origin to CALLWRIGHT_EGRESS_ALLOW (or --allow).`;
+}
