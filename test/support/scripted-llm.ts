@@ -1,0 +1,34 @@
+import { createFakeAnthropic } from "./fake-anthropic.ts";
+import type { Script } from "./fake-llm.ts";
+import { createFakeOpenAi, type FakeOpenAiOptions } from "./fake-openai.ts";
+import { listenForTest } from "./http-server.ts";
+
+export type { Script, Step } from "./fake-llm.ts";
+
+export interface ScriptedLlmOptions extends Omit<FakeOpenAiOptions, "provider"> {
+  provider?: "openai" | "groq" | "anthropic";
+}
+
+/** A model that plays a script until the test ends. `url` is the base URL that its vendor's SDK would take. */
+export async function startScriptedLlm(script: Script, { provider = "openai", ...options }: ScriptedLlmOptions = {}) {
+  const apiKey = options.apiKey ?? `sk-${provider}-test-0123456789abcdef`;
+  const { server, requests, headers, refusals } =
+    provider === "anthropic"
+      ? createFakeAnthropic(script, { ...options, apiKey })
+      : createFakeOpenAi(script, { ...options, apiKey, provider });
+  const url = `${await listenForTest(server)}${provider === "openai" ? "/v1" : ""}`;
+  const prefix = provider.toUpperCase();
+  return {
+    url,
+    env: { [`${prefix}_BASE_URL`]: url, [`${prefix}_API_KEY`]: apiKey },
+    requests,
+    headers,
+    refusals,
+    /** The text of the last tool result in the latest request. */
+    lastToolResult: (): string | undefined =>
+      requests
+        .at(-1)
+        ?.messages.flatMap((message) => (Array.isArray(message.content) ? message.content : [message]))
+        .findLast((part) => part.role === "tool" || part.type === "tool_result")?.content,
+  };
+}
