@@ -1,0 +1,92 @@
+import type { ModelMessage, ModelRequest, ModelTool } from "../../conversation/model-port.ts";
+import { isJsonObject, parseJson } from "../../definitions/json.ts";
+import type { Sampling } from "../../definitions/model.ts";
+import { readAnthropicEvent } from "./anthropic-stream.ts";
+import type { Endpoint } from "./choice.ts";
+import { acceptedName, asUserText, digest, isBlank, OPENING, SILENCE, toolOffer } from "./history.ts";
+import { SamplingFields } from "./sampling.ts";
+import { anthropicSchema } from "./schema-dialects.ts";
+import { adaptSchema } from "./tool-schema.ts";
+import { cachedByIdentity, cachedLatest, encodeJson, type Wire } from "./wire.ts";
+
+type Role = "user" | "assistant";
+
+const BREAKPOINT = ',"cache_control":{"type":"ephemeral"}';
+
+// Blocks are kept without their last brace, so that a cache breakpoint can follow without a copy.
+const unclosed = (blocks: readonly object[]): string => encodeJson(blocks).slice(1, -2);
+const textBlocks = (text: string): object[] => (isBlank(text) ? [] : [{ type: "text", text }]);
+const acceptedId = (id: string): string => (/^[\w-]{1,64}$/.test(id) ? id : `toolu_${digest(id)}`);
+
+const encodeTools = cachedByIdentity((tools: readonly ModelTool[]): string => {
+  const definitions = tools.map(({ name, description, parameters }) => ({
+    name,
+    description,
+    input_schema: anthropicSchema(adaptSchema(parameters).schema),
+  }));
+  return `,"tools":[${unclosed(definitions)}${BREAKPOINT}}]`;
+});
+
+/** What a message adds to the assistant's turn, and then to the user's. */
+const encodeMessage = cachedByIdentity((message: ModelMessage): Record<Role, string> => {
+  if (message.role !== "assistant") return { assistant: "", user: unclosed(textBlocks(asUserText(message))) };
+  const uses = message.calls.map((call) => {
+    const input = parseJson(call.arguments);
+    const name = acceptedName(call.name);
+    return { type: "tool_use", id: acceptedId(call.id), name, input: isJsonObject(input) ? input : {} };
+  });
+  const results = message.calls.map(({ id, result, failed }) => ({
+    type: "tool_result",
+    tool_use_id: acceptedId(id),
+    content: isBlank(result) ? "(no output)" : result,
+    is_error: failed || undefined,
+  }));
+  return { assistant: unclosed([...textBlocks(message.text), ...uses]), user: unclosed(results) };
+});
+
+function encodeHistory(messages: readonly ModelMessage[]): string {
+  let json = "";
+  let current: Role | undefined;
+  const add = (role: Role, blocks: string): void => {
+    if (blocks === "") return;
+    if (!current && role === "assistant") add("user", unclosed(textBlocks(OPENING)));
+    json += role === current ? `},${blocks}` : `${current ? "}]}," : ""}{"role":"${role}","content":[${blocks}`;
+    current = role;
+  };
+  for (const message of messages) {
+    const { assistant, user } = encodeMessage(message);
+    add("assistant", assistant);
+    add("user", user);
+  }
+  if (current !== "user") add("user", unclosed(textBlocks(current ? SILENCE : OPENING)));
+  return `[${json}${BREAKPOINT}}]}]`;
+}
+
+/** Anthropic's Messages API, with cache breakpoints after the tools, the prompt and the history. */
+export class AnthropicWire implements Wire {
+  readonly read = readAnthropicEvent;
+  readonly #sampling: SamplingFields;
+  readonly #system = cachedLatest((text) =>
+    isBlank(text) ? "" : `,"system":[${unclosed(textBlocks(text))}${BREAKPOINT}}]`,
+  );
+
+  constructor(endpoint: Endpoint, sampling: Sampling) {
+    this.#sampling = new SamplingFields(endpoint, sampling);
+  }
+
+  headers(key: string | undefined): Record<string, string> {
+    return { "anthropic-version": "2023-06-01", ...(key && { "x-api-key": key }) };
+  }
+
+  encode(request: ModelRequest): string {
+    const { tools, toolChoice } = toolOffer(request);
+    const choice = toolChoice === "none" ? ',"tool_choice":{"type":"none"}' : "";
+    const offer = tools.length > 0 ? encodeTools(tools) + choice : "";
+    const opening = this.#sampling.opening(request.sampling);
+    return `${opening}${offer}${this.#system(request.system)},"messages":${encodeHistory(request.messages)}}`;
+  }
+
+  learn(complaint: string): boolean {
+    return this.#sampling.learn(complaint);
+  }
+}

@@ -1,0 +1,121 @@
+import type { ModelChoice, ModelDefinition, ModelProvider } from "../../definitions/model.ts";
+
+export type Settings = Readonly<Record<string, string | undefined>>;
+export type HostedProvider = Exclude<ModelProvider, "local">;
+type Vendor = Exclude<HostedProvider, "custom">;
+
+export interface Endpoint {
+  provider: HostedProvider;
+  model: string;
+  url: URL;
+  /** The URL is the operator's or the vendor's, not the agent's. */
+  trusted: boolean;
+  operatorKey: string | undefined;
+  /** What a message tells the user to change. */
+  keySetting: string;
+  urlSetting: string;
+}
+
+export type Resolution =
+  | { kind: "hosted"; endpoint: Endpoint }
+  | { kind: "local"; name: string | undefined }
+  | { kind: "unusable"; level: "error" | "warning"; field: keyof ModelChoice; problem: string; fix: string };
+
+export type ResolvedChoice = Resolution & { choice: ModelChoice; path: string };
+
+const VENDORS: Record<Vendor, { baseUrl: string; model: string; names: RegExp }> = {
+  openai: { baseUrl: "https://api.openai.com/v1", model: "gpt-4.1-mini", names: /^(ft:)?(gpt-(?!oss)|chatgpt|o\d)/i },
+  anthropic: { baseUrl: "https://api.anthropic.com", model: "claude-haiku-4-5", names: /^claude/i },
+  groq: {
+    baseUrl: "https://api.groq.com",
+    model: "openai/gpt-oss-120b",
+    names: /^(llama-?3|gemma2|openai\/gpt-oss|(meta-llama|moonshotai|qwen|groq)\/)/i,
+  },
+};
+const VENDOR_ORDER: readonly Vendor[] = ["openai", "anthropic", "groq"];
+// Servers that hold one model, such as llama.cpp's, take any name.
+const UNNAMED_CUSTOM_MODEL = "default";
+
+function setting(env: Settings, vendor: Vendor, suffix: "API_KEY" | "BASE_URL"): string | undefined {
+  return env[`${vendor.toUpperCase()}_${suffix}`]?.trim() || undefined;
+}
+
+function isSetUp(vendor: Vendor, env: Settings): boolean {
+  return (setting(env, vendor, "API_KEY") ?? setting(env, vendor, "BASE_URL")) !== undefined;
+}
+
+function mayServe(vendor: Vendor, name: string, env: Settings): boolean {
+  if (VENDORS[vendor].names.test(name)) return true;
+  // Behind OPENAI_BASE_URL may stand Ollama or vLLM, with any open model.
+  return vendor === "openai" && setting(env, vendor, "BASE_URL") !== undefined && !VENDORS.anthropic.names.test(name);
+}
+
+function requestUrl(provider: HostedProvider, baseUrl: string): URL | undefined {
+  if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) return undefined;
+  const url = new URL(baseUrl);
+  const base = url.pathname.replace(/(\/chat\/completions|\/messages)?\/*$/, "");
+  url.pathname =
+    provider === "anthropic"
+      ? `${base.replace(/\/v1$/, "")}/v1/messages`
+      : `${base || (provider === "groq" ? "/openai/v1" : "")}/chat/completions`;
+  return url;
+}
+
+function atAgentsUrl(provider: HostedProvider, choice: ModelChoice, path: string): Resolution {
+  const url = requestUrl(provider, choice.base_url ?? "");
+  if (!url) {
+    return {
+      kind: "unusable",
+      level: "error",
+      field: "base_url",
+      problem: choice.base_url ? "The model's base URL is not an HTTP URL." : 'The provider "custom" needs a base URL.',
+      fix: `Set ${path}.base_url to a URL such as https://llm.example/v1.`,
+    };
+  }
+  const model = choice.name ?? (provider === "custom" ? UNNAMED_CUSTOM_MODEL : VENDORS[provider].model);
+  const settings = { keySetting: `${path}.api_key`, urlSetting: `${path}.base_url` };
+  return { kind: "hosted", endpoint: { provider, model, url, trusted: false, operatorKey: undefined, ...settings } };
+}
+
+function atVendor(provider: Vendor, choice: ModelChoice, path: string, env: Settings): Resolution {
+  const keySetting = choice.api_key ? `${path}.api_key` : `${provider.toUpperCase()}_API_KEY`;
+  const urlSetting = `${provider.toUpperCase()}_BASE_URL`;
+  const unusable = { kind: "unusable", level: "warning", field: "provider" } as const;
+  if (!choice.api_key && !isSetUp(provider, env)) {
+    const fix = `Set ${keySetting}, or ${urlSetting} for a server that needs no key.`;
+    return { ...unusable, problem: `The provider "${provider}" is not set up.`, fix };
+  }
+  const { baseUrl, model } = VENDORS[provider];
+  const url = requestUrl(provider, setting(env, provider, "BASE_URL") ?? baseUrl);
+  if (!url) return { ...unusable, problem: `${urlSetting} is not an HTTP URL.`, fix: `Write it like ${baseUrl}.` };
+  const operatorKey = setting(env, provider, "API_KEY");
+  return {
+    kind: "hosted",
+    endpoint: { provider, model: choice.name ?? model, url, trusted: true, operatorKey, keySetting, urlSetting },
+  };
+}
+
+function resolve(choice: ModelChoice, path: string, env: Settings): Resolution {
+  const { provider, name } = choice;
+  if (provider === "local") return { kind: "local", name };
+  if (provider === "custom" || choice.base_url) return atAgentsUrl(provider ?? "custom", choice, path);
+  if (provider) return atVendor(provider, choice, path, env);
+  if (choice.api_key) {
+    // A guess could hand one vendor's key to another.
+    const owner = VENDOR_ORDER.find((vendor) => VENDORS[vendor].names.test(name ?? ""));
+    if (owner) return atVendor(owner, choice, path, env);
+    const problem = "The model has a key, but no provider to send it to.";
+    return { kind: "unusable", level: "error", field: "provider", problem, fix: `Set ${path}.provider.` };
+  }
+  const first = VENDOR_ORDER.find((vendor) => isSetUp(vendor, env));
+  if (!first) return { kind: "local", name: undefined };
+  return atVendor(first, { name: name && mayServe(first, name, env) ? name : undefined }, path, env);
+}
+
+/** The model and then its fallbacks, each with where its requests would go. */
+export function resolveChoices(definition: ModelDefinition | undefined, env: Settings): ResolvedChoice[] {
+  return [definition ?? {}, ...(definition?.fallbacks ?? [])].map((choice, position) => {
+    const path = position === 0 ? "model" : `model.fallbacks[${position - 1}]`;
+    return { ...resolve(choice, path, env), choice, path };
+  });
+}

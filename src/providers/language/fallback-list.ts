@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { LanguageModel, ModelListener, ModelRequest, ModelResponse } from "../../conversation/model-port.ts";
+import { GatewayError } from "../../definitions/errors.ts";
+import { ModelFailure } from "./failure.ts";
+
+interface Candidate {
+  model: LanguageModel;
+  /** Zero while the model is healthy. */
+  restsUntil: number;
+}
+
+const REST_MS = 30_000;
+const RETRY_PAUSE_MS = 200;
+const LONGEST_RETRY_PAUSE_MS = 2000;
+
+/** How long to wait before asking the same model once more, or undefined if that is not worth it. */
+function retryPauseMs(error: GatewayError, isLast: boolean): number | undefined {
+  if (!(error instanceof ModelFailure)) return undefined;
+  if (error.kind === "fumbled") return 0;
+  if (error.kind !== "transient" || !isLast || error.retryAfterMs > LONGEST_RETRY_PAUSE_MS) return undefined;
+  return Math.max(error.retryAfterMs, RETRY_PAUSE_MS * (0.5 + Math.random()));
+}
+
+function isOutage(error: GatewayError): boolean {
+  return !(error instanceof ModelFailure) || error.kind === "transient" || error.kind === "down";
+}
+
+function together(failures: readonly GatewayError[]): GatewayError {
+  if (failures.length === 1 && failures[0]) return failures[0];
+  return new GatewayError("model_failed", {
+    problem: failures.map(({ message }) => message).join(" "),
+    fix: "",
+    retryable: failures.some(({ retryable }) => retryable),
+  });
+}
+
+/** Asks each model in turn until one answers. Once text has gone out there is no second try, which would repeat it. */
+export class FallbackList implements LanguageModel {
+  readonly #candidates: readonly Candidate[];
+
+  constructor(models: readonly LanguageModel[]) {
+    this.#candidates = models.map((model) => ({ model, restsUntil: 0 }));
+  }
+
+  async generate(request: ModelRequest, listener: ModelListener, signal: AbortSignal): Promise<ModelResponse> {
+    let spoke = false;
+    const watched: ModelListener = {
+      onText(text) {
+        spoke = true;
+        listener.onText(text);
+      },
+      onCall: listener.onCall && ((call) => listener.onCall?.(call)),
+    };
+    const failures: GatewayError[] = [];
+    const order = this.#order();
+    for (const candidate of order) {
+      // One request finds out whether a rested model is back; the others keep to the fallback meanwhile.
+      if (candidate.restsUntil > 0) candidate.restsUntil = Date.now() + REST_MS;
+      for (let retried = false; ; retried = true) {
+        try {
+          const response = await candidate.model.generate(request, watched, signal);
+          candidate.restsUntil = 0;
+          return response;
+        } catch (error) {
+          signal.throwIfAborted();
+          if (!(error instanceof GatewayError)) throw error;
+          if (isOutage(error)) candidate.restsUntil = Date.now() + REST_MS;
+          const pauseMs = spoke || retried ? undefined : retryPauseMs(error, candidate === order.at(-1));
+          if (pauseMs === undefined) {
+            failures.push(error);
+            break;
+          }
+          if (pauseMs > 0) await sleep(pauseMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+        }
+      }
+      if (spoke) break;
+    }
+    throw together(failures);
+  }
+
+  /** A model that has just failed goes last, so it delays nobody and is still there if the others fail too. */
+  #order(): readonly Candidate[] {
+    if (this.#candidates.length === 1) return this.#candidates;
+    const now = Date.now();
+    return this.#candidates.toSorted((a, b) => Number(a.restsUntil > now) - Number(b.restsUntil > now));
+  }
+}

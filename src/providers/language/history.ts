@@ -1,0 +1,56 @@
+import { createHash } from "node:crypto";
+import type { ModelMessage, ModelRequest, ModelTool } from "../../conversation/model-port.ts";
+
+/** Stand-ins for a user's turn, where a provider demands one and the conversation has none. */
+export const OPENING = "(The conversation begins.)";
+export const SILENCE = "(The user says nothing.)";
+
+const NO_TOOLS: readonly ModelTool[] = [
+  { name: "no_tools", description: "No tool is available now. Never call this.", parameters: {} },
+];
+
+export function isBlank(text: string): boolean {
+  return !/\S/.test(text);
+}
+
+export function digest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 24);
+}
+
+/** A model may have called a name that no tool has, and that a provider would refuse in history. */
+export function acceptedName(name: string): string {
+  return name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+}
+
+/** The text of a user's turn, for a provider that has no system role after the prompt. Empty if it says nothing. */
+export function asUserText({ role, text }: ModelMessage): string {
+  if (isBlank(text)) return role === "user" ? SILENCE : "";
+  // Whatever a caller types must not pass for a note from the gateway.
+  const plain = text.replace(/<(?=[\s/]{0,8}system_note)/gi, "&lt;");
+  return role === "system" ? `<system_note>${plain}</system_note>` : plain;
+}
+
+/** Some providers refuse calls in history unless a tool is defined, so one that may not be called stands in. */
+export function toolOffer(request: ModelRequest): Pick<ModelRequest, "tools" | "toolChoice"> {
+  const needsStandIn = request.tools.length === 0 && request.messages.some(hasCalls);
+  return needsStandIn ? { tools: NO_TOOLS, toolChoice: "none" } : request;
+}
+
+/** Opens with a user's turn, holds no system message, and joins neighbours of one role. */
+export function alternating(messages: readonly ModelMessage[]): ModelMessage[] {
+  const turns: ModelMessage[] = [];
+  for (const message of messages) {
+    const text = message.role === "assistant" ? message.text : asUserText(message);
+    const turn: ModelMessage = message.role === "assistant" || text === message.text ? message : { role: "user", text };
+    if (isBlank(text) && !hasCalls(turn)) continue;
+    const previous = turns.at(-1);
+    if (!previous && turn.role === "assistant") turns.push({ role: "user", text: OPENING });
+    if (previous?.role !== turn.role || hasCalls(previous)) turns.push(turn);
+    else turns[turns.length - 1] = { ...turn, text: `${previous.text}\n\n${text}`.trim() };
+  }
+  return turns;
+}
+
+export function hasCalls(message: ModelMessage): boolean {
+  return message.role === "assistant" && message.calls.length > 0;
+}

@@ -1,0 +1,30 @@
+import type { Finding } from "../../definitions/finding.ts";
+import type { JsonObject } from "../../definitions/json.ts";
+import { ANTHROPIC_PROPERTY_NAME } from "./schema-dialects.ts";
+import { listOf, propertiesOf } from "./schema-merge.ts";
+import { adaptSchema } from "./tool-schema.ts";
+
+/** What a provider would refuse in a tool's schema, and what adapting it loses. Paths start inside the schema. */
+export function schemaFindings(parameters: JsonObject): Finding[] {
+  if (!listOf(parameters.type ?? "object").some((type) => /^object$/i.test(String(type)))) {
+    const message =
+      'A tool\'s arguments are an object. Use type "object", and put this schema under one of its properties.';
+    return [{ level: "error", path: "type", message }];
+  }
+  const { schema, losses } = adaptSchema(parameters);
+  const findings = [...losses];
+  const required = new Set(listOf(schema.required));
+  for (const [name, property] of propertiesOf(schema)) {
+    const path = `properties.${name}`;
+    if (required.has(name) && Object.keys(property).length === 0) {
+      const message = `"${name}" is required but not described, so the model must guess. Give it a type and a description.`;
+      findings.push({ level: "warning", path, message });
+    }
+    if (!ANTHROPIC_PROPERTY_NAME.test(name)) {
+      const message =
+        'Anthropic refuses this name, so it is told of it in words. Use up to 64 letters, digits, "_", "." or "-".';
+      findings.push({ level: "info", path, message });
+    }
+  }
+  return findings;
+}

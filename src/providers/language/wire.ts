@@ -1,0 +1,42 @@
+import type { ModelRequest } from "../../conversation/model-port.ts";
+import type { JsonObject } from "../../definitions/json.ts";
+import type { ResponseDraft } from "./response-draft.ts";
+
+/** One vendor's format, for one model at one endpoint. */
+export interface Wire {
+  headers(key: string | undefined): Record<string, string>;
+  encode(request: ModelRequest): string;
+  /** Takes one event of a stream, or the whole reply of a server that does not stream. */
+  read(event: JsonObject, draft: ResponseDraft): void;
+  /** Adapts later requests to what a refusal complains of. False if there is nothing to change. */
+  learn(complaint: string): boolean;
+}
+
+/** JSON without lone surrogates, which a text cut inside an emoji leaves and the vendors' parsers refuse. */
+export function encodeJson(value: unknown): string {
+  const json = JSON.stringify(value);
+  if (!json.includes("\\ud")) return json;
+  return json.replace(/\\\\|\\ud[89a-f][0-9a-f]{2}/g, (found) => (found.length === 2 ? found : "\ufffd"));
+}
+
+export function cachedByIdentity<K extends object, V>(compute: (key: K) => V): (key: K) => V {
+  const cache = new WeakMap<K, V>();
+  return (key) => {
+    let value = cache.get(key);
+    if (value === undefined) {
+      value = compute(key);
+      cache.set(key, value);
+    }
+    return value;
+  };
+}
+
+export function cachedLatest(compute: (text: string) => string): (text: string) => string {
+  let latest = "";
+  let value = compute(latest);
+  return (text) => {
+    if (text !== latest) value = compute(text);
+    latest = text;
+    return value;
+  };
+}
