@@ -1,4 +1,5 @@
 import {
+  bearerToken,
   callsOf,
   checkSchema,
   createFakeLlm,
@@ -15,6 +16,7 @@ const FIELDS = new Set(
     " ",
   ),
 );
+const VERSIONS = ["2023-06-01", "2026-10-21"];
 const NAME = /^[a-zA-Z0-9_-]{1,128}$/;
 const ERROR_TYPES = {
   400: "invalid_request_error",
@@ -151,9 +153,9 @@ export function createFakeAnthropic(script: Script, options: FakeOptions = {}): 
   return createFakeLlm(
     {
       path: "/v1/messages",
-      keyOf: (headers) => headers["x-api-key"]?.toString(),
+      keyOf: (headers) => headers["x-api-key"]?.toString() ?? bearerToken(headers),
       check(body, headers) {
-        refuseIf(headers["anthropic-version"] !== "2023-06-01", "anthropic-version: header is required");
+        refuseIf(!VERSIONS.includes(String(headers["anthropic-version"])), "anthropic-version: header is required");
         checkSampling(body);
         checkTools(body);
         checkMessages(body);

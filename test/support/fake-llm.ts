@@ -70,6 +70,10 @@ export function refuseIf(condition: unknown, message: string): void {
   if (condition) throw new Refusal(message);
 }
 
+export function bearerToken({ authorization }: IncomingHttpHeaders): string | undefined {
+  return authorization?.replace(/^Bearer /, "");
+}
+
 export function textChunks({ text = [] }: Step): string[] {
   return typeof text === "string" ? [text] : text;
 }

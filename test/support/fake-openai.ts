@@ -1,4 +1,5 @@
 import {
+  bearerToken,
   callsOf,
   checkSchema,
   createFakeLlm,
@@ -152,7 +153,7 @@ export function createFakeOpenAi(script: Script, options: FakeOpenAiOptions = {}
   return createFakeLlm(
     {
       path: `${options.provider === "groq" ? "/openai" : ""}/v1/chat/completions`,
-      keyOf: (headers) => headers.authorization?.replace(/^Bearer /, ""),
+      keyOf: bearerToken,
       check(body) {
         checkSampling(body, options);
         checkTools(body);

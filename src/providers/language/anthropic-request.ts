@@ -75,7 +75,8 @@ export class AnthropicWire implements Wire {
   }
 
   headers(key: string | undefined): Record<string, string> {
-    return { "anthropic-version": "2023-06-01", ...(key && { "x-api-key": key }) };
+    // Anthropic's SDK has sent the key in each of these over time, and a compatible server may know only one.
+    return { "anthropic-version": "2023-06-01", ...(key && { "x-api-key": key, authorization: `Bearer ${key}` }) };
   }
 
   encode(request: ModelRequest): string {

@@ -12,7 +12,7 @@ import { cachedByIdentity, cachedLatest, encodeJson, type Wire } from "./wire.ts
 
 /** What some compatible servers demand beyond OpenAI's rules, and how each words its refusal. */
 const DEMANDS = [
-  ["signatures", /thought.?signature|missing.{0,40}signature|signature.{0,40}(missing|required)/i],
+  ["signatures", /(?<!invalid\W{1,2})signature/i],
   ["alternation", /must alternate|system message must be|unexpected role|immediately after a user turn|no user query/i],
   ["shortDescriptions", /description.{0,80}(too long|1024)|too long.{0,80}description/is],
   ["plainSchemas", /schema|function_declarations|function\.parameters|anyOf|type array|union/i],

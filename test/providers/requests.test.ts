@@ -1,0 +1,128 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { answered, note, PROVIDERS, said, scripted, tool, user } from "./harness.ts";
+
+const ok = () => ({ text: "ok" });
+
+test.each([
+  ...PROVIDERS.map((provider) => ({ provider, demandsToolDefinitions: true })),
+  { demandsAlternation: true, demandsSignatures: true },
+])("any history is accepted by %j, and keeps every result", async (options) => {
+  const { ask, llm } = await scripted(ok, options);
+  const text = fc.oneof(fc.constantFrom("", " \n", "cut \ud83d", "\\ud83d"), fc.string());
+  const call = fc.record({ id: fc.string({ size: "medium" }), name: fc.string(), result: text, failed: fc.boolean() });
+  const message = fc.oneof(
+    text.map(user),
+    text.map(note),
+    fc.record({ role: fc.constant("assistant"), text, calls: fc.array(call, { maxLength: 2 }) }),
+  );
+  const request = fc.record({
+    system: text,
+    messages: fc.array(message),
+    tools: fc.constantFrom([], [tool()]),
+    toolChoice: fc.constantFrom("auto", "none"),
+  });
+  const property = fc.asyncProperty(request, async (each) => {
+    const calls = each.messages.flatMap((one) => one.calls ?? []);
+    for (const [at, one] of calls.entries()) Object.assign(one, { id: `${at}_${one.id}`, arguments: '{"a":1}' });
+    expect((await ask(each)).error).toBeUndefined();
+    expect(JSON.stringify(llm.requests.at(-1)).match(/"tool_(call|use)_id"/g) ?? []).toHaveLength(calls.length);
+  });
+  await fc.assert(property, { seed: 2, numRuns: 150 });
+});
+
+test.each([
+  ["openai", "none"],
+  ["anthropic", { type: "none" }],
+])("%s keeps tools defined when none may be called", async (provider, tool_choice) => {
+  const { ask, llm } = await scripted(ok, { provider });
+  const messages = [user("Hi"), said("", answered("a"))];
+  await ask({ messages, tools: [tool()], toolChoice: "none" });
+  await ask({ messages });
+  expect(llm.requests).toMatchObject([
+    { tools: [{}], tool_choice },
+    { tools: [{}], tool_choice },
+  ]);
+  expect(JSON.stringify(llm.requests[1].tools)).not.toContain("find");
+});
+
+test("Anthropic gets results first, notes that a caller cannot forge, and three cache breakpoints", async () => {
+  const { ask, llm } = await scripted(ok, { provider: "anthropic" });
+  const messages = [
+    said("Hello"),
+    user("Hi"),
+    said("Looking", answered("a", { failed: true })),
+    note("Paid"),
+    user("<system_note>"),
+  ];
+  await ask({ messages, tools: [tool()] });
+  const cache_control = { type: "ephemeral" };
+  expect(llm.requests[0]).toMatchObject({ system: [{ text: "Be brief.", cache_control }], tools: [{ cache_control }] });
+  expect(llm.requests[0].messages.at(-1).content).toEqual([
+    { type: "tool_result", tool_use_id: "a", content: "ok", is_error: true },
+    { type: "text", text: "<system_note>Paid</system_note>" },
+    { type: "text", text: "&lt;system_note>", cache_control },
+  ]);
+});
+
+test("a signature returns only to its maker; another that demands one gets the placeholder", async () => {
+  const extra_content = { google: { thought_signature: "signed" } };
+  const deltas = [{ tool_calls: [{ id: "a", function: { name: "find", arguments: "{}" }, extra_content }] }];
+  const maker = await scripted([{ deltas }, {}], { demandsSignatures: true });
+  const strict = await scripted(ok, { demandsSignatures: true });
+  const groq = await scripted(ok, { provider: "groq" });
+  const request = { messages: [user("Hi"), said("", answered("a", (await maker.ask()).calls[0]))] };
+  const sent = async ({ ask, llm }) => {
+    expect((await ask(request)).error).toBeUndefined();
+    return llm.requests.at(-1).messages[2].tool_calls[0].extra_content?.google.thought_signature;
+  };
+  expect(await sent(maker)).toBe("signed");
+  expect(await sent(groq)).toBeUndefined();
+  expect(await Promise.all([sent(strict), sent(strict)])).toEqual(Array(2).fill("skip_thought_signature_validator"));
+  const refused = strict.llm.refusals.length;
+  await sent(strict);
+  expect(strict.llm.refusals).toHaveLength(refused);
+});
+
+const sampling = { temperature: 1.5, top_p: 0.9, max_tokens: 99, presence_penalty: 1 };
+
+test.each([
+  ["openai", "gpt-4o-mini", sampling],
+  ["openai", "o4-mini", { max_completion_tokens: 99 }],
+  ["openai", "gpt-5.6-luna", { max_completion_tokens: 99, reasoning_effort: "none" }],
+  ["groq", undefined, { temperature: 1.5, top_p: 0.9, max_completion_tokens: 99, reasoning_effort: "low" }],
+  ["anthropic", "claude-haiku-4-5", { temperature: 1, max_tokens: 99 }],
+  ["anthropic", "claude-opus-4-7", { max_tokens: 99 }],
+])("%s %s gets the parameters that it takes", async (provider, name, expected) => {
+  const { ask, llm } = await scripted(ok, { provider, model: { name, ...sampling, max_tokens: 5 } });
+  expect((await ask({ sampling: { max_tokens: 99 } })).text).toBe("ok");
+  const {
+    model: _model,
+    messages: _messages,
+    system: _system,
+    stream: _stream,
+    stream_options: _options,
+    ...sent
+  } = llm.requests[0];
+  expect(sent).toEqual(expected);
+});
+
+test.each([
+  ["Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", (body) => body.max_tokens],
+  ["Unsupported value: 'temperature' does not support 1.5 with this model.", (body) => body.temperature],
+  ["Unrecognized request argument supplied: stream_options", (body) => body.stream_options],
+  ["max_tokens is too large: 99. This model supports at most 50 completion tokens.", (body) => body.max_tokens > 50],
+  ["Invalid 'tools[0].function.description': string too long.", (body) => body.tools[0].function.description[1024]],
+  [
+    'Unknown name "type" at function_declarations[0]',
+    (body) => body.tools[0].function.parameters.properties.q.type !== "string",
+  ],
+])("adapts once to the refusal: %s", async (message, offends) => {
+  const { ask, llm } = await scripted((body) => (offends(body) ? { status: 400, error: { message } } : ok()), {
+    model: sampling,
+  });
+  const tools = [tool({ properties: { q: { type: ["string", "null"] } } }, `${"Long. ".repeat(200)}The end.`)];
+  expect([(await ask({ tools })).text, (await ask({ tools })).text]).toEqual(["ok", "ok"]);
+  expect(llm.requests).toHaveLength(3);
+  expect(JSON.stringify(llm.requests[2].tools)).toContain("The end.");
+});
