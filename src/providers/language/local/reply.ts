@@ -70,8 +70,10 @@ export class Reply {
     const odds = opener === undefined ? 0 : await this.#decoder.oddsOf(opener, this.#prompt);
     if (odds >= 1) return this.#draft("");
     if (request.messages.at(-1)?.role !== "user" || (odds < DRAFT_ODDS && !answersFollowUp(request))) return undefined;
-    // Against the model's first choice, only an argument that the user has just given justifies a call.
     const draft = await this.#draft("");
+    // A new request that lacks an argument gets a question; an answer that lacks one may well be a "no thanks".
+    if (draft && draft.missing.length > 0 && !answersFollowUp(request)) return draft;
+    // Against the model's first choice, only an argument that the user has just given justifies a call.
     return draft && quotesLastMessage(draft.given, request) ? draft : undefined;
   }
 
@@ -105,7 +107,7 @@ export class Reply {
       return writer.extendLastTurn(this.#history, RELAY_RESULT).concat(writer.replyOpening());
     }
     if (!missing) return this.#prompt;
-    const hint = `The user has not given the ${missing} yet. Ask for it in one short question.`;
+    const hint = `Ask the user for their ${missing}, in one short question.`;
     return this.#history.concat(writer.turns([noteTurn(hint, writer.dialect)]), writer.replyOpening());
   }
 
