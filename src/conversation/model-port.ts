@@ -26,8 +26,7 @@ export interface AnsweredCall extends ModelCall {
 
 /** The same object is passed again for as long as a message is unchanged, so its encoding can be cached by identity. */
 export type ModelMessage =
-  | { role: "user" | "system"; text: string }
-  | { role: "assistant"; text: string; calls: readonly AnsweredCall[] };
+  { role: "user" | "system"; text: string } | { role: "assistant"; text: string; calls: readonly AnsweredCall[] };
 
 export interface ModelRequest {
   system: string;
@@ -56,7 +55,7 @@ export interface ModelResponse {
 
 export interface ModelListener {
   onText(text: string): void;
-  /** Optional early notice of a call whose arguments are whole. The call is in the response as well. */
+  /** Optional early notice of a call whose arguments are whole. The same object is in the response, unless the stream then broke. */
   onCall?(call: ModelCall): void;
 }
 

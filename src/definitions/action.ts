@@ -13,8 +13,8 @@ export type StateAction =
 /** Ends the agent's part in the conversation, once all speech has been heard. One of them wins. */
 export type TerminalAction = {
   type: "hang_up";
-  /** If the turn has said nothing, the model is asked for a goodbye first. */
-  needs_farewell?: boolean;
+  /** Spoken last. `true`: if the turn has said nothing, the model is asked for a goodbye. */
+  farewell?: string | true;
 };
 
 export type Action = StateAction | TerminalAction | { type: "say"; text: string };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Checked, checkWith, hasErrors, underPath } from "./finding.ts";
-import { isJsonObject, jsonObjectSchema } from "./json.ts";
+import { isJsonObject, jsonObjectSchema, withoutNulls } from "./json.ts";
 import { modelSchema } from "./model.ts";
 import { parseTool, RISK_LEVELS, serverSchema, type ToolDefinition, type ToolInput, toolKeySchema } from "./tool.ts";
 
@@ -51,6 +51,8 @@ export const assistantSchema = z.strictObject({
   caller_identity: z.strictObject({ enabled: z.boolean(), label: z.string().max(200).optional() }).optional(),
   /** Starting state. A session's own `variables` are laid over it. */
   variables: jsonObjectSchema.optional(),
+  /** Starting values of the private stores that tools with the same `config.scope` share. */
+  scoped_variables: z.record(z.string(), jsonObjectSchema).optional(),
   required_variables: z.array(z.string()).optional(),
   sensitive_variables: z.array(z.string()).optional(),
   max_risk_level: z.enum(RISK_LEVELS).optional(),
@@ -83,9 +85,8 @@ export function isAttachment(tool: ToolDefinition | Attachment): tool is Attachm
 }
 
 export function parseAssistant(input: unknown): Checked<AssistantDraft> {
-  const fields = isJsonObject(input) ? Object.fromEntries(Object.entries(input).filter(([, v]) => v !== null)) : undefined;
-  const { value, findings } = checkWith(assistantSchema, fields ?? input);
-  const entries = Array.isArray(fields?.tools) ? fields.tools.slice(0, MAX_TOOLS) : [];
+  const { value, findings } = checkWith(assistantSchema, withoutNulls(input));
+  const entries = isJsonObject(input) && Array.isArray(input.tools) ? input.tools.slice(0, MAX_TOOLS) : [];
   const tools = entries.flatMap((entry, index): AssistantDraft["tools"] => {
     const tool = isJsonObject(entry) && "tool_id" in entry ? checkWith(attachmentSchema, entry) : parseTool(entry);
     findings.push(...underPath(`tools[${index}]`, tool.findings));

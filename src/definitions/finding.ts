@@ -52,7 +52,11 @@ export function checkWith<T>(schema: z.ZodType<T>, input: unknown): Checked<T> {
 
   const retried = checkWith(schema, trimmed);
   const warnings = ignored.map(
-    (path): Finding => ({ level: "warning", path: joinPath(path), message: "Unknown field, ignored. Check its spelling." }),
+    (path): Finding => ({
+      level: "warning",
+      path: joinPath(path),
+      message: "Unknown field, ignored. Check its spelling.",
+    }),
   );
   return { ...retried, findings: [...warnings, ...retried.findings] };
 }

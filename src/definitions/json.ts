@@ -15,14 +15,33 @@ export function nestsTooDeeply(value: unknown, depthLeft: number = MAX_JSON_DEPT
   return depthLeft === 0 || Object.values(value).some((child) => nestsTooDeeply(child, depthLeft - 1));
 }
 
-/** Undefined when the text is not JSON, or nests too deeply to be walked. */
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/**
+ * Undefined when the text is not JSON, or nests too deeply to be walked.
+ * An integer too long for a double becomes a string, because a rounded id is another id.
+ */
 export function parseJson(text: string): Json | undefined {
   try {
     const value: Json = JSON.parse(text);
-    return nestsTooDeeply(value) ? undefined : value;
+    if (nestsTooDeeply(value)) return undefined;
+    return /\d{16}/.test(text) ? JSON.parse(text.replace(STRING_OR_NUMBER, quoteIfInexact)) : value;
   } catch {
     return undefined;
   }
+}
+
+function quoteIfInexact(token: string): string {
+  return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+}
+
+/** Exports write an unset field as null. */
+export function withoutNulls(input: unknown): unknown {
+  return isJsonObject(input) ? Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null)) : input;
+}
+
+export function omit(object: JsonObject, names: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([name]) => !names.includes(name)));
 }
 
 export function asText(value: Json | undefined): string {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Checked, checkWith } from "./finding.ts";
-import { isJsonObject, jsonObjectSchema } from "./json.ts";
+import { isJsonObject, jsonObjectSchema, withoutNulls } from "./json.ts";
 import { pathSchema } from "./path.ts";
 import { rejectionPlanSchema } from "./rejection-plan.ts";
 import { normaliseMessages, toolMessageSchema } from "./tool-message.ts";
@@ -84,16 +84,23 @@ export type ToolDefinition = z.infer<typeof toolSchema> & { key: string };
 
 export function keyFromName(name: string): string {
   if (toolKeySchema.safeParse(name).success) return name;
-  const words = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? ["tool"];
-  return words.join("_").replace(/^(?=\d)/, "_").slice(0, 64);
+  const words = name
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? ["tool"];
+  return words
+    .join("_")
+    .replace(/^(?=\d)/, "_")
+    .slice(0, 64);
 }
 
 /** Checks the fields that all tool types share. */
 export function parseTool(input: unknown): Checked<ToolDefinition> {
-  // Exports write an unset field as null.
-  const fields = isJsonObject(input) ? Object.fromEntries(Object.entries(input).filter(([, v]) => v !== null)) : undefined;
-  const spoken = Array.isArray(fields?.messages) ? normaliseMessages(fields.messages) : undefined;
-  const { value, findings } = checkWith(toolSchema, spoken ? { ...fields, messages: spoken.messages } : (fields ?? input));
+  const fields = withoutNulls(input);
+  const spoken =
+    isJsonObject(fields) && Array.isArray(fields.messages) ? normaliseMessages(fields.messages) : undefined;
+  const { value, findings } = checkWith(toolSchema, spoken ? { ...Object(fields), messages: spoken.messages } : fields);
   return {
     value: value && { ...value, key: value.key ?? keyFromName(value.name) },
     findings: [...(spoken?.findings ?? []), ...findings],

@@ -36,12 +36,13 @@ export class Egress {
   }
 
   /** Why a URL could not be reached now, or undefined. Resolves its name, but sends nothing. */
-  async refusalOf(url: URL): Promise<string | undefined> {
+  async refusalOf(url: URL): Promise<EgressError | undefined> {
     const refusal = this.policy.refuseUrl(url);
-    if (refusal || this.policy.listsOrigin(url)) return refusal;
+    if (refusal) return new EgressError("blocked", refusal);
+    if (this.policy.listsOrigin(url)) return undefined;
     return admittedAddresses(url, this.policy, this.#resolve).then(
       () => undefined,
-      (error: EgressError) => error.message,
+      (error: EgressError) => error,
     );
   }
 

@@ -64,7 +64,9 @@ class Exchange implements Dispatcher.DispatchHandler {
   /** The abort listener. */
   handleEvent(): void {
     const cause: unknown = this.#request.signal.reason;
-    this.#fail(new EgressError("aborted", `${this.#request.url.host} did not answer in time.`, { sent: this.#sent, cause }));
+    this.#fail(
+      new EgressError("aborted", `${this.#request.url.host} did not answer in time.`, { sent: this.#sent, cause }),
+    );
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {

@@ -27,5 +27,10 @@ export function redirected<R extends OutboundRequest & RedirectOptions>(request:
   const headers = Object.entries(request.headers).filter(
     ([name]) => (!leavesOrigin || CROSS_ORIGIN_HEADERS.includes(name)) && !(becomesGet && name === "content-type"),
   );
-  return { ...request, url, headers: Object.fromEntries(headers), ...(becomesGet && { method: "GET", body: undefined }) };
+  return {
+    ...request,
+    url,
+    headers: Object.fromEntries(headers),
+    ...(becomesGet && { method: "GET", body: undefined }),
+  };
 }

@@ -75,7 +75,8 @@ export function qualify(template: Template, argumentNames: ReadonlySet<string>):
     if (typeof part === "string") return part;
     const [first = ""] = part.path;
     const isRoot = TEMPLATE_ROOTS.some((root) => root === first);
-    if (argumentNames.has(first) && !(isRoot && part.path.length > 1)) return { ...part, path: ["arguments", ...part.path] };
+    if (argumentNames.has(first) && !(isRoot && part.path.length > 1))
+      return { ...part, path: ["arguments", ...part.path] };
     return isRoot ? part : { ...part, path: ["variables", ...part.path] };
   });
 }

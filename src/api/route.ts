@@ -1,0 +1,41 @@
+import type { FastifyReply, FastifyRequest } from "fastify";
+import type { z } from "zod";
+import type { Finding } from "../definitions/finding.ts";
+import type { Gateway } from "../gateway/gateway.ts";
+
+export interface RouteInput<Body, Query> {
+  gateway: Gateway;
+  body: Body;
+  /** The body as it came. */
+  bytes: Buffer;
+  query: Query;
+  params: Readonly<Record<string, string>>;
+  /** Whatever is added here is sent beside the data. */
+  findings: Finding[];
+  request: FastifyRequest;
+  /** A handler that streams hijacks this, and returns nothing. */
+  reply: FastifyReply;
+}
+
+/** One row of the API. The server is built from a table of these. */
+export interface Route<Body = unknown, Query = unknown, Data = unknown> {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  url: string;
+  summary: string;
+  /** The least that a key must be allowed. */
+  access: "public" | "read" | "sessions" | "admin";
+  /** For a JSON body. Without it the handler reads `bytes`. */
+  body?: z.ZodType<Body>;
+  query?: z.ZodType<Query>;
+  /** What `data` holds. */
+  data: z.ZodType<Data>;
+  status?: number;
+  maxBodyBytes?: number;
+  handle(input: RouteInput<Body, Query>): Promise<NoInfer<Data> | undefined>;
+}
+
+export function defineRoute<Body = undefined, Query = undefined, Data = unknown>(
+  route: Route<Body, Query, Data>,
+): Route {
+  return route;
+}

@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { GatewayError } from "../../definitions/errors.ts";
+import { describeFinding } from "../../definitions/finding.ts";
+import { MAX_AGENT_BYTES, parseAgentBytes } from "../../dialects/agent-text.ts";
+import { importAssistant } from "../../gateway/import-assistant.ts";
+import { defineRoute } from "../route.ts";
+
+const importRoute = defineRoute({
+  method: "POST",
+  url: "/api/v1/assistants/import",
+  summary: "Import an agent file of any dialect, in JSON or YAML, or {swml_url}, and publish it",
+  access: "admin",
+  status: 201,
+  maxBodyBytes: MAX_AGENT_BYTES,
+  data: z.object({ id: z.string(), name: z.string(), dialect: z.string().nullable(), version_id: z.string() }),
+  async handle({ gateway, bytes, findings }) {
+    const parsed = parseAgentBytes(bytes);
+    if (parsed.value === undefined) {
+      throw new GatewayError("bad_request", {
+        problem: "The agent file cannot be read.",
+        fix: parsed.findings.map(describeFinding).join(" "),
+      });
+    }
+    const { findings: found, ...imported } = await importAssistant(gateway, parsed.value);
+    findings.push(...found);
+    return imported;
+  },
+});
+
+export const importRoutes = [importRoute];

@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { defineRoute, type Route } from "../route.ts";
+import { credentialRoutes } from "./credentials.ts";
+import { importRoutes } from "./import.ts";
+import { sessionRoutes } from "./sessions.ts";
+
+const health = defineRoute({
+  method: "GET",
+  url: "/healthz",
+  summary: "Whether the gateway is up",
+  access: "public",
+  data: z.object({ status: z.literal("ok") }),
+  handle: async () => ({ status: "ok" as const }),
+});
+
+export const routes: readonly Route[] = [health, ...importRoutes, ...credentialRoutes, ...sessionRoutes];

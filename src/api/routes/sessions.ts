@@ -1,0 +1,126 @@
+import { z } from "zod";
+import { Chat } from "../../channels/chat.ts";
+import { jsonObjectSchema } from "../../definitions/json.ts";
+import { utteranceSchema } from "../../definitions/record.ts";
+import { toolCallSchema } from "../../definitions/tool-call.ts";
+import { sessionRecordSchema } from "../../store/session-records.ts";
+import { EventStream } from "../event-stream.ts";
+import { defineRoute } from "../route.ts";
+import { socketUrl } from "../session-socket.ts";
+
+const KEEP_ALIVE_MS = 25_000;
+
+const start = defineRoute({
+  method: "POST",
+  url: "/api/v1/sessions",
+  summary: "Start a conversation with an assistant's published version",
+  access: "sessions",
+  status: 201,
+  body: z.strictObject({
+    assistant_id: z.string().min(1),
+    channel: z.enum(["chat", "web"]).default("chat"),
+    identifier: z.string().max(500).nullish(),
+    variables: jsonObjectSchema.nullish(),
+  }),
+  data: z.object({ id: z.string(), socket_url: z.string(), greeting: z.string().optional() }),
+  async handle({ gateway, body, request }) {
+    const { id, conversation, runnable } = await gateway.sessions.start({
+      assistantId: body.assistant_id,
+      channel: body.channel,
+      identifier: body.identifier ?? undefined,
+      variables: body.variables ?? undefined,
+    });
+    const greeting = runnable.compiled.agent.firstMessage && (await conversation.greet(false)).text;
+    return { id, socket_url: socketUrl(gateway, id, request.host), greeting: greeting || undefined };
+  },
+});
+
+const message = defineRoute({
+  method: "POST",
+  url: "/api/v1/sessions/:id/messages",
+  summary: "Say something, and get the turn's outcome, or with Accept: text/event-stream its events",
+  access: "sessions",
+  body: z.strictObject({ text: utteranceSchema }),
+  data: z.object({
+    text: z.string(),
+    tool_calls: z.array(
+      toolCallSchema.pick({ id: true, name: true, arguments: true, status: true, result: true, latency_ms: true }),
+    ),
+    interrupted: z.boolean(),
+    ended: z.boolean(),
+    error: z.object({ code: z.string(), message: z.string() }).optional(),
+  }),
+  async handle({ gateway, body, params, request, reply }) {
+    const session = await gateway.sessions.get(params.id ?? "");
+    const { conversation } = session;
+    const stream = request.headers.accept?.includes("text/event-stream") ? new EventStream(reply.raw) : undefined;
+    const turn = Chat.of(session).send(body.text, stream && ((event) => stream.send(event)));
+    const turnNumber = conversation.state.caller_turns;
+    // A client that has gone hears no outcome, so for repeats the turn must count as interrupted.
+    reply.raw.on("close", () => {
+      if (!reply.raw.writableEnded && conversation.state.caller_turns === turnNumber) conversation.interrupt();
+    });
+    if (!stream) return turn;
+    reply.hijack();
+    // A failure has reached the stream as an error event.
+    await turn.catch((err: unknown) =>
+      gateway.log.error({ err, session_id: session.id }, "A turn could not be recorded."),
+    );
+    stream.end();
+    return undefined;
+  },
+});
+
+const events = defineRoute({
+  method: "GET",
+  url: "/api/v1/sessions/:id/events",
+  summary: "Follow a conversation's events, as text/event-stream, until it ends",
+  access: "read",
+  data: z.never(),
+  async handle({ gateway, params, reply }) {
+    const session = await gateway.sessions.get(params.id ?? "");
+    const { conversation } = session;
+    const stream = new EventStream(reply.hijack().raw);
+    const reason = conversation.state.end_reason;
+    if (reason !== undefined) stream.send({ type: "session_end", reason });
+    if (reason !== undefined || reply.raw.destroyed) return void stream.end();
+
+    stream.open();
+    session.followers++;
+    const keepAlive = setInterval(() => stream.open(), KEEP_ALIVE_MS);
+    const unsubscribe = conversation.subscribe((event) => {
+      stream.send(event);
+      if (event.type === "session_end") stream.end();
+    });
+    reply.raw.on("close", () => {
+      session.followers--;
+      clearInterval(keepAlive);
+      unsubscribe();
+    });
+    return undefined;
+  },
+});
+
+const end = defineRoute({
+  method: "POST",
+  url: "/api/v1/sessions/:id/end",
+  summary: "End a conversation. Writes in flight still finish",
+  access: "sessions",
+  data: z.object({ id: z.string(), status: z.literal("ended"), end_reason: z.string() }),
+  async handle({ gateway, params }) {
+    const { id, conversation } = await gateway.sessions.get(params.id ?? "");
+    await conversation.end("api_ended");
+    return { id, status: "ended" as const, end_reason: conversation.state.end_reason ?? "" };
+  },
+});
+
+const read = defineRoute({
+  method: "GET",
+  url: "/api/v1/sessions/:id",
+  summary: "Read a conversation's record, live or ended",
+  access: "read",
+  data: sessionRecordSchema,
+  handle: ({ gateway, params }) => gateway.sessions.record(params.id ?? ""),
+});
+
+export const sessionRoutes = [start, message, events, end, read];

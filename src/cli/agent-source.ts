@@ -1,0 +1,70 @@
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { GatewayError } from "../definitions/errors.ts";
+import type { Finding } from "../definitions/finding.ts";
+import type { Json } from "../definitions/json.ts";
+import { lineFinder, parseAgentBytes } from "../dialects/agent-text.ts";
+
+/** An AGENT of the command line. */
+export interface AgentSource {
+  /** For messages. Holds no credentials. */
+  label: string;
+  /** The same for the same file or URL, across runs. */
+  origin: string;
+  /** Absent when it could not be read; `findings` then says why. */
+  document?: Json;
+  findings: Finding[];
+  /** One line: the file, the place and the fix. */
+  describe(finding: Finding): string;
+}
+
+const READ_FAULTS: Record<string, string> = {
+  ENOENT: "There is no such file. Check the path.",
+  EISDIR: "It is a folder. Name an agent file in it.",
+  EACCES: "It may not be read. Check its permissions.",
+};
+
+export function isUrl(agent: string): boolean {
+  return /^https?:\/\//i.test(agent) && URL.canParse(agent);
+}
+
+export async function openAgentSource(agent: string): Promise<AgentSource> {
+  if (isUrl(agent)) {
+    const { origin, pathname } = new URL(agent);
+    const label = origin + pathname;
+    return {
+      label,
+      origin: label,
+      document: { swml_url: agent },
+      findings: [],
+      describe: (finding) => line(label, finding),
+    };
+  }
+  const named = { label: agent, origin: resolve(agent) };
+  const bytes = await readFile(agent).catch(
+    (error: NodeJS.ErrnoException) => READ_FAULTS[error.code ?? ""] ?? error.message,
+  );
+  if (typeof bytes === "string") {
+    return {
+      ...named,
+      findings: [{ level: "error", path: "", message: bytes }],
+      describe: (finding) => line(agent, finding),
+    };
+  }
+  const { value, findings } = parseAgentBytes(bytes);
+  let lineOf: ReturnType<typeof lineFinder> | undefined;
+  const describe = (finding: Finding): string => {
+    if (finding.path === "") return line(agent, finding);
+    lineOf ??= lineFinder(bytes);
+    return line([agent, lineOf(finding.path)].filter(Boolean).join(":"), finding);
+  };
+  return { ...named, document: value, findings, describe };
+}
+
+export function unusable(source: AgentSource, findings: readonly Finding[]): GatewayError {
+  return new GatewayError("validation_error", { problem: findings.map(source.describe).join("\n"), fix: "" });
+}
+
+function line(place: string, { level, path, message }: Finding): string {
+  return [place, level, path, message].filter(Boolean).join(": ");
+}

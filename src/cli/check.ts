@@ -1,0 +1,61 @@
+import { parseArgs } from "node:util";
+import { type Finding, hasErrors } from "../definitions/finding.ts";
+import { AddressPolicy } from "../egress/policy.ts";
+import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "../gateway/inspect-agent.ts";
+import type { Settings } from "../gateway/settings.ts";
+import { type AgentSource, openAgentSource } from "./agent-source.ts";
+import { ALLOW_OPTION, settingsFor } from "./options.ts";
+import { theOneAgent } from "./usage-error.ts";
+
+interface Report {
+  dialect: string | null;
+  tools: { name: string; type: string }[];
+  findings: Finding[];
+}
+
+export async function run(args: string[]): Promise<number> {
+  const { values, positionals } = parseArgs({
+    args,
+    options: { ...ALLOW_OPTION, json: { type: "boolean" } },
+    allowPositionals: true,
+  });
+  const agent = theOneAgent(positionals);
+  const source = await openAgentSource(agent);
+  const report = await reportOn(source, settingsFor([agent], values.allow));
+  if (values.json) {
+    console.log(JSON.stringify(report, null, 2));
+    for (const finding of report.findings) if (finding.level === "error") console.error(source.describe(finding));
+  } else {
+    if (report.dialect)
+      console.log(
+        `${source.label}: ${report.dialect}, ${report.tools.length} tool${report.tools.length === 1 ? "" : "s"}`,
+      );
+    for (const { name, type } of report.tools) console.log(`  ${name} (${type})`);
+    console.log(report.findings.map(source.describe).join("\n") || "No findings.");
+  }
+  return hasErrors(report.findings) ? 1 : 0;
+}
+
+async function reportOn({ document, findings }: AgentSource, settings: Settings): Promise<Report> {
+  if (document === undefined) return { dialect: null, tools: [], findings };
+  const own = await inspectAgent(expandSwmlUrl(document));
+  const inspected = own.compiled?.agent.definition.source ? await inspectServed(own, settings) : own;
+  // What is reachable depends on where the agent is deployed, so offline it is only a warning.
+  const policy = new AddressPolicy(settings.egressAllow);
+  const unreachable = (inspected.compiled?.destinations ?? []).flatMap(({ url, path }): Finding[] => {
+    const message = policy.refuseUrl(url);
+    return message ? [inspected.locate({ level: "warning", path, message })] : [];
+  });
+  const tools = (inspected.definition?.tools ?? []).map(({ key, type }) => ({ name: key, type }));
+  return { dialect: inspected.dialect, tools, findings: [...inspected.findings, ...unreachable] };
+}
+
+/** An assistant that is a URL can only be checked by fetching it. */
+async function inspectServed(own: InspectedAgent, settings: Settings): Promise<InspectedAgent> {
+  const [{ openGateway }, { inspectSource }] = await Promise.all([
+    import("../gateway/gateway.ts"),
+    import("../gateway/import-assistant.ts"),
+  ]);
+  const gateway = await openGateway({ ...settings, dataDir: undefined }, { isServer: false, notify() {} });
+  return inspectSource(gateway, own).finally(() => gateway.close());
+}

@@ -1,0 +1,67 @@
+import type { AssistantDefinition } from "../definitions/assistant.ts";
+import { compileTemplate, type Template } from "../definitions/template/template.ts";
+import { DEFAULT_TIMEOUT_SECONDS } from "../definitions/tool.ts";
+import type { ToolMessage } from "../definitions/tool-message.ts";
+import type { ModelTool } from "./model-port.ts";
+import type { ToolContract } from "./ports.ts";
+import { type Condition, compileCondition } from "./rejection-conditions.ts";
+import { type StockLines, stockLines } from "./stock-lines.ts";
+import { ToolSyntax } from "./tool-syntax.ts";
+
+export interface SpokenMessage extends ToolMessage {
+  template: Template;
+}
+
+export interface AgentTool extends ToolContract {
+  name: string;
+  isGated: boolean;
+  timeoutMs: number;
+  messages: SpokenMessage[];
+  readBack?: Template;
+  rejectionLine?: Template;
+  rejects?: Condition;
+}
+
+/** An assistant with all per-version work done. Shared by its conversations, and holds none of their state. */
+export interface Agent {
+  definition: AssistantDefinition;
+  language: string;
+  prompt: Template;
+  firstMessage?: Template;
+  tools: ReadonlyMap<string, AgentTool>;
+  /** One array for each set of tools that has been on offer, so that providers can cache its encoding. */
+  offers: Map<string, readonly ModelTool[]>;
+  lines: StockLines;
+  toolSyntax: ToolSyntax;
+}
+
+/** Rejects with the parser's error if a rejection condition is malformed. */
+export async function compileAgentTool(contract: ToolContract): Promise<AgentTool> {
+  const { definition, argumentNames } = contract;
+  const compile = (source: string): Template => compileTemplate(source, argumentNames);
+  const { message, conditions } = definition.rejection_plan ?? {};
+  return {
+    ...contract,
+    name: contract.offer.name,
+    isGated: definition.requires_confirmation || contract.risk === "financial",
+    timeoutMs: (definition.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
+    messages: definition.messages.map((spoken) => ({ ...spoken, template: compile(spoken.content) })),
+    readBack: definition.read_back ? compile(definition.read_back) : undefined,
+    rejectionLine: message ? compile(message) : undefined,
+    rejects: conditions?.length ? await compileCondition({ type: "group", operator: "AND", conditions }) : undefined,
+  };
+}
+
+export function compileAgent(definition: AssistantDefinition, tools: readonly AgentTool[]): Agent {
+  const language = definition.language ?? "en-US";
+  return {
+    definition,
+    language,
+    prompt: compileTemplate(definition.system_prompt),
+    firstMessage: definition.first_message ? compileTemplate(definition.first_message) : undefined,
+    tools: new Map(tools.map((tool) => [tool.name, tool])),
+    offers: new Map(),
+    lines: { ...stockLines(language), ...definition.lines },
+    toolSyntax: new ToolSyntax(tools.map((tool) => tool.name)),
+  };
+}

@@ -1,0 +1,108 @@
+import type { ToolCallSummary } from "../definitions/event.ts";
+import type { CallRecord } from "../definitions/record.ts";
+import { isOpen } from "../definitions/tool-call.ts";
+import type { AgentTool } from "./agent.ts";
+import type { Ledger } from "./ledger.ts";
+import { cancelled, capped, noAnswer } from "./outcomes.ts";
+import { runsOf } from "./policy.ts";
+import type { ToolOutcome } from "./ports.ts";
+import { changeState, savedVariables } from "./state-changes.ts";
+import { tell } from "./tool-speech.ts";
+import type { Dialogue, Turn } from "./turn.ts";
+
+const HIDDEN_RESULT = JSON.stringify({ status: "succeeded" });
+
+export function summaryOf(ledger: Ledger, call: CallRecord): ToolCallSummary {
+  const { masked, value } = ledger.masking.call(call);
+  const shown = masked ?? value;
+  const { id, name, status, result, latency_ms } = shown;
+  return { id, name, arguments: shown.arguments, status, result, latency_ms };
+}
+
+/** The one place where a call reaches its final state. */
+export function finish(dialogue: Dialogue, call: CallRecord, outcome: ToolOutcome): void {
+  if (!isOpen(call)) return;
+  const { agent, ledger } = dialogue;
+  const limit = agent.tools.get(call.name)?.definition.max_result_characters;
+  ledger.updateCall(call, {
+    status: outcome.status,
+    result: capped(outcome.text, limit ?? agent.definition.limits.max_result_characters),
+    latency_ms: call.latency_ms ?? 0,
+    may_have_happened: outcome.unanswered,
+    caller_turn: ledger.state.caller_turns,
+    notes: outcome.notes,
+  });
+  if (ledger.state.held?.seq === call.seq) ledger.state.held = undefined;
+  dialogue.emit({ type: "tool_finished", ...summaryOf(ledger, call) });
+  for (const notify of dialogue.waiters.get(call) ?? []) notify();
+  dialogue.waiters.delete(call);
+}
+
+export async function endOf(dialogue: Dialogue, call: CallRecord): Promise<Pick<ToolOutcome, "status" | "text">> {
+  const { status, result } = call;
+  if (status !== "running" && status !== "awaiting_confirmation") return { status, text: result ?? "" };
+  await new Promise<void>((notify) => dialogue.waiters.set(call, [...(dialogue.waiters.get(call) ?? []), notify]));
+  return endOf(dialogue, call);
+}
+
+/** Ends a call that did not run. */
+export function refuse(turn: Turn, call: CallRecord, tool: AgentTool | undefined, outcome: ToolOutcome): void {
+  finish(turn.dialogue, call, outcome);
+  if (turn.over) turn.dialogue.wake();
+  else tell(turn, { call, tool, outcome });
+}
+
+/** Ends a call that ran: its state changes apply now, and it is told now or at the next pause. */
+export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome: ToolOutcome): void {
+  const { dialogue } = turn;
+  const { ledger } = dialogue;
+  const { state } = ledger;
+  const succeeded = outcome.status === "succeeded";
+  if (succeeded) {
+    const runs = runsOf(state, tool.name);
+    state.runs = { ...state.runs, [tool.name]: { ...runs, succeeded: runs.succeeded + 1 } };
+  }
+  const actions = [...savedVariables(tool, outcome), ...(outcome.actions ?? [])];
+  let { notes } = outcome;
+  if (actions.length > 0) {
+    const ranOnLatestState = call.state_version === state.version;
+    const refusal = changeState(dialogue, actions);
+    const named = actions.flatMap((action) => (action.type === "set_variables" ? Object.keys(action.values) : []));
+    if (!refusal) state.set_by_tools = [...new Set([...state.set_by_tools, ...named])];
+    if (refusal) notes = [...(notes ?? []), refusal];
+    ledger.updateCall(call, {
+      actions: refusal ? undefined : actions,
+      ...(ranOnLatestState && { state_version: state.version }),
+    });
+  }
+  finish(dialogue, call, {
+    ...outcome,
+    notes,
+    ...(succeeded && tool.definition.hide_result && { text: HIDDEN_RESULT }),
+  });
+
+  const finished = { call, tool, outcome };
+  if (!turn.over && !tool.isAsync) {
+    tell(turn, finished);
+    return;
+  }
+  if (isWorthTelling(tool, outcome)) dialogue.late.push(finished);
+  dialogue.wake();
+}
+
+function isWorthTelling(tool: AgentTool, { actions, speak, status }: ToolOutcome): boolean {
+  if (speak || actions?.some(({ type }) => type === "say" || type === "hang_up")) return true;
+  const { reply } = tool.definition;
+  return tool.isAsync ? reply !== undefined && reply !== "none" : reply !== "none" || status !== "succeeded";
+}
+
+/** Settles the calls that were running when the process died. None is sent again. */
+export function settleAfterCrash(dialogue: Dialogue): void {
+  for (const call of dialogue.ledger.filterCalls(({ status }) => status === "running")) {
+    const outcome =
+      call.idempotency_key === undefined
+        ? cancelled("the gateway restarted.")
+        : noAnswer({ timedOut: false, inDoubt: true }, "The gateway restarted before an answer came.");
+    finish(dialogue, call, outcome);
+  }
+}

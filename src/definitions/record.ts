@@ -1,0 +1,119 @@
+import { z } from "zod";
+import type { Caller } from "./caller.ts";
+import type { JsonObject } from "./json.ts";
+import type { ToolCall } from "./tool-call.ts";
+
+// A conversation's record is also its state: it resumes from exactly these rows.
+
+export const transcriptLineSchema = z.object({
+  role: z.enum(["user", "assistant", "system"]),
+  text: z.string(),
+  at: z.iso.datetime(),
+  /** Absent for the caller's and the model's own words. A filler is kept from the model. */
+  kind: z.enum(["line", "filler", "read_back", "injected"]).optional(),
+  /** `text` is only what the caller heard. */
+  interrupted: z.boolean().optional(),
+});
+export type TranscriptLine = z.infer<typeof transcriptLineSchema>;
+
+export interface Entry extends TranscriptLine {
+  seq: number;
+}
+
+export interface CallRecord extends ToolCall {
+  seq: number;
+  /** The assistant entry under which the model sees the call and its result. */
+  entry: number;
+  turn: number;
+  provider_data?: JsonObject;
+  /** The state that the call ran on, counting its own changes. */
+  state_version?: number;
+  /** How often the caller had spoken when the call ended. */
+  caller_turn?: number;
+  /** A write whose outcome the caller has not heard. */
+  untold?: boolean;
+  /** The turn in which the caller released or declined it. */
+  answered_in?: number;
+}
+
+/** Everything that a tool's request is made from, so freezing this freezes the request. */
+export type Invocation = {
+  id: string;
+  name: string;
+  arguments: JsonObject;
+  variables: JsonObject;
+  set_by_tools: string[];
+  scopes: Record<string, JsonObject>;
+  /** Present only when the assistant has caller identity on. */
+  caller?: Caller;
+  call: { id: string; channel: Caller["channel"]; assistant_id: string };
+  now: string;
+  idempotency_key?: string;
+};
+
+export interface HeldCall {
+  seq: number;
+  invocation: Invocation;
+  read_back?: string;
+  /** When the whole read-back had been heard, in epoch milliseconds. */
+  heard_at?: number;
+}
+
+export const usageSchema = z.object({
+  model_requests: z.int(),
+  input_tokens: z.int(),
+  output_tokens: z.int(),
+  cached_input_tokens: z.int(),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+export interface ConversationState {
+  variables: JsonObject;
+  /** Variables that a tool has written, and that may therefore hold the model's or the caller's words. */
+  set_by_tools: string[];
+  scopes: Record<string, JsonObject>;
+  usage: Usage;
+  /** Per tool: how often it was run, and how often it succeeded. */
+  runs: Record<string, { started: number; succeeded: number }>;
+  /** Rises whenever a call changes the state. */
+  version: number;
+  turns: number;
+  caller_turns: number;
+  next_seq: number;
+  /** Entries before this one have been trimmed from the model's history. */
+  window_start: number;
+  sensitive_values: string[];
+  held?: HeldCall;
+  end_reason?: string;
+}
+
+export interface Snapshot {
+  state: ConversationState;
+  entries: Entry[];
+  calls: CallRecord[];
+}
+
+/** Where `masked` is present, only it may be stored or shown in the clear. */
+export interface Row<T> {
+  value: T;
+  masked?: T;
+}
+
+export interface Changes {
+  state: Row<ConversationState>;
+  entries: Row<Entry>[];
+  calls: Row<CallRecord>[];
+}
+
+export function initialSnapshot(start: Pick<ConversationState, "variables" | "scopes" | "sensitive_values">): Snapshot {
+  const usage = { model_requests: 0, input_tokens: 0, output_tokens: 0, cached_input_tokens: 0 };
+  const counters = { version: 0, turns: 0, caller_turns: 0, next_seq: 0, window_start: 0 };
+  return { state: { ...start, set_by_tools: [], usage, runs: {}, ...counters }, entries: [], calls: [] };
+}
+
+export const MAX_UTTERANCE_CHARACTERS = 32_000;
+
+export const utteranceSchema = z
+  .string()
+  .max(MAX_UTTERANCE_CHARACTERS, `Send at most ${MAX_UTTERANCE_CHARACTERS} characters.`)
+  .regex(/\S/, "Send some text.");

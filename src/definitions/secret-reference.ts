@@ -1,0 +1,24 @@
+const REFERENCE = /\{\{ *secret\.([\w-]+)[\w |]*\}\}/g;
+
+/** What a credential may be called, so that `{{secret.NAME}}` can hold it. */
+export const SECRET_NAME = /^[\w-]{1,128}$/;
+
+export function secretReference(name: string): string {
+  return `{{secret.${name}}}`;
+}
+
+/** Every credential that a definition names, in a template or a `credential_id` field. */
+export function secretNamesIn(definition: unknown): string[] {
+  const names = new Set<string>();
+  JSON.stringify(definition, (key, value: unknown) => {
+    if (typeof value !== "string") return key === "metadata" || key === "parameters_schema" ? undefined : value;
+    if (key === "credential_id" || key === "oauth_connection_id") names.add(value);
+    for (const [, name = ""] of value.matchAll(REFERENCE)) names.add(name);
+    return null;
+  });
+  return [...names];
+}
+
+export function renameSecrets(text: string, rename: (name: string) => string): string {
+  return text.replace(REFERENCE, (whole, name: string) => whole.replace(`secret.${name}`, `secret.${rename(name)}`));
+}

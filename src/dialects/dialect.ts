@@ -1,0 +1,38 @@
+import type { AssistantInput } from "../definitions/assistant.ts";
+import type { Finding } from "../definitions/finding.ts";
+import type { JsonObject } from "../definitions/json.ts";
+
+/** A vendor's file in native terms. */
+export class Translation {
+  /** Absent when the file is too broken to translate. Inline secrets are still in it. */
+  assistant: AssistantInput | JsonObject | undefined;
+  /** With paths into the vendor's file. */
+  readonly findings: Finding[] = [];
+  readonly #origins = new Map<string, string>();
+
+  report(level: Finding["level"], path: string, message: string): void {
+    this.findings.push({ level, path, message });
+  }
+
+  /** Notes that a native field, and all below it, came from `sourcePath`. */
+  trace(nativePath: string, sourcePath: string): void {
+    this.#origins.set(nativePath, sourcePath);
+  }
+
+  /** Turns a finding about the native definition into one about the vendor's file. */
+  locate(finding: Finding): Finding {
+    for (let prefix = finding.path; prefix !== ""; prefix = prefix.replace(/(?:^|\.|\[)[^.[]*$/, "")) {
+      const origin = this.#origins.get(prefix);
+      if (origin !== undefined) return { ...finding, path: origin + finding.path.slice(prefix.length) };
+    }
+    return finding;
+  }
+}
+
+export interface Dialect {
+  name: string;
+  /** Completes "expected …", for a file that no dialect knows. */
+  expects: string;
+  recognises(document: JsonObject): boolean;
+  translate(document: JsonObject, translation: Translation): void;
+}

@@ -1,0 +1,125 @@
+import { unescape as percentDecode } from "node:querystring";
+import { isJsonObject, type Json, type JsonObject, parseJson } from "../definitions/json.ts";
+import { secretReference } from "../definitions/secret-reference.ts";
+import { parseTemplate, placeholdersOf } from "../definitions/template/template.ts";
+
+const SECRET_FIELD =
+  /(?:api[-_]?key|(?:access|secret|private|license|subscription|app)[-_]?key|secret|passw(?:or)?d|(?<!page_?|next_?|sync_?)token|authorization)$/i;
+const SECRET_HEADER_OR_QUERY =
+  /(?<!idempotency[-_]|sort_|partition_|cache[-_])(?:^|[-_])(?:key|auth|sig|signature|pass|pwd|appid|cookie|credentials?)$/i;
+// Services whose webhook URL is itself the credential.
+const SECRET_IN_PATH =
+  /^(https:\/\/(?:hooks\.slack\.com\/\w+\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot(?=[^/]+\/)))((?<=bot)[^/]+|[^?#]+)/;
+// These hold the user's own words and schemas, where a field called "password" is no secret.
+const OPAQUE_FIELDS = ["parameters_schema", "messages", "save", "rules", "rejection_plan", "lines"];
+
+export type SecretValues = Record<string, string>;
+
+/**
+ * Replaces each secret written inline with a `{{secret.NAME}}` reference. Names follow from the place,
+ * so two documents that differ only in their tokens come out the same.
+ */
+export function liftSecrets<T extends object>(definition: T): { definition: T; secrets: SecretValues } {
+  const lifter = new Lifter();
+  return { definition: lifter.object(definition as JsonObject, "") as T, secrets: lifter.secrets };
+}
+
+class Lifter {
+  readonly secrets: SecretValues = {};
+
+  object(object: JsonObject, outer: string, isHeaderOrQuery: boolean = false): JsonObject {
+    const owner = typeof object.key === "string" && "type" in object ? object.key : outer;
+    const { name, value, source } = object;
+    // A {name, value} pair of a header list, or a static binding.
+    if (typeof name === "string" && typeof value === "string" && (isHeaderOrQuery || source === "static")) {
+      const lifted = this.#field(name, value, owner, isHeaderOrQuery);
+      return lifted === value
+        ? object
+        : { ...object, value: lifted, ...(source === "static" && { source: "template" }) };
+    }
+    const entries = Object.entries(this.#withoutUserInfo(object, owner));
+    return Object.fromEntries(entries.map(([key, child]) => [key, this.#child(key, child, owner, isHeaderOrQuery)]));
+  }
+
+  #child(key: string, value: Json, owner: string, isHeaderOrQuery: boolean): Json {
+    if (OPAQUE_FIELDS.includes(key)) return value;
+    const holdsPairs = isHeaderOrQuery || key === "headers" || key === "query";
+    if (Array.isArray(value)) return value.map((item) => this.#child(key, item, owner, holdsPairs));
+    if (isJsonObject(value)) return this.object(value, owner, holdsPairs);
+    if (typeof value !== "string") return value;
+    if (/(?:^|_)url$/.test(key)) return this.#url(value, owner);
+    return key === "body" ? this.#body(value, owner) : this.#field(key, value, owner, isHeaderOrQuery);
+  }
+
+  #field(name: string, value: string, owner: string, isHeaderOrQuery: boolean): string {
+    const [, scheme = "", rest = ""] = /^((?:bearer|basic|token|key|bot) +)?(.*)$/is.exec(value.trim()) ?? [];
+    const isSecret = isSecretName(name, isHeaderOrQuery) || (isHeaderOrQuery && /^(?:bearer|basic)/i.test(scheme));
+    return isSecret && isLiteral(rest) ? scheme + this.#lift(rest, owner, name) : value;
+  }
+
+  #url(url: string, owner: string): string {
+    const [, address = "", query = ""] = /^([^?]*)(.*)$/s.exec(url) ?? [];
+    const lifted = address.replace(SECRET_IN_PATH, (whole, start: string, secret: string) =>
+      isLiteral(secret) ? start + this.#lift(secret, owner, "path") : whole,
+    );
+    return lifted + this.#formFields(query, owner, true);
+  }
+
+  #body(body: string, owner: string): string {
+    if (!/^\s*[[{]/.test(body)) return this.#formFields(body, owner, false);
+    return body.replace(
+      /"([\w-]{1,64})"(\s*:\s*)("[^"\\]*(?:\\.[^"\\]*)*")/g,
+      (whole, name: string, colon: string, quoted: string) => {
+        const value = parseJson(quoted);
+        return typeof value === "string" && isSecretName(name, false) && isLiteral(value)
+          ? `"${name}"${colon}"${this.#lift(value, owner, name)}"`
+          : whole;
+      },
+    );
+  }
+
+  #formFields(text: string, owner: string, isQuery: boolean): string {
+    return text.replace(/(?<=^|[?&])([\w-]+)=([^&#]+)/g, (whole, name: string, value: string) =>
+      isSecretName(name, isQuery) && isLiteral(value)
+        ? `${name}=${this.#lift(percentDecode(value), owner, name)}`
+        : whole,
+    );
+  }
+
+  /** `user:password@` in a URL becomes a Basic header beside it. */
+  #withoutUserInfo(object: JsonObject, owner: string): JsonObject {
+    const key = "swml_url" in object ? "swml_url" : "url";
+    const url = object[key];
+    const [, scheme, userInfo, rest] =
+      (typeof url === "string" && /^\s*(https?:\/\/)([^/?#]*)@(.*)$/is.exec(url)) || [];
+    if (userInfo === undefined || !isLiteral(userInfo)) return object;
+    const pair = percentDecode(userInfo.includes(":") ? userInfo : `${userInfo}:`);
+    const value = `Basic ${this.#lift(pair, owner, "basic_auth").replace("}}", "|base64}}")}`;
+    const { headers } = object;
+    const merged = Array.isArray(headers)
+      ? [...headers, { name: "Authorization", value }]
+      : { ...Object(headers), Authorization: value };
+    return { ...object, [key]: `${scheme}${rest}`, headers: merged };
+  }
+
+  #lift(value: string, owner: string, field: string): string {
+    const stem =
+      `${owner}_${field}`
+        .toLowerCase()
+        .match(/[a-z0-9]+/g)
+        ?.join("_")
+        .slice(0, 100) ?? "value";
+    let name = stem;
+    for (let count = 2; Object.hasOwn(this.secrets, name); count++) name = `${stem}_${count}`;
+    this.secrets[name] = value.replaceAll("{{'{{'}}", "{{");
+    return secretReference(name);
+  }
+}
+
+function isSecretName(name: string, isHeaderOrQuery: boolean): boolean {
+  return SECRET_FIELD.test(name) || (isHeaderOrQuery && SECRET_HEADER_OR_QUERY.test(name));
+}
+
+function isLiteral(value: string): boolean {
+  return value !== "" && placeholdersOf(parseTemplate(value)).length === 0 && !/^\{[\w-]+\}$/.test(value);
+}

@@ -1,0 +1,73 @@
+import { type Agent, compileAgent } from "../conversation/agent.ts";
+import { exceedsCeiling } from "../conversation/policy.ts";
+import type { AssistantDefinition } from "../definitions/assistant.ts";
+import { type Checked, type Finding, hasErrors, underPath } from "../definitions/finding.ts";
+import { secretNamesIn } from "../definitions/secret-reference.ts";
+import { unknownFilters } from "../definitions/template/template.ts";
+import { schemaFindings } from "../providers/language/schema-findings.ts";
+import type { Destination } from "../tools/compile-context.ts";
+import { type CompiledTool, compileTool } from "../tools/compile-tool.ts";
+
+export interface CompiledAssistant {
+  agent: Agent;
+  /** By the name that the model sees. */
+  tools: ReadonlyMap<string, CompiledTool>;
+  /** With paths from the assistant down. */
+  destinations: Destination[];
+  secretNames: string[];
+}
+
+/** Does the work that a version needs once, and reports every fault in it. Offline. */
+export async function compileAssistant(definition: AssistantDefinition): Promise<Checked<CompiledAssistant>> {
+  const findings: Finding[] = [];
+  const tools = new Map<string, CompiledTool>();
+  const destinations: Destination[] = [];
+  const keys = definition.tools.map(({ key }) => key);
+  for (const [index, tool] of definition.tools.entries()) {
+    const path = `tools[${index}]`;
+    const compiled = await compileTool(tool, definition);
+    const own = [...compiled.findings];
+    if (keys.indexOf(tool.key) < index) {
+      own.push({
+        level: "error",
+        path: "key",
+        message: `Two tools are called "${tool.key}". Rename one, or attach it with an alias.`,
+      });
+    }
+    for (const name of tool.rules?.requires_tools?.filter((required) => !keys.includes(required)) ?? []) {
+      own.push({
+        level: "warning",
+        path: "rules.requires_tools",
+        message: `There is no tool "${name}", so this one can never run.`,
+      });
+    }
+    if (compiled.value && exceedsCeiling(compiled.value.tool.risk, definition.max_risk_level)) {
+      own.push({
+        level: "warning",
+        path: "risk_level",
+        message: "It is above the assistant's max_risk_level, so every call is rejected.",
+      });
+    }
+    if (compiled.value)
+      own.push(...underPath("parameters_schema", schemaFindings(compiled.value.tool.offer.parameters)));
+    findings.push(...underPath(path, own));
+    if (!compiled.value) continue;
+    tools.set(tool.key, compiled.value);
+    destinations.push(
+      ...compiled.value.destinations.map(({ url, path: inner }) => ({ url, path: `${path}.${inner}` })),
+    );
+  }
+  for (const path of ["system_prompt", "first_message"] as const) {
+    const source = definition[path] ?? "";
+    for (const message of unknownFilters(source)) findings.push({ level: "warning", path, message });
+    if (secretNamesIn(source).length > 0)
+      findings.push({ level: "error", path, message: "The model never sees a secret. Remove the reference." });
+  }
+  if (hasErrors(findings)) return { findings };
+
+  const agent = compileAgent(
+    definition,
+    [...tools.values()].map(({ tool }) => tool),
+  );
+  return { value: { agent, tools, destinations, secretNames: secretNamesIn(definition) }, findings };
+}

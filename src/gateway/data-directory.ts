@@ -1,0 +1,34 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { GatewayError, messageOf } from "../definitions/errors.ts";
+import { openStore, type Store } from "../store/store.ts";
+import type { Settings } from "./settings.ts";
+
+const newKey = (): string => randomBytes(32).toString("hex");
+
+export function prepareDataDirectory(dataDir: string): void {
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  } catch (cause) {
+    throw new GatewayError("bad_setting", {
+      problem: `CALLWRIGHT_DATA_DIR cannot be used: ${messageOf(cause)}.`,
+      fix: "Name a folder that can be written.",
+      cause,
+    });
+  }
+}
+
+/** Opens the store under the operator's key, or else under one generated into the data directory. */
+export async function openDataDirectory({ dataDir, secretKey, previousSecretKey }: Settings): Promise<Store> {
+  if (dataDir === undefined) return openStore({ dataDir, secretKey: newKey(), previousSecretKeys: [] });
+  const keyFile = join(dataDir, "secret.key");
+  if (!secretKey && !existsSync(keyFile)) writeFileSync(keyFile, `${newKey()}\n`, { mode: 0o600, flush: true });
+  const generated = existsSync(keyFile) ? readFileSync(keyFile, "utf8").trim() : "";
+
+  const previousSecretKeys = [previousSecretKey ?? "", generated].filter(Boolean);
+  const store = await openStore({ dataDir, secretKey: secretKey ?? generated, previousSecretKeys });
+  // The operator's key has taken over, and a stale one beside the data would only mislead.
+  if (secretKey && generated !== secretKey) rmSync(keyFile, { force: true });
+  return store;
+}

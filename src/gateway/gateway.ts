@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { type Logger, pino } from "pino";
+import { Egress } from "../egress/egress.ts";
+import { lockDirectory } from "../store/sqlite.ts";
+import type { Store } from "../store/store.ts";
+import { ApiKeys } from "./api-keys.ts";
+import { openDataDirectory, prepareDataDirectory } from "./data-directory.ts";
+import { type ModelOptions, Models } from "./models.ts";
+import { Sessions } from "./sessions.ts";
+import type { Settings } from "./settings.ts";
+import { Vault } from "./vault.ts";
+import { Versions } from "./versions.ts";
+
+/** The running parts, wired together. The API and the CLI are ways into it. */
+export interface Gateway {
+  settings: Settings;
+  log: Logger;
+  store: Store;
+  egress: Egress;
+  vault: Vault;
+  models: Models;
+  versions: Versions;
+  sessions: Sessions;
+  apiKeys: ApiKeys;
+  /** Waits up to `graceMs` for turns and writes in flight. */
+  close(graceMs?: number): Promise<void>;
+}
+
+export interface GatewayOptions extends ModelOptions {
+  /** A server has the data directory to itself, and settles what the last one left open. */
+  isServer: boolean;
+}
+
+const DEFAULT_GRACE_MS = 25_000;
+
+export async function openGateway(settings: Settings, options: GatewayOptions): Promise<Gateway> {
+  const { dataDir } = settings;
+  if (dataDir) prepareDataDirectory(dataDir);
+  const unlock = dataDir && options.isServer ? lockDirectory(join(dataDir, "serve.lock")) : undefined;
+  const store = await openDataDirectory(settings).catch((error: unknown) => {
+    unlock?.();
+    throw error;
+  });
+  const log = pino({ level: settings.logLevel, base: null }, process.stderr);
+  const egress = new Egress(settings.egressAllow);
+  const vault = new Vault(store, egress, settings.env);
+  const models = new Models(settings, egress, vault, options);
+  const versions = new Versions({ store, egress, vault, models });
+  const sessions = new Sessions({ store, egress, vault, versions, log });
+  if (options.isServer) await sessions.recover();
+
+  const close = async (graceMs: number = DEFAULT_GRACE_MS): Promise<void> => {
+    await sessions.close(graceMs);
+    await store.database.destroy();
+    await Promise.all([egress.close(), models.close()]);
+    unlock?.();
+  };
+  return { settings, log, store, egress, vault, models, versions, sessions, apiKeys: new ApiKeys(store), close };
+}

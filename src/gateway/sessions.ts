@@ -1,0 +1,268 @@
+import { randomUUID } from "node:crypto";
+import type { Logger } from "pino";
+import { Conversation } from "../conversation/conversation.ts";
+import { ToolError } from "../conversation/outcomes.ts";
+import type { Ports, Speaker } from "../conversation/ports.ts";
+import { textSpeaker } from "../conversation/speech-queue.ts";
+import { type Caller, CHANNELS, type Channel, isSpoken, resolveCaller } from "../definitions/caller.ts";
+import { notFound } from "../definitions/errors.ts";
+import type { JsonObject } from "../definitions/json.ts";
+import type { Changes, Snapshot } from "../definitions/record.ts";
+import type { Egress } from "../egress/egress.ts";
+import { Journal, type JournalStep } from "../store/journal.ts";
+import {
+  callerOf,
+  closeSession,
+  findSession,
+  findUnsettled,
+  readRecord,
+  readSnapshot,
+  type SessionRecord,
+  type SessionRow,
+} from "../store/session-records.ts";
+import type { Store } from "../store/store.ts";
+import type { Secrets } from "../tools/tool-kind.ts";
+import { startingState } from "./starting-state.ts";
+import { systemClock } from "./system-clock.ts";
+import type { Vault } from "./vault.ts";
+import type { Runnable, Versions } from "./versions.ts";
+
+export interface SessionRequest {
+  assistantId: string;
+  channel: Channel;
+  /** The far end's phone number or messaging address. */
+  contact?: string;
+  identifier?: string;
+  variables?: JsonObject;
+}
+
+export interface LiveSession {
+  readonly id: string;
+  readonly assistantId: string;
+  readonly caller: Caller;
+  readonly runnable: Runnable;
+  readonly conversation: Conversation;
+  /** A channel that plays audio puts its own here. */
+  speaker: Speaker;
+  /** Sockets and streams that follow the session, and so keep it in memory. */
+  followers: number;
+  lastUsedAt: number;
+}
+
+/** Adds work to the transaction that saves a conversation's changes. `event` marks its first and its closing save. */
+export type SaveObserver = (
+  session: LiveSession,
+  changes: Changes,
+  event: "started" | "ended" | undefined,
+) => JournalStep | undefined;
+
+export interface SessionServices {
+  store: Store;
+  egress: Egress;
+  vault: Vault;
+  versions: Versions;
+  log: Logger;
+}
+
+const SWEEP_INTERVAL_MS = 15_000;
+const IDLE_IN_MEMORY_MS = 120_000;
+
+/** The conversations in memory. Any other is resumed from its record when it is asked for. */
+export class Sessions {
+  readonly observers: SaveObserver[] = [];
+  readonly #services: SessionServices;
+  readonly #journal: Journal;
+  readonly #live = new Map<string, LiveSession>();
+  readonly #resuming = new Map<string, Promise<LiveSession>>();
+  readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_INTERVAL_MS).unref();
+
+  constructor(services: SessionServices) {
+    this.#services = services;
+    this.#journal = new Journal(services.store);
+  }
+
+  get liveCount(): number {
+    return this.#live.size;
+  }
+
+  /** Resolves once the session is recorded. It has said nothing yet. */
+  async start({ assistantId, channel, contact, identifier, variables = {} }: SessionRequest): Promise<LiveSession> {
+    const { store, vault, versions } = this.#services;
+    const id = randomUUID();
+    const caller = resolveCaller(id, channel, { contact, identifier });
+    const { versionId, runnable, fetched } = await versions.forNewSession(assistantId, caller, variables);
+    runnable.model();
+    const secrets = await vault.open(runnable.compiled.secretNames, fetched?.secrets);
+    const snapshot = await startingState(runnable.compiled.agent.definition, variables, secrets);
+    const row: SessionRow = {
+      id,
+      assistant_id: assistantId,
+      version_id: versionId,
+      fetched_hash: fetched?.hash ?? null,
+      sealed: fetched ? store.keyring.seal(JSON.stringify(fetched.secrets)) : null,
+      channel,
+      caller_number: caller.number ?? null,
+      caller_identifier: caller.identifier ?? null,
+      status: "active",
+      end_reason: null,
+      created_at: new Date().toISOString(),
+      ended_at: null,
+    };
+    const session = this.#bringToLife(row, { runnable, secrets, snapshot, isNew: true });
+    this.#journal.openSession(row);
+    await session.conversation.save();
+    this.#live.set(id, session);
+    return session;
+  }
+
+  /** Throws `not_found`. The session may have ended. */
+  get(id: string): LiveSession | Promise<LiveSession> {
+    const live = this.#live.get(id);
+    if (live) {
+      live.lastUsedAt = Date.now();
+      return live;
+    }
+    const resuming = this.#resuming.get(id) ?? this.#resume(id).finally(() => this.#resuming.delete(id));
+    this.#resuming.set(id, resuming);
+    return resuming;
+  }
+
+  /** The record as it stands, with a turn in progress. */
+  async record(id: string): Promise<SessionRecord> {
+    const live = this.#live.get(id);
+    if (live && !live.conversation.isAtRest) await live.conversation.save();
+    const row = await this.#row(id);
+    return readRecord(this.#services.store, row);
+  }
+
+  /** Settles what a crash left open. Only for a process that has the store to itself. */
+  async recover(): Promise<void> {
+    const { store, log } = this.#services;
+    const settle = async ({ id }: SessionRow): Promise<void> => {
+      const { conversation, caller } = await this.get(id);
+      await (isSpoken(caller.channel) && !conversation.ended
+        ? conversation.end("gateway_restarted")
+        : conversation.save());
+      this.#live.delete(id);
+    };
+    const unsettled = await findUnsettled(store, CHANNELS.filter(isSpoken));
+    await Promise.all(
+      unsettled.map((row) =>
+        settle(row).catch((err: unknown) =>
+          log.error({ err, session_id: row.id }, "A session could not be recovered."),
+        ),
+      ),
+    );
+  }
+
+  /** Ends voice calls, and gives turns and writes in flight until the deadline to finish. Chats stay open. */
+  async close(deadlineMs: number): Promise<void> {
+    clearInterval(this.#sweeper);
+    const sessions = [...this.#live.values()];
+    await Promise.allSettled(
+      sessions
+        .filter(({ caller }) => isSpoken(caller.channel))
+        .map(({ conversation }) => conversation.end("gateway_stopped")),
+    );
+    const deadline = Date.now() + deadlineMs;
+    while (sessions.some(({ conversation }) => !conversation.isAtRest) && Date.now() < deadline) {
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    }
+    for (const { conversation } of sessions) conversation.interrupt();
+    await new Promise(setImmediate);
+    await this.#journal.settled();
+  }
+
+  async #row(id: string): Promise<SessionRow> {
+    await this.#journal.settled();
+    const row = await findSession(this.#services.store, id);
+    if (!row) throw notFound("session", id);
+    return row;
+  }
+
+  async #resume(id: string): Promise<LiveSession> {
+    const { store, vault, versions } = this.#services;
+    const row = await this.#row(id);
+    const runnable = await versions.stored(row.version_id, row.fetched_hash);
+    const secrets = await vault.open(
+      runnable.compiled.secretNames,
+      row.sealed ? JSON.parse(store.keyring.open(row.sealed)) : {},
+    );
+    const session = this.#bringToLife(row, {
+      runnable,
+      secrets,
+      snapshot: await readSnapshot(store, id),
+      isNew: false,
+    });
+    this.#live.set(id, session);
+    return session;
+  }
+
+  #bringToLife(
+    row: SessionRow,
+    parts: { runnable: Runnable; secrets: Secrets; snapshot: Snapshot; isNew: boolean },
+  ): LiveSession {
+    const { runnable, secrets, snapshot } = parts;
+    const { egress, log } = this.#services;
+    const { id, assistant_id: assistantId } = row;
+    const caller = callerOf(row);
+    const services = { egress, secrets };
+    let stage: "new" | "open" | "closed" = parts.isNew ? "new" : row.status === "ended" ? "closed" : "open";
+
+    const save = async (changes: Changes): Promise<void> => {
+      const reason = changes.state.value.end_reason;
+      const before = stage;
+      const event = stage === "new" ? "started" : stage === "open" && reason !== undefined ? "ended" : undefined;
+      if (event) stage = event === "started" ? "open" : "closed";
+      const steps = event === "ended" ? [closeSession(id, reason ?? "")] : [];
+      for (const observe of this.observers) {
+        const step = observe(session, changes, event);
+        if (step) steps.push(step);
+      }
+      try {
+        await this.#journal.save(session, changes, steps);
+      } catch (error) {
+        if (event) stage = before;
+        throw error;
+      }
+      if (stage === "closed") setImmediate(() => this.#releaseIfDone(session));
+    };
+    const ports: Ports = {
+      model: { generate: async (request, listener, signal) => runnable.model().generate(request, listener, signal) },
+      clock: systemClock,
+      speaker: { open: (kind) => session.speaker.open(kind) },
+      runTool(tool, invocation, control) {
+        const compiled = runnable.compiled.tools.get(tool.offer.name);
+        if (!compiled) throw new ToolError("unknown_tool", `There is no tool "${tool.offer.name}".`, "not_found");
+        return compiled.run(invocation, control, services);
+      },
+      save,
+      reportFault: (err) => log.error({ err, session_id: id }, "A fault in a conversation."),
+    };
+    const conversation = new Conversation(runnable.compiled.agent, { assistantId, caller }, snapshot, ports);
+    const session: LiveSession = {
+      id,
+      assistantId,
+      caller,
+      runnable,
+      conversation,
+      speaker: textSpeaker,
+      followers: 0,
+      lastUsedAt: Date.now(),
+    };
+    return session;
+  }
+
+  #releaseIfDone({ id, conversation }: LiveSession): void {
+    if (conversation.ended && conversation.isAtRest) this.#live.delete(id);
+  }
+
+  #sweep(): void {
+    const idleSince = Date.now() - IDLE_IN_MEMORY_MS;
+    for (const session of this.#live.values()) {
+      const { id, conversation, followers, lastUsedAt } = session;
+      if (followers === 0 && lastUsedAt < idleSince && conversation.isAtRest) this.#live.delete(id);
+      else this.#releaseIfDone(session);
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { z } from "zod";
+import { GatewayError, messageOf } from "../definitions/errors.ts";
+import { AddressPolicy } from "../egress/policy.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const allowlistSchema = z.string().transform((list, context) => {
+  const entries = list.split(/[\s,]+/).filter(Boolean);
+  try {
+    new AddressPolicy(entries);
+  } catch (error) {
+    context.addIssue(messageOf(error));
+  }
+  return entries;
+});
+
+const webUrl = z.url({ protocol: /^https?$/, error: "Use a whole URL that starts with http:// or https://." });
+
+const environmentSchema = z.object({
+  CALLWRIGHT_API_KEY: z.string().trim().optional(),
+  CALLWRIGHT_DATA_DIR: z.string().optional(),
+  CALLWRIGHT_DATABASE_URL: z.undefined("PostgreSQL is not supported. Unset this to use SQLite.").optional(),
+  CALLWRIGHT_SECRET_KEY: z
+    .string()
+    .min(32, "Use 32 characters or more, such as the output of `openssl rand -hex 32`.")
+    .optional(),
+  CALLWRIGHT_PREVIOUS_SECRET_KEY: z.string().optional(),
+  CALLWRIGHT_PUBLIC_URL: webUrl.transform((url) => url.replace(/\/+$/, "")).optional(),
+  CALLWRIGHT_EGRESS_ALLOW: allowlistSchema.default([]),
+  CALLWRIGHT_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
+  CALLWRIGHT_LOCAL_MODEL: z.string().optional(),
+  CALLWRIGHT_MODEL_DIR: z.string().optional(),
+  OPENAI_BASE_URL: webUrl.optional(),
+  ANTHROPIC_BASE_URL: webUrl.optional(),
+  GROQ_BASE_URL: webUrl.optional(),
+});
+
+export interface Settings {
+  /** Providers and credentials read their own variables from it. */
+  env: Environment;
+  apiKey: string | undefined;
+  /** Undefined keeps everything in memory. */
+  dataDir: string | undefined;
+  secretKey: string | undefined;
+  previousSecretKey: string | undefined;
+  publicUrl: string | undefined;
+  egressAllow: string[];
+  logLevel: string;
+  localModel: string | undefined;
+  modelDir: string;
+}
+
+/** Throws one error that names every bad variable. An empty variable counts as unset. */
+export function readSettings(given: Environment, defaultDataDir?: string): Settings {
+  const env = Object.fromEntries(Object.entries(given).filter(([, value]) => value?.trim()));
+  const parsed = environmentSchema.safeParse(env);
+  if (!parsed.success) {
+    const faults = parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`);
+    throw new GatewayError("bad_setting", { problem: faults.join("\n"), fix: "" });
+  }
+  const values = parsed.data;
+  const dataDir = values.CALLWRIGHT_DATA_DIR ?? defaultDataDir;
+  return {
+    env,
+    apiKey: values.CALLWRIGHT_API_KEY,
+    dataDir: dataDir && resolve(dataDir),
+    secretKey: values.CALLWRIGHT_SECRET_KEY,
+    previousSecretKey: values.CALLWRIGHT_PREVIOUS_SECRET_KEY,
+    publicUrl: values.CALLWRIGHT_PUBLIC_URL,
+    egressAllow: values.CALLWRIGHT_EGRESS_ALLOW,
+    logLevel: values.CALLWRIGHT_LOG_LEVEL,
+    localModel: values.CALLWRIGHT_LOCAL_MODEL,
+    modelDir:
+      values.CALLWRIGHT_MODEL_DIR ?? join(env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "callwright", "models"),
+  };
+}

@@ -1,0 +1,39 @@
+import type { AssistantDefinition } from "../definitions/assistant.ts";
+import { GatewayError, invalid, messageOf } from "../definitions/errors.ts";
+import type { Finding } from "../definitions/finding.ts";
+import { type JsonObject, mapStrings } from "../definitions/json.ts";
+import { initialSnapshot, type Snapshot } from "../definitions/record.ts";
+import { secretNamesIn } from "../definitions/secret-reference.ts";
+import { render } from "../definitions/template/render.ts";
+import { parseTemplate } from "../definitions/template/template.ts";
+import type { Secrets } from "../tools/tool-kind.ts";
+
+/** The assistant's starting variables under the session's own. A secret among them is revealed, and marked sensitive. */
+export async function startingState(
+  definition: AssistantDefinition,
+  given: JsonObject,
+  secrets: Secrets,
+): Promise<Snapshot> {
+  const defaults = { variables: definition.variables ?? {}, scopes: definition.scoped_variables ?? {} };
+  const secret: Record<string, string> = {};
+  for (const name of secretNamesIn(defaults)) {
+    secret[name] = await secrets.reveal(name).catch((cause: unknown) => {
+      throw new GatewayError("provider_not_configured", { problem: messageOf(cause), fix: "", cause });
+    });
+  }
+  const revealed = mapStrings(defaults, (text) =>
+    secretNamesIn(text).length > 0 ? render(parseTemplate(text), { secret }) : text,
+  );
+  const variables = { ...revealed.variables, ...given };
+
+  const missing = (definition.required_variables ?? []).filter((name) => (variables[name] ?? "") === "");
+  const findings = missing.map(
+    (name): Finding => ({
+      level: "error",
+      path: `variables.${name}`,
+      message: "The assistant requires this variable.",
+    }),
+  );
+  if (findings.length > 0) throw invalid("The session", findings);
+  return initialSnapshot({ variables, scopes: revealed.scopes, sensitive_values: Object.values(secret) });
+}

@@ -1,0 +1,99 @@
+import { ToolError } from "../conversation/outcomes.ts";
+import { Redactor } from "../definitions/redactor.ts";
+import type { Egress } from "../egress/egress.ts";
+import { findCredential, updateCredential } from "../store/credentials.ts";
+import type { Store } from "../store/store.ts";
+import type { Secrets } from "../tools/tool-kind.ts";
+import { AccessTokens } from "./oauth2.ts";
+import type { Environment } from "./settings.ts";
+
+type Secret = string | AccessTokens;
+
+// Redacting less than this would eat ordinary words and numbers, and protect nothing.
+const SHORTEST_REDACTED = 4;
+
+export function credentialVariable(name: string): string {
+  return `CALLWRIGHT_CREDENTIAL_${name.toUpperCase().replaceAll("-", "_")}`;
+}
+
+/** The decrypted credentials, each read from the store once. */
+export class Vault {
+  readonly #store: Store;
+  readonly #egress: Egress;
+  readonly #env: Environment;
+  readonly #byReference = new Map<string, Promise<Secret | undefined>>();
+  /** A credential named by id here and by name there still has one token. */
+  readonly #tokens = new Map<string, AccessTokens>();
+
+  constructor(store: Store, egress: Egress, env: Environment) {
+    this.#store = store;
+    this.#egress = egress;
+    this.#env = env;
+  }
+
+  find(idOrName: string): Promise<Secret | undefined> {
+    let secret = this.#byReference.get(idOrName);
+    if (!secret) {
+      secret = this.#read(idOrName);
+      this.#byReference.set(idOrName, secret);
+      const forgetMiss = (found?: Secret): unknown => found ?? this.#byReference.delete(idOrName);
+      secret.then(forgetMiss, () => forgetMiss());
+    }
+    return secret;
+  }
+
+  /** Call it when a credential is created, changed or deleted. */
+  forget(id: string): void {
+    this.#byReference.clear();
+    this.#tokens.delete(id);
+  }
+
+  /** The secrets of one conversation: `names` from the vault, and `own`, which came with its fetched definition. */
+  async open(names: readonly string[], own: Record<string, string> = {}): Promise<Secrets> {
+    const redactor = new Redactor();
+    const hide = (value: string): string => {
+      // A backend may echo the password of a user:password pair, or a key that stands in for the user, by itself.
+      const [, user, password] = /^([^:\s]*):(.*)$/s.exec(value) ?? [];
+      for (const part of [value, password || user || ""]) if (part.length >= SHORTEST_REDACTED) redactor.add(part);
+      return value;
+    };
+    const find = async (name: string): Promise<Secret | undefined> =>
+      Object.hasOwn(own, name) ? own[name] : this.find(name);
+    for (const name of names) {
+      const secret = await find(name);
+      for (const value of typeof secret === "object" ? secret.secrets : [secret ?? ""]) hide(value);
+    }
+    const renewable = new Map<string, AccessTokens>();
+    return {
+      redactor,
+      async reveal(name) {
+        const secret = await find(name);
+        if (secret === undefined)
+          throw new ToolError(
+            "secret_missing",
+            `Not run: the credential "${name}" is not set. Add it with POST /api/v1/credentials.`,
+          );
+        if (typeof secret === "string") return hide(secret);
+        renewable.set(name, secret);
+        return hide(await secret.token());
+      },
+      discard(name, value) {
+        renewable.get(name)?.discard(value);
+        return renewable.has(name);
+      },
+    };
+  }
+
+  async #read(idOrName: string): Promise<Secret | undefined> {
+    const credential = await findCredential(this.#store, idOrName);
+    if (!credential) return this.#env[credentialVariable(idOrName)];
+    if (credential.kind === "value") return credential.value;
+    const tokens =
+      this.#tokens.get(credential.id) ??
+      new AccessTokens(JSON.parse(credential.value), this.#egress, (rotated) =>
+        updateCredential(this.#store, { ...credential, value: JSON.stringify(rotated) }),
+      );
+    this.#tokens.set(credential.id, tokens);
+    return tokens;
+  }
+}

@@ -1,0 +1,149 @@
+import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import type { LanguageModel } from "../conversation/model-port.ts";
+import { type AssistantDefinition, isAttachment } from "../definitions/assistant.ts";
+import type { Caller } from "../definitions/caller.ts";
+import { GatewayError, invalid, notFound } from "../definitions/errors.ts";
+import type { Finding } from "../definitions/finding.ts";
+import type { JsonObject } from "../definitions/json.ts";
+import { secretNamesIn } from "../definitions/secret-reference.ts";
+import { importAgent } from "../dialects/import-agent.ts";
+import type { SecretValues } from "../dialects/inline-secrets.ts";
+import type { Egress } from "../egress/egress.ts";
+import { publishedVersionId, readFetched, readVersion, storeFetched } from "../store/assistant-versions.ts";
+import type { Store } from "../store/store.ts";
+import { type CompiledAssistant, compileAssistant } from "./compile-assistant.ts";
+import type { Models } from "./models.ts";
+import { fetchSwml } from "./swml-fetch.ts";
+import type { Vault } from "./vault.ts";
+
+const COMPILED_VERSIONS = 500;
+
+/** A compiled definition with its model. */
+export class Runnable {
+  readonly compiled: CompiledAssistant;
+  readonly #models: Models;
+  #model: LanguageModel | undefined;
+
+  constructor(compiled: CompiledAssistant, models: Models) {
+    this.compiled = compiled;
+    this.#models = models;
+  }
+
+  /** Throws if no provider that the definition names is set up. */
+  model(): LanguageModel {
+    this.#model ??= this.#models.create(this.compiled.agent.definition.model);
+    return this.#model;
+  }
+}
+
+/** What one conversation runs. */
+export interface Resolved {
+  versionId: string;
+  runnable: Runnable;
+  /** For an assistant that is served from a URL: which content it got, and the secrets that came with it. */
+  fetched?: { hash: string; secrets: SecretValues };
+}
+
+/** Finds what a conversation is to run, and compiles each definition once. */
+export class Versions {
+  readonly #services: { store: Store; egress: Egress; vault: Vault; models: Models };
+  readonly #cache = new LRUCache<string, Promise<Runnable>>({ max: COMPILED_VERSIONS });
+
+  constructor(services: { store: Store; egress: Egress; vault: Vault; models: Models }) {
+    this.#services = services;
+  }
+
+  async published(assistantId: string): Promise<Resolved> {
+    const versionId = await publishedVersionId(this.#services.store.database, assistantId);
+    if (versionId === undefined) throw notFound("assistant", assistantId);
+    if (versionId === null) {
+      throw new GatewayError("conflict", {
+        problem: "The assistant has no published version.",
+        fix: `POST /api/v1/assistants/${assistantId}/publish first.`,
+      });
+    }
+    return { versionId, runnable: await this.stored(versionId, null) };
+  }
+
+  async forNewSession(assistantId: string, caller: Caller, variables: JsonObject): Promise<Resolved> {
+    const { store, egress, vault } = this.#services;
+    const resolved = await this.published(assistantId);
+    const own = resolved.runnable.compiled.agent.definition;
+    if (!own.source) return resolved;
+
+    const secrets = await vault.open(secretNamesIn(own.source));
+    const imported = importAgent(await fetchSwml(own.source, caller, variables, { egress, secrets }));
+    const served = imported.assistant;
+    if (!served || imported.dialect !== "swml")
+      throw unusable(imported.dialect === "swml" ? imported.findings : NOT_SWML);
+    // A remote document is not the operator's: it may use the secrets that it brings, and no stored one.
+    const foreign = secretNamesIn(served).find((name) => !Object.hasOwn(imported.secrets, name));
+    if (foreign)
+      throw unusable([
+        { level: "error", path: "", message: `It may not refer to the stored credential "${foreign}".` },
+      ]);
+
+    const definition = layOver(
+      { ...served, tools: served.tools.flatMap((tool) => (isAttachment(tool) ? [] : [tool])) },
+      own,
+    );
+    const text = JSON.stringify(definition);
+    const hash = createHash("sha256").update(text).digest("hex");
+    const runnable = await this.#compileOnce(
+      hash,
+      () => storeFetched(store.database, hash, text).then(() => definition),
+      (findings) => unusable(findings.map(imported.locate)),
+    );
+    return { ...resolved, runnable, fetched: { hash, secrets: imported.secrets } };
+  }
+
+  stored(versionId: string, fetchedHash: string | null): Promise<Runnable> {
+    const { database } = this.#services.store;
+    const read = (): Promise<AssistantDefinition> =>
+      fetchedHash ? readFetched(database, fetchedHash) : readVersion(database, versionId);
+    return this.#compileOnce(fetchedHash ?? versionId, read, (findings) =>
+      invalid("The assistant's published version", findings),
+    );
+  }
+
+  #compileOnce(
+    key: string,
+    read: () => Promise<AssistantDefinition>,
+    fault: (findings: Finding[]) => Error,
+  ): Promise<Runnable> {
+    const cached = this.#cache.get(key);
+    if (cached) return cached;
+    const compiling = read()
+      .then(compileAssistant)
+      .then(({ value, findings }) =>
+        value ? new Runnable(value, this.#services.models) : Promise.reject(fault(findings)),
+      );
+    this.#cache.set(key, compiling);
+    compiling.catch(() => this.#cache.delete(key));
+    return compiling;
+  }
+}
+
+const NOT_SWML: Finding[] = [{ level: "error", path: "", message: "It is not SWML: it has no sections.main." }];
+
+function unusable(findings: Finding[]): GatewayError {
+  return new GatewayError("agent_unreachable", {
+    problem: invalid("The document at the assistant's URL", findings).message,
+    fix: "",
+    findings,
+  });
+}
+
+/** What the operator sets beside `source` wins over the document. */
+function layOver(served: AssistantDefinition, own: AssistantDefinition): AssistantDefinition {
+  const { source, system_prompt, tools, limits, variables, ...settings } = own;
+  return {
+    ...served,
+    ...settings,
+    system_prompt: [served.system_prompt, system_prompt].filter(Boolean).join("\n\n"),
+    limits: { ...served.limits, ...limits },
+    variables: { ...served.variables, ...variables },
+    tools: [...served.tools, ...tools],
+  };
+}

@@ -1,0 +1,86 @@
+import { randomUUID } from "node:crypto";
+import { GatewayError } from "../definitions/errors.ts";
+import type { Store } from "./store.ts";
+import type { Database, Tables } from "./tables.ts";
+
+type CredentialRow = Tables["credentials"];
+
+export interface Credential {
+  id: string;
+  kind: CredentialRow["kind"];
+  /** For oauth2, its settings as JSON. */
+  value: string;
+}
+
+export async function insertCredential(
+  { database, keyring }: Store,
+  name: string,
+  { kind, value }: Omit<Credential, "id">,
+): Promise<string> {
+  const now = new Date().toISOString();
+  const row = {
+    id: randomUUID(),
+    name,
+    kind,
+    is_inline: 0,
+    sealed: keyring.seal(value),
+    created_at: now,
+    updated_at: now,
+  };
+  const inserted = await database
+    .insertInto("credentials")
+    .values(row)
+    .onConflict((conflict) => conflict.doNothing())
+    .returning("id")
+    .executeTakeFirst();
+  if (inserted) return inserted.id;
+  throw new GatewayError("conflict", {
+    problem: `A credential named "${name}" exists.`,
+    fix: "Update that one, or choose another name.",
+  });
+}
+
+/** The id follows from the value, so importing a file again stores nothing twice. */
+export function inlineCredentialId({ keyring }: Store, value: string): string {
+  return `inline_${keyring.digest("inline credential", value).slice(0, 24)}`;
+}
+
+/** `secrets` maps names to values. */
+export async function insertInlineCredentials(
+  store: Store,
+  transaction: Database,
+  secrets: Record<string, string>,
+): Promise<void> {
+  const now = new Date().toISOString();
+  for (const [name, value] of Object.entries(secrets)) {
+    const row = {
+      id: inlineCredentialId(store, value),
+      name,
+      kind: "value",
+      is_inline: 1,
+      created_at: now,
+      updated_at: now,
+    } as const;
+    await transaction
+      .insertInto("credentials")
+      .values({ ...row, sealed: store.keyring.seal(value) })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}
+
+export async function findCredential({ database, keyring }: Store, idOrName: string): Promise<Credential | undefined> {
+  const credentials = database.selectFrom("credentials").select(["id", "kind", "sealed"]);
+  const row =
+    (await credentials.where("id", "=", idOrName).executeTakeFirst()) ??
+    (await credentials.where("name", "=", idOrName).where("is_inline", "=", 0).executeTakeFirst());
+  return row && { id: row.id, kind: row.kind, value: keyring.open(row.sealed) };
+}
+
+export async function updateCredential({ database, keyring }: Store, { id, kind, value }: Credential): Promise<void> {
+  await database
+    .updateTable("credentials")
+    .set({ kind, sealed: keyring.seal(value), updated_at: new Date().toISOString() })
+    .where("id", "=", id)
+    .execute();
+}

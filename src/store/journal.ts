@@ -1,0 +1,114 @@
+import { GatewayError, messageOf } from "../definitions/errors.ts";
+import type { Changes, Row } from "../definitions/record.ts";
+import type { Store } from "./store.ts";
+import type { Database, Tables } from "./tables.ts";
+import { Upsert } from "./upsert.ts";
+
+/** Work that commits, or fails, together with a conversation's changes. */
+export type JournalStep = (transaction: Database) => Promise<unknown>;
+
+const upserts = {
+  sessions: new Upsert("sessions", ["id"], ["status"]),
+  states: new Upsert("session_states", ["session_id"], ["updated_at", "body", "sealed"]),
+  entries: new Upsert("entries", ["session_id", "seq"], ["body", "sealed"]),
+  calls: new Upsert("tool_calls", ["session_id", "seq"], ["entry", "status", "latency_ms", "body", "sealed"]),
+};
+
+class Batch {
+  readonly sessions: Tables["sessions"][] = [];
+  readonly states = new Map<string, Tables["session_states"]>();
+  readonly entries = new Map<string, Tables["entries"]>();
+  readonly calls = new Map<string, Tables["tool_calls"]>();
+  readonly steps: JournalStep[] = [];
+  readonly committed: Promise<void>;
+
+  constructor(commit: (batch: Batch) => Promise<void>) {
+    this.committed = commit(this);
+  }
+}
+
+/** Writes the changes of all conversations, one transaction for all that arrive in one pass of the event loop. */
+export class Journal {
+  readonly #store: Store;
+  #open: Batch | undefined;
+  #latest: Promise<void> = Promise.resolve();
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** The row commits with the session's first `save`. */
+  openSession(row: Tables["sessions"]): void {
+    this.#batch().sessions.push(row);
+  }
+
+  save(
+    session: { id: string; assistantId: string },
+    { state, entries, calls }: Changes,
+    steps: readonly JournalStep[] = [],
+  ): Promise<void> {
+    const batch = this.#batch();
+    const { id: session_id, assistantId: assistant_id } = session;
+    const canResume = state.value.end_reason === undefined;
+    const encode = <T>({ value, masked }: Row<T>): { body: string; sealed: string | null } => ({
+      body: JSON.stringify(masked ?? value),
+      sealed: masked && canResume ? this.#store.keyring.seal(JSON.stringify(value)) : null,
+    });
+    batch.states.set(session_id, { session_id, updated_at: new Date().toISOString(), ...encode(state) });
+    for (const row of entries)
+      batch.entries.set(`${row.value.seq}${session_id}`, { session_id, seq: row.value.seq, ...encode(row) });
+    for (const row of calls) {
+      const { seq, entry, name, status, started_at, latency_ms } = row.value;
+      batch.calls.set(`${seq}${session_id}`, {
+        session_id,
+        seq,
+        entry,
+        assistant_id,
+        name,
+        status,
+        started_at,
+        latency_ms,
+        ...encode(row),
+      });
+    }
+    batch.steps.push(...steps);
+    return batch.committed;
+  }
+
+  /** Resolves once all that was passed so far has been written, or has failed. */
+  settled(): Promise<void> {
+    return this.#latest;
+  }
+
+  #batch(): Batch {
+    if (this.#open) return this.#open;
+    const previous = this.#latest;
+    this.#open = new Batch(async (batch) => {
+      await new Promise(setImmediate);
+      await previous;
+      this.#open = undefined;
+      await this.#commit(batch);
+    });
+    this.#latest = this.#open.committed.catch(() => {});
+    return this.#open;
+  }
+
+  async #commit({ sessions, states, entries, calls, steps }: Batch): Promise<void> {
+    try {
+      await this.#store.database.transaction().execute(async (transaction) => {
+        await upserts.sessions.run(transaction, sessions);
+        await upserts.states.run(transaction, [...states.values()]);
+        await upserts.entries.run(transaction, [...entries.values()]);
+        await upserts.calls.run(transaction, [...calls.values()]);
+        for (const step of steps) await step(transaction);
+      });
+    } catch (cause) {
+      throw new GatewayError("store_unavailable", {
+        problem: `The conversation could not be recorded: ${messageOf(cause)}.`,
+        fix: "Check the database and its disk, then try again.",
+        retryable: true,
+        cause,
+      });
+    }
+  }
+}

@@ -1,0 +1,103 @@
+import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
+import { GatewayError } from "../definitions/errors.ts";
+import type { Database } from "./tables.ts";
+
+const CIPHER = "aes-256-gcm";
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+/** Seals data under the newest of its keys, and opens what any of them sealed. */
+export class Keyring {
+  readonly #keys: readonly Buffer[];
+
+  constructor(keys: readonly Buffer[]) {
+    this.#keys = keys;
+  }
+
+  seal(text: string): string {
+    const index = this.#keys.length - 1;
+    return `${index}.${encrypt(this.#key(index), text)}`;
+  }
+
+  open(sealed: string): string {
+    const [index, data = ""] = sealed.split(".");
+    return decrypt(this.#key(Number(index)), data);
+  }
+
+  /** A keyed digest that outlasts rotations. `purpose` keeps one use from standing in for another. */
+  digest(purpose: string, text: string): string {
+    return createHmac("sha256", this.#key(0)).update(`${purpose}\0${text}`).digest("hex");
+  }
+
+  #key(index: number): Buffer {
+    const key = this.#keys[index];
+    if (!key) throw new RangeError(`The keyring has no key ${index}.`);
+    return key;
+  }
+}
+
+/**
+ * The ring is stored sealed under the operator's secret key. If only a previous key opens it, this is a rotation:
+ * the ring gains a key that the old secret never protected, and the credentials move to it, all in one transaction.
+ */
+export function openKeyring(database: Database, secretKey: string, previousKeys: readonly string[]): Promise<Keyring> {
+  return database.transaction().execute(async (transaction) => {
+    const stored = await transaction
+      .selectFrom("settings")
+      .select("value")
+      .where("name", "=", "keyring")
+      .executeTakeFirst();
+    const current = stored && unwrap(stored.value, secretKey);
+    if (current) return new Keyring(current);
+
+    const earlier = stored ? previousKeys.map((key) => unwrap(stored.value, key)).find(Boolean) : [];
+    if (!earlier) {
+      throw new GatewayError("bad_setting", {
+        problem: "CALLWRIGHT_SECRET_KEY is not the key that this data was encrypted with.",
+        fix: "Set the original key or, to rotate, give the original as CALLWRIGHT_PREVIOUS_SECRET_KEY.",
+      });
+    }
+    const keys = [...earlier, randomBytes(32)];
+    const keyring = new Keyring(keys);
+    const value = encrypt(wrappingKey(secretKey), keys.map((key) => key.toString("base64")).join());
+    await transaction
+      .insertInto("settings")
+      .values({ name: "keyring", value })
+      .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
+      .execute();
+    for (const { id, sealed } of await transaction.selectFrom("credentials").select(["id", "sealed"]).execute()) {
+      await transaction
+        .updateTable("credentials")
+        .set({ sealed: keyring.seal(keyring.open(sealed)) })
+        .where("id", "=", id)
+        .execute();
+    }
+    return keyring;
+  });
+}
+
+function wrappingKey(secretKey: string): Buffer {
+  return Buffer.from(hkdfSync("sha256", secretKey, "", "callwright keyring", 32));
+}
+
+function unwrap(stored: string, secretKey: string): Buffer[] | undefined {
+  try {
+    return decrypt(wrappingKey(secretKey), stored)
+      .split(",")
+      .map((key) => Buffer.from(key, "base64"));
+  } catch {
+    return undefined;
+  }
+}
+
+function encrypt(key: Buffer, text: string): string {
+  const nonce = randomBytes(NONCE_BYTES);
+  const cipher = createCipheriv(CIPHER, key, nonce);
+  return Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]).toString("base64");
+}
+
+function decrypt(key: Buffer, sealed: string): string {
+  const bytes = Buffer.from(sealed, "base64");
+  const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, NONCE_BYTES)).setAuthTag(bytes.subarray(-TAG_BYTES));
+  return Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+}

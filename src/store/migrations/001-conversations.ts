@@ -1,0 +1,114 @@
+import { type ColumnDefinitionBuilder, type Migration, sql } from "kysely";
+
+const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
+const key = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull().primaryKey();
+
+export const conversations: Migration = {
+  async up({ schema }) {
+    await schema.createTable("settings").addColumn("name", "text", key).addColumn("value", "text", required).execute();
+    await schema
+      .createTable("api_keys")
+      .addColumn("id", "text", key)
+      .addColumn("name", "text", required)
+      .addColumn("hash", "text", (column) => column.notNull().unique())
+      .addColumn("created_at", "text", required)
+      .execute();
+    await schema
+      .createTable("credentials")
+      .addColumn("id", "text", key)
+      .addColumn("name", "text", required)
+      .addColumn("kind", "text", required)
+      .addColumn("is_inline", "integer", required)
+      .addColumn("sealed", "text", required)
+      .addColumn("created_at", "text", required)
+      .addColumn("updated_at", "text", required)
+      .execute();
+    await schema
+      .createIndex("credentials_by_name")
+      .on("credentials")
+      .column("name")
+      .unique()
+      .where(sql.ref("is_inline"), "=", 0)
+      .execute();
+    await schema
+      .createTable("assistants")
+      .addColumn("id", "text", key)
+      .addColumn("name", "text", required)
+      .addColumn("origin", "text", (column) => column.unique())
+      .addColumn("draft", "text", required)
+      .addColumn("published_version_id", "text")
+      .addColumn("created_at", "text", required)
+      .addColumn("updated_at", "text", required)
+      .execute();
+    await schema
+      .createTable("assistant_versions")
+      .addColumn("id", "text", key)
+      .addColumn("assistant_id", "text", required)
+      .addColumn("version", "integer", required)
+      .addColumn("definition", "text", required)
+      .addColumn("created_at", "text", required)
+      .addUniqueConstraint("assistant_versions_numbered", ["assistant_id", "version"])
+      .execute();
+    await schema
+      .createTable("fetched_definitions")
+      .addColumn("hash", "text", key)
+      .addColumn("definition", "text", required)
+      .execute();
+    await schema
+      .createTable("sessions")
+      .addColumn("id", "text", key)
+      .addColumn("assistant_id", "text", required)
+      .addColumn("version_id", "text", required)
+      .addColumn("fetched_hash", "text")
+      .addColumn("sealed", "text")
+      .addColumn("channel", "text", required)
+      .addColumn("caller_number", "text")
+      .addColumn("caller_identifier", "text")
+      .addColumn("status", "text", required)
+      .addColumn("end_reason", "text")
+      .addColumn("created_at", "text", required)
+      .addColumn("ended_at", "text")
+      .execute();
+    await schema
+      .createIndex("sessions_active")
+      .on("sessions")
+      .column("channel")
+      .where(sql.ref("status"), "=", "active")
+      .execute();
+    await schema
+      .createTable("session_states")
+      .addColumn("session_id", "text", key)
+      .addColumn("updated_at", "text", required)
+      .addColumn("body", "text", required)
+      .addColumn("sealed", "text")
+      .execute();
+    await schema
+      .createTable("entries")
+      .addColumn("session_id", "text", required)
+      .addColumn("seq", "integer", required)
+      .addColumn("body", "text", required)
+      .addColumn("sealed", "text")
+      .addPrimaryKeyConstraint("entries_key", ["session_id", "seq"])
+      .execute();
+    await schema
+      .createTable("tool_calls")
+      .addColumn("session_id", "text", required)
+      .addColumn("seq", "integer", required)
+      .addColumn("entry", "integer", required)
+      .addColumn("assistant_id", "text", required)
+      .addColumn("name", "text", required)
+      .addColumn("status", "text", required)
+      .addColumn("started_at", "text", required)
+      .addColumn("latency_ms", "integer")
+      .addColumn("body", "text", required)
+      .addColumn("sealed", "text")
+      .addPrimaryKeyConstraint("tool_calls_key", ["session_id", "seq"])
+      .execute();
+    await schema
+      .createIndex("tool_calls_running")
+      .on("tool_calls")
+      .column("session_id")
+      .where(sql.ref("status"), "=", "running")
+      .execute();
+  },
+};

@@ -1,0 +1,146 @@
+import { sql } from "kysely";
+import { z } from "zod";
+import { type Caller, type Channel, channelSchema } from "../definitions/caller.ts";
+import { jsonObjectSchema } from "../definitions/json.ts";
+import {
+  type CallRecord,
+  type ConversationState,
+  type Entry,
+  type Snapshot,
+  transcriptLineSchema,
+  usageSchema,
+} from "../definitions/record.ts";
+import { type ToolCall, toolCallSchema } from "../definitions/tool-call.ts";
+import type { JournalStep } from "./journal.ts";
+import type { Store } from "./store.ts";
+import type { Tables } from "./tables.ts";
+
+export type SessionRow = Tables["sessions"];
+
+export const sessionRecordSchema = z.object({
+  id: z.string(),
+  assistant_id: z.string(),
+  assistant_version_id: z.string(),
+  channel: channelSchema,
+  caller: z.object({ number: z.string().optional(), identifier: z.string().optional() }),
+  status: z.enum(["active", "ended"]),
+  end_reason: z.string().nullable(),
+  created_at: z.iso.datetime(),
+  ended_at: z.iso.datetime().nullable(),
+  variables: jsonObjectSchema,
+  usage: usageSchema,
+  transcript: z.array(transcriptLineSchema),
+  tool_calls: z.array(toolCallSchema),
+});
+export type SessionRecord = z.infer<typeof sessionRecordSchema>;
+
+export function findSession({ database }: Store, id: string): Promise<SessionRow | undefined> {
+  return database.selectFrom("sessions").selectAll().where("id", "=", id).executeTakeFirst();
+}
+
+export function callerOf({ id, channel, caller_number: number, caller_identifier: identifier }: SessionRow): Caller {
+  return { ...(number && { number }), ...(identifier && { identifier }), channel, session_id: id };
+}
+
+/** A stored call as the API shows it, without the engine's bookkeeping. */
+export function publicCall(body: string): ToolCall {
+  const call: CallRecord = JSON.parse(body);
+  const { seq, entry, turn, provider_data, state_version, caller_turn, untold, answered_in, ...shown } = call;
+  return shown;
+}
+
+/** The whole record, with sensitive values masked. */
+export async function readRecord({ database }: Pick<Store, "database">, session: SessionRow): Promise<SessionRecord> {
+  const { id } = session;
+  const stored = await database
+    .selectFrom("session_states")
+    .select("body")
+    .where("session_id", "=", id)
+    .executeTakeFirstOrThrow();
+  const entries = await database
+    .selectFrom("entries")
+    .select("body")
+    .where("session_id", "=", id)
+    .orderBy("seq")
+    .execute();
+  const calls = await database
+    .selectFrom("tool_calls")
+    .select("body")
+    .where("session_id", "=", id)
+    .orderBy("seq")
+    .execute();
+  const { variables, usage }: ConversationState = JSON.parse(stored.body);
+  return {
+    id,
+    assistant_id: session.assistant_id,
+    assistant_version_id: session.version_id,
+    channel: session.channel,
+    caller: { number: session.caller_number ?? undefined, identifier: session.caller_identifier ?? undefined },
+    status: session.status,
+    end_reason: session.end_reason,
+    created_at: session.created_at,
+    ended_at: session.ended_at,
+    variables,
+    usage,
+    transcript: entries.flatMap(({ body }) => {
+      const { seq, ...line }: Entry = JSON.parse(body);
+      return line.text === "" ? [] : [line];
+    }),
+    tool_calls: calls.map(({ body }) => publicCall(body)),
+  };
+}
+
+/** The state, and the part of the history that the model still sees. */
+export async function readSnapshot({ database, keyring }: Store, id: string): Promise<Snapshot> {
+  const decode = <T>({ body, sealed }: { body: string; sealed: string | null }): T =>
+    JSON.parse(sealed ? keyring.open(sealed) : body);
+  const columns = ["body", "sealed"] as const;
+  const stored = await database
+    .selectFrom("session_states")
+    .select(columns)
+    .where("session_id", "=", id)
+    .executeTakeFirstOrThrow();
+  const state = decode<ConversationState>(stored);
+  const entries = await database
+    .selectFrom("entries")
+    .select(columns)
+    .where("session_id", "=", id)
+    .where("seq", ">=", state.window_start)
+    .orderBy("seq")
+    .execute();
+  const calls = await database
+    .selectFrom("tool_calls")
+    .select(columns)
+    .where("session_id", "=", id)
+    .where("entry", ">=", state.window_start)
+    .orderBy("seq")
+    .execute();
+  return { state, entries: entries.map(decode<Entry>), calls: calls.map(decode<CallRecord>) };
+}
+
+/** Marks the session ended, and drops what was kept only so that it could resume. */
+export function closeSession(id: string, reason: string): JournalStep {
+  return async (transaction) => {
+    const ending = { status: "ended", end_reason: reason, ended_at: new Date().toISOString(), sealed: null } as const;
+    await transaction.updateTable("sessions").set(ending).where("id", "=", id).where("status", "=", "active").execute();
+    for (const table of ["entries", "tool_calls"] as const) {
+      await transaction
+        .updateTable(table)
+        .set({ sealed: null })
+        .where("session_id", "=", id)
+        .where("sealed", "is not", null)
+        .execute();
+    }
+  };
+}
+
+/** The sessions that a crash left with a call running, or on a channel that has no way back. */
+export function findUnsettled({ database }: Store, liveChannels: readonly Channel[]): Promise<SessionRow[]> {
+  const running = database.selectFrom("tool_calls").select("session_id").where("status", "=", sql.lit("running"));
+  const onLine = database
+    .selectFrom("sessions")
+    .select("id as session_id")
+    .where("status", "=", sql.lit("active"))
+    .where("channel", "in", liveChannels);
+  return database.selectFrom("sessions").selectAll().where("id", "in", running.union(onLine)).execute();
+}

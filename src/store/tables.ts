@@ -1,0 +1,65 @@
+import type { Kysely } from "kysely";
+import type { Channel } from "../definitions/caller.ts";
+
+// Times are ISO 8601 text and structures are JSON text, which SQLite and PostgreSQL store alike.
+// A `sealed` column is encrypted with the keyring.
+
+export interface Tables {
+  settings: { name: string; value: string };
+  api_keys: { id: string; name: string; hash: string; created_at: string };
+  credentials: {
+    id: string;
+    name: string;
+    kind: "value" | "oauth2";
+    /** 1 if it was lifted out of an agent file. Such names need not be unique, so only the id finds it. */
+    is_inline: number;
+    sealed: string;
+    created_at: string;
+    updated_at: string;
+  };
+  assistants: {
+    id: string;
+    name: string;
+    /** The file or URL that `serve` loaded it from. */
+    origin: string | null;
+    draft: string;
+    published_version_id: string | null;
+    created_at: string;
+    updated_at: string;
+  };
+  assistant_versions: { id: string; assistant_id: string; version: number; definition: string; created_at: string };
+  /** What an assistant's URL served, by the hash of its content. */
+  fetched_definitions: { hash: string; definition: string };
+  sessions: {
+    id: string;
+    assistant_id: string;
+    version_id: string;
+    fetched_hash: string | null;
+    /** The secrets that came with the fetched definition. */
+    sealed: string | null;
+    channel: Channel;
+    caller_number: string | null;
+    caller_identifier: string | null;
+    status: "active" | "ended";
+    end_reason: string | null;
+    created_at: string;
+    ended_at: string | null;
+  };
+  // In these three, `body` has sensitive values masked. `sealed` is the whole, kept while the session can resume.
+  session_states: { session_id: string; updated_at: string; body: string; sealed: string | null };
+  entries: { session_id: string; seq: number; body: string; sealed: string | null };
+  tool_calls: {
+    session_id: string;
+    seq: number;
+    entry: number;
+    assistant_id: string;
+    name: string;
+    status: string;
+    started_at: string;
+    latency_ms: number | null;
+    body: string;
+    sealed: string | null;
+  };
+}
+
+export type Database = Kysely<Tables>;

@@ -1,0 +1,146 @@
+import { z } from "zod";
+import { type AgentTool, compileAgentTool } from "../conversation/agent.ts";
+import type { RunControl, ToolContract, ToolOutcome } from "../conversation/ports.ts";
+import { messageOf } from "../definitions/errors.ts";
+import { type Checked, checkWith, type Finding, hasErrors, underPath } from "../definitions/finding.ts";
+import { isJsonObject, type JsonObject, mapStrings, omit, withoutNulls } from "../definitions/json.ts";
+import type { Invocation } from "../definitions/record.ts";
+import type { Redactor } from "../definitions/redactor.ts";
+import { secretNamesIn } from "../definitions/secret-reference.ts";
+import type { ToolDefinition } from "../definitions/tool.ts";
+import { type ArgumentCheck, compileArgumentCheck } from "./argument-check.ts";
+import { type ArgumentSchema, prepareSchema } from "./argument-schema.ts";
+import { type Binding, bindingSchema, compileBinding, objectOf } from "./bindings.ts";
+import { Compilation, type Destination } from "./compile-context.ts";
+import { toolKindOf, toolKinds } from "./registry.ts";
+import { speechFindings } from "./speech-findings.ts";
+import type { Executor, ToolHost, ToolKind, ToolServices } from "./tool-kind.ts";
+
+/** The `config` fields that every type takes. */
+export const sharedConfigSchema = z.strictObject({
+  parameters: z.array(bindingSchema).max(200).optional(),
+  async: z.boolean().optional(),
+});
+
+export interface CompiledTool {
+  tool: AgentTool;
+  destinations: Destination[];
+  run(invocation: Invocation, control: RunControl, services: ToolServices): Promise<ToolOutcome>;
+}
+
+/** Does all the work that a tool needs once for each version, and reports every fault in it. Offline. */
+export async function compileTool(definition: ToolDefinition, host: ToolHost): Promise<Checked<CompiledTool>> {
+  const kind = toolKindOf(definition.type);
+  if (!kind) {
+    const message = `"${definition.type}" is not a tool type. Use one of ${Object.keys(toolKinds).join(", ")}.`;
+    return { findings: [{ level: "error", path: "type", message }] };
+  }
+  const { parameters, async, ...ownConfig } = Object(withoutNulls(definition.config));
+  const shared = checkWith(sharedConfigSchema, { parameters, async });
+  const config = checkWith(kind.config, ownConfig);
+  const findings = underPath("config", [...shared.findings, ...config.findings]);
+
+  const bindings = shared.value?.parameters ?? [];
+  const given = definition.parameters_schema ?? (config.value && kind.parameters?.(config.value)) ?? {};
+  const schema = prepareSchema(
+    isJsonObject(given) ? given : {},
+    namesBound(bindings, false),
+    namesBound(bindings, true),
+  );
+  findings.push(...schema.findings);
+  const check = attempt(
+    () => compileArgumentCheck(schema.schema),
+    "parameters_schema",
+    "It is not a valid JSON Schema",
+    findings,
+  );
+  if (config.value === undefined || !check) return { findings };
+
+  const tool = { ...definition, is_async: definition.is_async || shared.value?.async === true };
+  const argumentNames = new Set([...Object.keys(schema.properties), ...bindings.map(({ name }) => name)]);
+  const risk = definition.risk_level ?? kind.risk;
+  const context = new Compilation({ tool, host, risk, parameters: schema.schema, argumentNames, bindings });
+  const { contract, run } = assemble(kind, kind.compile(config.value, context), context, schema, check);
+  findings.push(...context.findings, ...speechFindings(contract));
+
+  const agentTool = await compileAgentTool(contract).catch((error: unknown) => {
+    findings.push({
+      level: "error",
+      path: "rejection_plan.conditions",
+      message: `A condition is malformed: ${messageOf(error)}`,
+    });
+  });
+  if (!agentTool || hasErrors(findings)) return { findings };
+  return { value: { tool: agentTool, destinations: context.destinations, run }, findings };
+}
+
+function namesBound(bindings: readonly Binding[], toModel: boolean): string[] {
+  return bindings.filter(({ source }) => (source === "model") === toModel).map(({ name }) => name);
+}
+
+function attempt<T>(compile: () => T, path: string, problem: string, findings: Finding[]): T | undefined {
+  try {
+    return compile();
+  } catch (error) {
+    findings.push({ level: "error", path, message: `${problem}: ${messageOf(error)}` });
+    return undefined;
+  }
+}
+
+function assemble(
+  kind: ToolKind,
+  execute: Executor,
+  context: Compilation,
+  { schema, properties, sensitive }: ArgumentSchema,
+  check: ArgumentCheck,
+): { contract: ToolContract; run: CompiledTool["run"] } {
+  const { tool, bindings } = context;
+  const boundNames = namesBound(bindings, false);
+  const bound = bindings.flatMap((binding, index) => {
+    const value = compileBinding(binding, (source) => context.template(source, `config.parameters[${index}]`));
+    return value ? [[binding.name, value] as const] : [];
+  });
+  const secretArguments = bindings.filter((binding) => secretNamesIn(binding).length > 0).map(({ name }) => name);
+  const defaults = Object.fromEntries(
+    Object.entries(properties).flatMap(([name, property]) =>
+      isJsonObject(property) && property.default != null ? [[name, property.default]] : [],
+    ),
+  );
+  const bind = (scope: Invocation): JsonObject => ({
+    ...defaults,
+    ...scope.arguments,
+    ...objectOf(bound, scope as JsonObject),
+  });
+
+  const contract: ToolContract = {
+    definition: tool,
+    offer: { name: tool.key, description: tool.description, parameters: schema },
+    risk: context.risk,
+    isAsync: tool.is_async,
+    isTerminal: kind.terminal ?? false,
+    readsState: context.dependsOnState,
+    argumentNames: context.argumentNames,
+    sensitiveArguments: [...sensitive, ...bindings.filter((binding) => binding.sensitive).map(({ name }) => name)],
+    accept: (given) => check(boundNames.length > 0 ? omit(given, boundNames) : given),
+    bind: (invocation) => omit(bind(invocation), secretArguments),
+  };
+  const secretNames = [...context.secretNames];
+  const run: CompiledTool["run"] = async (invocation, control, services) => {
+    const secret: Record<string, string> = {};
+    for (const name of secretNames) secret[name] = await services.secrets.reveal(name);
+    const call = { ...invocation, secret };
+    call.arguments = bind(call);
+    return redacted(await execute(call, { ...control, ...services }), services.secrets.redactor);
+  };
+  return { contract, run };
+}
+
+function redacted(outcome: ToolOutcome, redactor: Redactor): ToolOutcome {
+  if (redactor.isEmpty) return outcome;
+  const { text, speak, notes, actions, data } = outcome;
+  return {
+    ...outcome,
+    ...mapStrings({ text, speak, notes, actions }, (value, key) => (key === "type" ? value : redactor.text(value))),
+    data: data === undefined ? undefined : redactor.json(data),
+  };
+}

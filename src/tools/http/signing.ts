@@ -1,0 +1,23 @@
+import { createHmac } from "node:crypto";
+
+export interface Signable {
+  url: URL;
+  body: string | Uint8Array;
+  /** The same on every attempt. */
+  id: string;
+  nowMs: number;
+}
+
+export type Signer = (key: string, request: Signable) => Record<string, string>;
+
+export function hmac(algorithm: "sha1" | "sha256", key: string | Buffer, ...parts: (string | Uint8Array)[]): Buffer {
+  return parts.reduce((digest, part) => digest.update(part), createHmac(algorithm, key)).digest();
+}
+
+/** Standard Webhooks. A key that starts with `whsec_` is base64, as that scheme's libraries read it. */
+export const signStandard: Signer = (key, { body, id, nowMs }) => {
+  const timestamp = String(Math.floor(nowMs / 1000));
+  const bytes = key.startsWith("whsec_") ? Buffer.from(key.slice("whsec_".length), "base64") : key;
+  const signature = hmac("sha256", bytes, `${id}.${timestamp}.`, body).toString("base64");
+  return { "webhook-id": id, "webhook-timestamp": timestamp, "webhook-signature": `v1,${signature}` };
+};

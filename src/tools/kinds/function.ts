@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { failure } from "../../conversation/outcomes.ts";
+import { secretReference } from "../../definitions/secret-reference.ts";
+import { entriesOf, type ServerDefinition } from "../../definitions/tool.ts";
+import { compileEndpoint, endpointShape } from "../http/endpoint.ts";
+import type { HeaderSource } from "../http/headers.ts";
+import { outcomeOf } from "../http/transport.ts";
+import { retell } from "../protocols/retell.ts";
+import { swaig, swaigShape } from "../protocols/swaig.ts";
+import { telenow } from "../protocols/telenow.ts";
+import { vapi } from "../protocols/vapi.ts";
+import { defineToolKind } from "../tool-kind.ts";
+
+const protocols = { telenow, swaig, vapi, retell };
+
+export const functionTool = defineToolKind({
+  config: z.strictObject({
+    url: z.string().min(1).max(8000).optional(),
+    protocol: z.enum(["vapi", "telenow", "swaig", "retell"]).default("vapi"),
+    ...endpointShape,
+    ...swaigShape,
+  }),
+  risk: "write",
+  compile(config, context) {
+    // A server's credentials are for its own URL only.
+    const server = config.url ? undefined : (context.tool.server ?? context.host.server);
+    const url = config.url ?? server?.url;
+    if (!url) {
+      context.report(
+        "warning",
+        "config.url",
+        "This function tool has no server URL configured, so every call fails. Set config.url, server.url, or the assistant's server.url.",
+      );
+      return async () => failure("not_found", "not_found", "this function tool has no server URL configured");
+    }
+    if (config.method === "GET")
+      context.report(
+        "error",
+        "config.method",
+        "A function's envelope needs a body. Use POST, or the type api_request.",
+      );
+    const protocol = protocols[config.protocol](context, config);
+    const endpoint = { ...config, url, timeout_seconds: config.timeout_seconds ?? server?.timeout_seconds };
+    const send = compileEndpoint(endpoint, context, {
+      urlPath: server ? "server.url" : "config.url",
+      headers: server && headersOf(server),
+      signer: protocol.sign,
+    });
+    return async (call, run) => {
+      const body = { content: JSON.stringify(protocol.envelope(call)), type: "application/json" };
+      return outcomeOf(await send(call, run, { body }), (text) => protocol.read(text, call));
+    };
+  },
+});
+
+function headersOf({ headers, credential_id }: ServerDefinition): HeaderSource[] {
+  const bearer = credential_id ? [["authorization", `Bearer ${secretReference(credential_id)}`] as const] : [];
+  return [...entriesOf(headers), ...bearer].map(([name, value]) => ({ name, value, path: "server.headers" }));
+}

@@ -1,0 +1,14 @@
+import { apiRequest } from "./kinds/api-request.ts";
+import { endCall } from "./kinds/end-call.ts";
+import { functionTool } from "./kinds/function.ts";
+import type { ToolKind } from "./tool-kind.ts";
+
+export const toolKinds: Readonly<Record<string, ToolKind>> = {
+  api_request: apiRequest,
+  function: functionTool,
+  end_call: endCall,
+};
+
+export function toolKindOf(type: string): ToolKind | undefined {
+  return Object.hasOwn(toolKinds, type) ? toolKinds[type] : undefined;
+}

@@ -1,0 +1,75 @@
+import type { z } from "zod";
+import type { RunControl, ToolOutcome } from "../conversation/ports.ts";
+import type { AssistantDefinition } from "../definitions/assistant.ts";
+import type { Finding } from "../definitions/finding.ts";
+import type { JsonObject } from "../definitions/json.ts";
+import type { Invocation } from "../definitions/record.ts";
+import type { Redactor } from "../definitions/redactor.ts";
+import type { Template } from "../definitions/template/template.ts";
+import type { RiskLevel, ToolDefinition } from "../definitions/tool.ts";
+import type { Egress } from "../egress/egress.ts";
+import type { Binding } from "./bindings.ts";
+
+export interface Secrets {
+  /** By credential id or name. An oauth2 credential gives its access token. Rejects with a `ToolError`. */
+  reveal(name: string): Promise<string>;
+  /** A backend refused this value. True if revealing it again may give another. */
+  discard(name: string, value: string): boolean;
+  /** Knows every secret of the assistant. */
+  readonly redactor: Redactor;
+}
+
+/** What a running tool can reach. */
+export interface ToolServices {
+  egress: Egress;
+  secrets: Secrets;
+}
+
+export interface RunContext extends RunControl, ToolServices {}
+
+/** An invocation as templates read it: bound values are among its arguments, and the tool's secrets are revealed. */
+export type BoundCall = Invocation & { secret: Record<string, string> };
+
+/** May throw a `ToolError`. Secrets are redacted from the outcome afterwards. */
+export type Executor = (call: BoundCall, context: RunContext) => Promise<ToolOutcome>;
+
+/** The assistant's settings that its tools inherit. */
+export type ToolHost = Pick<AssistantDefinition, "server" | "signing_secret" | "caller_identity">;
+
+/** What a tool type has at hand while a version is compiled. Paths are relative to the tool. */
+export interface CompileContext {
+  readonly tool: ToolDefinition;
+  readonly host: ToolHost;
+  readonly risk: RiskLevel;
+  /** The JSON Schema that the model sees. */
+  readonly parameters: JsonObject;
+  /** The names of the model's arguments and of bound values. */
+  readonly argumentNames: ReadonlySet<string>;
+  readonly bindings: readonly Binding[];
+  /** Something other than the model reads the reply, so it has to be parsed. */
+  readonly wantsData: boolean;
+  /** Compiles a template, and notes the secrets and state that it reads. */
+  template(source: string, path: string): Template;
+  /** The arguments that the templates compiled so far have read. */
+  readonly templatedArguments: ReadonlySet<string>;
+  /** Declares that the request depends on the conversation's state other than through a template. */
+  readsState(): void;
+  /** Declares a URL to be put to the egress guard when the tool is written. */
+  destination(url: URL, path: string): void;
+  report(level: Finding["level"], path: string, message: string): void;
+}
+
+export interface ToolKind<Config = unknown> {
+  /** Without `parameters` and `async`, which every type takes. */
+  config: z.ZodType<Config>;
+  risk: RiskLevel;
+  /** It does nothing but return a terminal action. */
+  terminal?: boolean;
+  /** The schema for a tool that gives none. */
+  parameters?(config: Config): JsonObject;
+  compile(config: Config, context: CompileContext): Executor;
+}
+
+export function defineToolKind<Config>(kind: ToolKind<Config>): ToolKind<Config> {
+  return kind;
+}
