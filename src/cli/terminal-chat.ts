@@ -2,7 +2,7 @@ import { createInterface } from "node:readline";
 import { styleText } from "node:util";
 import { capped } from "../conversation/outcomes.ts";
 import type { ConversationEvent } from "../definitions/event.ts";
-import type { LiveSession } from "../gateway/sessions.ts";
+import type { LiveSession } from "../gateway/live-session.ts";
 
 const SHOWN_RESULT_CHARACTERS = 300;
 

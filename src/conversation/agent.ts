@@ -28,6 +28,8 @@ export interface Agent {
   language: string;
   prompt: Template;
   firstMessage?: Template;
+  /** It has something to say or do before the caller speaks, apart from asking the model. */
+  hasOpening: boolean;
   tools: ReadonlyMap<string, AgentTool>;
   /** One array for each set of tools that has been on offer, so that providers can cache its encoding. */
   offers: Map<string, readonly ModelTool[]>;
@@ -59,6 +61,9 @@ export function compileAgent(definition: AssistantDefinition, tools: readonly Ag
     language,
     prompt: compileTemplate(definition.system_prompt),
     firstMessage: definition.first_message ? compileTemplate(definition.first_message) : undefined,
+    hasOpening:
+      Boolean(definition.first_message || definition.on_start) ||
+      tools.some((tool) => tool.definition.trigger === "start"),
     tools: new Map(tools.map((tool) => [tool.name, tool])),
     offers: new Map(),
     lines: { ...stockLines(language), ...definition.lines },

@@ -19,14 +19,23 @@ export function summaryOf(ledger: Ledger, call: CallRecord): ToolCallSummary {
   return { id, name, arguments: shown.arguments, status, result, latency_ms };
 }
 
+/** The text that the model gets. */
+export function shownResult(
+  tool: AgentTool | undefined,
+  outcome: ToolOutcome,
+  limits: { max_result_characters: number },
+): string {
+  if (outcome.status === "succeeded" && tool?.definition.hide_result) return HIDDEN_RESULT;
+  return capped(outcome.text, tool?.definition.max_result_characters ?? limits.max_result_characters);
+}
+
 /** The one place where a call reaches its final state. */
 export function finish(dialogue: Dialogue, call: CallRecord, outcome: ToolOutcome): void {
   if (!isOpen(call)) return;
   const { agent, ledger } = dialogue;
-  const limit = agent.tools.get(call.name)?.definition.max_result_characters;
   ledger.updateCall(call, {
     status: outcome.status,
-    result: capped(outcome.text, limit ?? agent.definition.limits.max_result_characters),
+    result: shownResult(agent.tools.get(call.name), outcome, agent.definition.limits),
     latency_ms: call.latency_ms ?? 0,
     may_have_happened: outcome.unanswered,
     caller_turn: ledger.state.caller_turns,
@@ -75,11 +84,7 @@ export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome:
       ...(ranOnLatestState && { state_version: state.version }),
     });
   }
-  finish(dialogue, call, {
-    ...outcome,
-    notes,
-    ...(succeeded && tool.definition.hide_result && { text: HIDDEN_RESULT }),
-  });
+  finish(dialogue, call, { ...outcome, notes });
 
   const finished = { call, tool, outcome };
   if (!turn.over && !tool.isAsync) {

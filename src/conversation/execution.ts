@@ -15,7 +15,7 @@ export class Execution {
   readonly #aborter = new AbortController();
   #settle: ((outcome: ToolOutcome) => void) | undefined;
 
-  constructor(ports: Ports, tool: AgentTool, invocation: Invocation) {
+  constructor(ports: Pick<Ports, "clock" | "runTool" | "reportFault">, tool: AgentTool, invocation: Invocation) {
     this.invocation = invocation;
     const startedAt = ports.clock.now();
     const unanswered = (timedOut: boolean, message: string): ToolOutcome =>

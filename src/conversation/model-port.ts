@@ -37,6 +37,8 @@ export interface ModelRequest {
   toolChoice: "auto" | "none";
   /** Laid over the assistant's own settings. */
   sampling?: Sampling;
+  /** For a provider that keeps the history itself. `identifier` only with caller identity on. */
+  session?: { id: string; identifier?: string };
 }
 
 export interface TokenUsage {
@@ -51,6 +53,8 @@ export interface ModelResponse {
   /** The token limit cut the response short, so its last call may lack arguments that were still to come. */
   truncated: boolean;
   usage?: TokenUsage;
+  /** A provider that runs its own agent has asked to end the conversation. */
+  hangUp?: { farewell?: string };
 }
 
 export interface ModelListener {

@@ -1,8 +1,10 @@
-import type { Action } from "../definitions/action.ts";
+import type { Action, StateAction, TerminalAction } from "../definitions/action.ts";
+import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
 import type { Json, JsonObject } from "../definitions/json.ts";
-import type { Changes, Invocation } from "../definitions/record.ts";
+import type { Changes, ConversationState, Invocation } from "../definitions/record.ts";
 import type { RiskLevel, ToolDefinition } from "../definitions/tool.ts";
 import type { Attempt, FinalStatus } from "../definitions/tool-call.ts";
+import type { Agent } from "./agent.ts";
 import type { LanguageModel, ModelTool } from "./model-port.ts";
 
 export interface Clock {
@@ -24,6 +26,10 @@ export interface Playback {
 /** Plays what is opened on it in that order, one at a time. */
 export interface Speaker {
   open(kind: "answer" | "line" | "filler"): Playback;
+  /** This may soon be opened, so its audio is worth making now. `isStart`: more text will follow it. */
+  prepare?(text: string, isStart: boolean): void;
+  /** Whether a tool is keeping the caller waiting, and the audio that it asks for meanwhile. */
+  setWaiting?(waiting: boolean, holdAudioUrl?: string): void;
 }
 
 /** What the engine knows of a tool, whatever its type. */
@@ -36,6 +42,8 @@ export interface ToolContract {
   isTerminal: boolean;
   /** Its request depends on the conversation's state. */
   readsState: boolean;
+  /** Its request holds the conversation so far. */
+  readsHistory: boolean;
   argumentNames: ReadonlySet<string>;
   sensitiveArguments: readonly string[];
   /** Drops whatever the model may not set, then says what is wrong with the rest. */
@@ -70,7 +78,26 @@ export interface RunControl {
   attempts: Attempt[];
 }
 
+/** The conversation as a script sees it. */
+export interface Stage {
+  /** The state as it is now. */
+  readonly state: Readonly<ConversationState>;
+  /** Resolves once the line has been heard. After an interruption, nothing is said. */
+  say(text: string): Promise<void>;
+  /** The operation and its result are recorded. */
+  control(operation: CallOperation): Promise<ControlResult>;
+  apply(actions: readonly StateAction[]): void;
+  /** Records what was skipped or went wrong. */
+  note(text: string): void;
+  /** Another agent takes over, with the variables. `reference` is kept as `state.agent`, so that a resumed session can find it. */
+  handOver(agent: Agent, reference: string, options: { keepHistory: boolean; keepVariables: boolean }): void;
+}
+
 export interface Ports {
+  /** Never rejects. */
+  control(operation: CallOperation): Promise<ControlResult>;
+  /** Resolves to a terminal action if the script ends the conversation. `final`: the agent has given the call up. */
+  runScript(script: Json, stage: Stage, final: boolean): Promise<TerminalAction | undefined>;
   model: LanguageModel;
   clock: Clock;
   speaker: Speaker;

@@ -58,11 +58,11 @@ function applied(stores: Stores, action: Action): Stores {
     case "set_variables":
       return { variables: { ...variables, ...action.values }, scopes };
     case "unset_variables":
-      return { variables: omit(variables, action.names), scopes };
+      return { variables: action.names ? omit(variables, action.names) : {}, scopes };
     case "set_scoped":
       return inScope(action.scope, (values) => ({ ...values, ...action.values }));
     case "unset_scoped":
-      return inScope(action.scope, (values) => omit(values, action.names));
+      return inScope(action.scope, (values) => (action.names ? omit(values, action.names) : {}));
     default:
       return stores;
   }

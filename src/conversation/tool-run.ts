@@ -1,4 +1,5 @@
 import { parseJson } from "../definitions/json.ts";
+import { localTime } from "../definitions/local-time.ts";
 import type { CallRecord, Invocation } from "../definitions/record.ts";
 import { isOpen } from "../definitions/tool-call.ts";
 import type { AgentTool } from "./agent.ts";
@@ -21,7 +22,7 @@ export interface EarlyRead {
   stateVersion: number;
 }
 
-export function invocationOf({ agent, ledger, session }: Dialogue, call: CallRecord): Invocation {
+export function invocationOf({ agent, ledger, ports, session }: Dialogue, call: CallRecord): Invocation {
   const { caller, assistantId } = session;
   return {
     id: call.id,
@@ -33,6 +34,7 @@ export function invocationOf({ agent, ledger, session }: Dialogue, call: CallRec
     caller: agent.definition.caller_identity?.enabled ? caller : undefined,
     call: { id: caller.session_id, channel: caller.channel, assistant_id: assistantId },
     now: ledger.timestamp(),
+    local: localTime(ports.clock.now(), agent.definition.time_zone),
   };
 }
 

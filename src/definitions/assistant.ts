@@ -1,7 +1,11 @@
 import { z } from "zod";
+import { callHandlingSchema } from "./call-handling.ts";
 import { type Checked, checkWith, hasErrors, underPath } from "./finding.ts";
-import { isJsonObject, jsonObjectSchema, withoutNulls } from "./json.ts";
-import { modelSchema } from "./model.ts";
+import { flowShape } from "./flow.ts";
+import { isJsonObject, jsonObjectSchema, jsonSchema, withoutNulls } from "./json.ts";
+import { isTimeZone } from "./local-time.ts";
+import { modelSchema, samplingSchema } from "./model.ts";
+import { speechServiceSchema } from "./speech.ts";
 import { parseTool, RISK_LEVELS, serverSchema, type ToolDefinition, type ToolInput, toolKeySchema } from "./tool.ts";
 
 export const MAX_TOOLS = 512;
@@ -14,12 +18,6 @@ export const attachmentSchema = z.strictObject({
   enabled: z.boolean().default(true),
 });
 export type Attachment = z.infer<typeof attachmentSchema>;
-
-const speechServiceSchema = z.strictObject({
-  provider: z.string().toLowerCase(),
-  name: z.string().optional(),
-  model: z.string().optional(),
-});
 
 const limitsSchema = z.strictObject({
   /** Batches of tool calls in one turn. */
@@ -44,10 +42,20 @@ export const assistantSchema = z.strictObject({
   speaks_first: z.boolean().optional(),
   /** A BCP 47 tag. Picks among tool messages, and the language of the gateway's own lines. */
   language: z.string().max(35).optional(),
-  time_zone: z.string().max(100).optional(),
+  time_zone: z.string().refine(isTimeZone, "Use an IANA time zone, such as Europe/Paris.").optional(),
   model: modelSchema.optional(),
   transcriber: speechServiceSchema.optional(),
   voice: speechServiceSchema.optional(),
+  call_handling: callHandlingSchema.optional(),
+  /** Gives it a page at `/p/{slug}`, and a widget, that anyone may use. */
+  public_page: z
+    .strictObject({
+      slug: z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/, "Use lower-case letters, digits and hyphens."),
+      title: z.string().max(200).optional(),
+      /** The sites that may embed the widget. Without it, any may. */
+      origins: z.array(z.url()).max(100).optional(),
+    })
+    .optional(),
   caller_identity: z.strictObject({ enabled: z.boolean(), label: z.string().max(200).optional() }).optional(),
   /** Starting state. A session's own `variables` are laid over it. */
   variables: jsonObjectSchema.optional(),
@@ -62,6 +70,37 @@ export const assistantSchema = z.strictObject({
   signing_secret: z.string().min(1).max(8000).optional(),
   /** The assistant is whatever this URL serves when a conversation starts. */
   source: z.strictObject({ swml_url: z.string().min(1).max(8000), headers: serverSchema.shape.headers }).optional(),
+  /** Tools that these URLs declare, by SWAIG's signature request, as each conversation starts. */
+  includes: z
+    .array(
+      serverSchema
+        .pick({ url: true, headers: true })
+        .extend({ functions: z.array(z.string()).optional(), meta_data: jsonObjectSchema.optional() }),
+    )
+    .max(50)
+    .optional(),
+  /** Asked as a session starts. It can set variables, pick another assistant or decline. */
+  start_webhook: serverSchema.extend({ on_failure: z.enum(["refuse", "continue"]).optional() }).optional(),
+  /** Put to the model when the conversation ends. Its answer and the conversation's log are posted to `url`. */
+  post_prompt: z
+    .strictObject({
+      prompt: z.string().max(200_000).optional(),
+      sampling: samplingSchema.optional(),
+      url: z.string().min(1).max(8000).optional(),
+      headers: serverSchema.shape.headers,
+      /** Echoed in the report. */
+      app_name: z.string().optional(),
+    })
+    .optional(),
+  /** Scripts that run before the agent's first words, and after it leaves. */
+  on_start: jsonSchema.optional(),
+  on_leave: jsonSchema.optional(),
+  /** What was said before, for the model to go on from. */
+  history: z
+    .array(z.strictObject({ role: z.enum(["user", "assistant", "system"]), text: z.string() }))
+    .max(1000)
+    .optional(),
+  ...flowShape,
   limits: limitsSchema.prefault({}),
   lines: linesSchema.optional(),
   metadata: jsonObjectSchema.optional(),

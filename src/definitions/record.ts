@@ -1,6 +1,8 @@
 import { z } from "zod";
 import type { Caller } from "./caller.ts";
 import type { JsonObject } from "./json.ts";
+import type { LocalTime } from "./local-time.ts";
+import type { Sampling } from "./model.ts";
 import type { ToolCall } from "./tool-call.ts";
 
 // A conversation's record is also its state: it resumes from exactly these rows.
@@ -9,8 +11,8 @@ export const transcriptLineSchema = z.object({
   role: z.enum(["user", "assistant", "system"]),
   text: z.string(),
   at: z.iso.datetime(),
-  /** Absent for the caller's and the model's own words. A filler is kept from the model. */
-  kind: z.enum(["line", "filler", "read_back", "injected"]).optional(),
+  /** Absent for the caller's and the model's own words. A filler is kept from the model, as is a log line: a change of step, or a script's doing. */
+  kind: z.enum(["line", "filler", "read_back", "injected", "log"]).optional(),
   /** `text` is only what the caller heard. */
   interrupted: z.boolean().optional(),
 });
@@ -32,6 +34,10 @@ export interface CallRecord extends ToolCall {
   caller_turn?: number;
   /** A write whose outcome the caller has not heard. */
   untold?: boolean;
+  /** What the model sees in place of the call once it has read it; `{}` for nothing. */
+  condensed?: { result?: string; text?: string };
+  /** The model has read it, or was never meant to. */
+  is_read?: boolean;
   /** The turn in which the caller released or declined it. */
   answered_in?: number;
 }
@@ -48,6 +54,15 @@ export type Invocation = {
   caller?: Caller;
   call: { id: string; channel: Caller["channel"]; assistant_id: string };
   now: string;
+  /** The date and time where the assistant is. */
+  local: LocalTime;
+  /** For a tool that asks for it: what the model still sees, oldest first. */
+  history?: {
+    role: string;
+    text: string;
+    at: string;
+    calls: { id: string; name: string; arguments: JsonObject; result: string | null }[];
+  }[];
   idempotency_key?: string;
 };
 
@@ -67,6 +82,18 @@ export const usageSchema = z.object({
 });
 export type Usage = z.infer<typeof usageSchema>;
 
+export interface FlowPosition {
+  context: string;
+  /** Absent in a context with no steps, and once steps no longer apply. */
+  step?: string;
+  /** Absent: every tool. */
+  tools?: string[];
+  /** The open question of a gathering step, and how often the caller had spoken when it came up. */
+  question?: { index: number; caller_turn: number; is_asked?: boolean };
+  /** The view to return to when an isolated step or question is left. */
+  outer_view?: { from: number; calls_from: number };
+}
+
 export interface ConversationState {
   variables: JsonObject;
   /** Variables that a tool has written, and that may therefore hold the model's or the caller's words. */
@@ -84,6 +111,21 @@ export interface ConversationState {
   window_start: number;
   sensitive_values: string[];
   held?: HeldCall;
+  /** Where the conversation stands among its assistant's steps. */
+  flow?: FlowPosition;
+  /** Tools toggled on or off, or their remaining uses. */
+  toggles?: Record<string, boolean | number>;
+  /** The instructions of the latest reset, already rendered. */
+  instructions?: { text: string; replaces_prompt: boolean };
+  /** The model sees no entry before `from`, and no call before `calls_from`. */
+  view?: { from: number; calls_from: number };
+  /** Hidden entries from this one on are to be summarised for the model. */
+  summarise_from?: number;
+  sampling?: Sampling;
+  chain_limit?: number;
+  protect_next_reply?: boolean;
+  /** Set once another agent has taken over. */
+  agent?: string;
   end_reason?: string;
 }
 

@@ -71,6 +71,12 @@ export const toolSchema = z.strictObject({
   read_back: z.string().min(1).max(2000).optional(),
   risk_level: z.enum(RISK_LEVELS).optional(),
   reply: z.enum(["model", "message", "none"]).optional(),
+  /** False hides it until a tool toggles it on. A number is a count of uses. */
+  active: z.union([z.boolean(), z.int().min(0)]).optional(),
+  /** The gateway calls it, as the conversation starts or ends or to take its summary, and the model is not offered it. */
+  trigger: z.enum(["start", "end", "summary"]).optional(),
+  /** Played on a voice call while it runs. */
+  hold_audio_url: z.string().min(1).max(8000).optional(),
   rules: rulesSchema.optional(),
   /** Variable name to a path in the tool's JSON reply; `$` is the whole reply. */
   save: z.record(z.string(), pathSchema).optional(),

@@ -1,4 +1,5 @@
 import { type Agent, compileAgent } from "../conversation/agent.ts";
+import { flowFindings } from "../conversation/flow/findings.ts";
 import { exceedsCeiling } from "../conversation/policy.ts";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
 import { type Checked, type Finding, hasErrors, underPath } from "../definitions/finding.ts";
@@ -7,6 +8,7 @@ import { unknownFilters } from "../definitions/template/template.ts";
 import { schemaFindings } from "../providers/language/schema-findings.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { type CompiledTool, compileTool } from "../tools/compile-tool.ts";
+import { scriptFindings } from "../tools/script/findings.ts";
 
 export interface CompiledAssistant {
   agent: Agent;
@@ -63,6 +65,7 @@ export async function compileAssistant(definition: AssistantDefinition): Promise
     if (secretNamesIn(source).length > 0)
       findings.push({ level: "error", path, message: "The model never sees a secret. Remove the reference." });
   }
+  findings.push(...flowFindings(definition), ...scriptFindings(definition));
   if (hasErrors(findings)) return { findings };
 
   const agent = compileAgent(

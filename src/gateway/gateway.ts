@@ -6,6 +6,7 @@ import type { Store } from "../store/store.ts";
 import { ApiKeys } from "./api-keys.ts";
 import { openDataDirectory, prepareDataDirectory } from "./data-directory.ts";
 import { type ModelOptions, Models } from "./models.ts";
+import { attachPostPrompt } from "./post-prompt.ts";
 import { Sessions } from "./sessions.ts";
 import type { Settings } from "./settings.ts";
 import { Vault } from "./vault.ts";
@@ -47,7 +48,6 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const models = new Models(settings, egress, vault, options);
   const versions = new Versions({ store, egress, vault, models });
   const sessions = new Sessions({ store, egress, vault, versions, log });
-  if (options.isServer) await sessions.recover();
 
   const close = async (graceMs: number = DEFAULT_GRACE_MS): Promise<void> => {
     await sessions.close(graceMs);
@@ -55,5 +55,19 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     await Promise.all([egress.close(), models.close()]);
     unlock?.();
   };
-  return { settings, log, store, egress, vault, models, versions, sessions, apiKeys: new ApiKeys(store), close };
+  const gateway = {
+    settings,
+    log,
+    store,
+    egress,
+    vault,
+    models,
+    versions,
+    sessions,
+    apiKeys: new ApiKeys(store),
+    close,
+  };
+  attachPostPrompt(gateway);
+  if (options.isServer) await sessions.recover();
+  return gateway;
 }

@@ -3,6 +3,7 @@ import { type Finding, hasErrors } from "../definitions/finding.ts";
 import { isJsonObject, type Json } from "../definitions/json.ts";
 import { type ImportedAgent, importAgent } from "../dialects/import-agent.ts";
 import { type CompiledAssistant, compileAssistant } from "./compile-assistant.ts";
+import { lintAssistant } from "./lint/lint.ts";
 
 export interface InspectedAgent extends ImportedAgent {
   /** Present whenever the file could be read, even if it has errors. */
@@ -38,6 +39,7 @@ export async function inspectAgent(document: Json): Promise<InspectedAgent> {
   );
   const definition = { ...assistant, tools: assistant.tools.flatMap((tool) => (isAttachment(tool) ? [] : [tool])) };
   const compiled = attached.length > 0 ? { findings: attached } : await compileAssistant(definition);
-  const findings = [...imported.findings, ...compiled.findings.map(locate)];
+  const advice = "value" in compiled && compiled.value ? lintAssistant(compiled.value) : [];
+  const findings = [...imported.findings, ...[...compiled.findings, ...advice].map(locate)];
   return { ...imported, definition, findings, compiled: hasErrors(findings) ? undefined : compiled.value };
 }

@@ -1,31 +1,18 @@
 import { randomUUID } from "node:crypto";
-import type { Logger } from "pino";
-import { Conversation } from "../conversation/conversation.ts";
-import { ToolError } from "../conversation/outcomes.ts";
-import type { Ports, Speaker } from "../conversation/ports.ts";
-import { textSpeaker } from "../conversation/speech-queue.ts";
-import { type Caller, CHANNELS, type Channel, isSpoken, resolveCaller } from "../definitions/caller.ts";
+import { CHANNELS, type Channel, isSpoken, resolveCaller } from "../definitions/caller.ts";
 import { notFound } from "../definitions/errors.ts";
 import type { JsonObject } from "../definitions/json.ts";
-import type { Changes, Snapshot } from "../definitions/record.ts";
-import type { Egress } from "../egress/egress.ts";
+import type { Changes } from "../definitions/record.ts";
 import { Journal, type JournalStep } from "../store/journal.ts";
 import {
-  callerOf,
   closeSession,
   findSession,
   findUnsettled,
   readRecord,
-  readSnapshot,
   type SessionRecord,
   type SessionRow,
 } from "../store/session-records.ts";
-import type { Store } from "../store/store.ts";
-import type { Secrets } from "../tools/tool-kind.ts";
-import { startingState } from "./starting-state.ts";
-import { systemClock } from "./system-clock.ts";
-import type { Vault } from "./vault.ts";
-import type { Runnable, Versions } from "./versions.ts";
+import { LiveSession, type Saver, type SessionServices } from "./live-session.ts";
 
 export interface SessionRequest {
   assistantId: string;
@@ -36,33 +23,12 @@ export interface SessionRequest {
   variables?: JsonObject;
 }
 
-export interface LiveSession {
-  readonly id: string;
-  readonly assistantId: string;
-  readonly caller: Caller;
-  readonly runnable: Runnable;
-  readonly conversation: Conversation;
-  /** A channel that plays audio puts its own here. */
-  speaker: Speaker;
-  /** Sockets and streams that follow the session, and so keep it in memory. */
-  followers: number;
-  lastUsedAt: number;
-}
-
 /** Adds work to the transaction that saves a conversation's changes. `event` marks its first and its closing save. */
 export type SaveObserver = (
   session: LiveSession,
   changes: Changes,
   event: "started" | "ended" | undefined,
 ) => JournalStep | undefined;
-
-export interface SessionServices {
-  store: Store;
-  egress: Egress;
-  vault: Vault;
-  versions: Versions;
-  log: Logger;
-}
 
 const SWEEP_INTERVAL_MS = 15_000;
 const IDLE_IN_MEMORY_MS = 120_000;
@@ -87,13 +53,11 @@ export class Sessions {
 
   /** Resolves once the session is recorded. It has said nothing yet. */
   async start({ assistantId, channel, contact, identifier, variables = {} }: SessionRequest): Promise<LiveSession> {
-    const { store, vault, versions } = this.#services;
+    const { store, versions } = this.#services;
     const id = randomUUID();
     const caller = resolveCaller(id, channel, { contact, identifier });
-    const { versionId, runnable, fetched } = await versions.forNewSession(assistantId, caller, variables);
-    runnable.model();
-    const secrets = await vault.open(runnable.compiled.secretNames, fetched?.secrets);
-    const snapshot = await startingState(runnable.compiled.agent.definition, variables, secrets);
+    const resolved = await versions.forNewSession(assistantId, caller, variables);
+    const { versionId, fetched } = resolved;
     const row: SessionRow = {
       id,
       assistant_id: assistantId,
@@ -108,7 +72,7 @@ export class Sessions {
       created_at: new Date().toISOString(),
       ended_at: null,
     };
-    const session = this.#bringToLife(row, { runnable, secrets, snapshot, isNew: true });
+    const session = await LiveSession.begin(this.#services, row, resolved, variables, this.#saverFor(row, true));
     this.#journal.openSession(row);
     await session.conversation.save();
     this.#live.set(id, session);
@@ -181,44 +145,26 @@ export class Sessions {
   }
 
   async #resume(id: string): Promise<LiveSession> {
-    const { store, vault, versions } = this.#services;
     const row = await this.#row(id);
-    const runnable = await versions.stored(row.version_id, row.fetched_hash);
-    const secrets = await vault.open(
-      runnable.compiled.secretNames,
-      row.sealed ? JSON.parse(store.keyring.open(row.sealed)) : {},
-    );
-    const session = this.#bringToLife(row, {
-      runnable,
-      secrets,
-      snapshot: await readSnapshot(store, id),
-      isNew: false,
-    });
+    const session = await LiveSession.resume(this.#services, row, this.#saverFor(row, false));
     this.#live.set(id, session);
     return session;
   }
 
-  #bringToLife(
-    row: SessionRow,
-    parts: { runnable: Runnable; secrets: Secrets; snapshot: Snapshot; isNew: boolean },
-  ): LiveSession {
-    const { runnable, secrets, snapshot } = parts;
-    const { egress, log } = this.#services;
-    const { id, assistant_id: assistantId } = row;
-    const caller = callerOf(row);
-    const services = { egress, secrets };
-    let stage: "new" | "open" | "closed" = parts.isNew ? "new" : row.status === "ended" ? "closed" : "open";
-
-    const save = async (changes: Changes): Promise<void> => {
+  /** Saves a session's changes, with whatever must commit together with them. */
+  #saverFor(row: SessionRow, isNew: boolean): Saver {
+    let stage: "new" | "open" | "closed" = isNew ? "new" : row.status === "ended" ? "closed" : "open";
+    return async (session, changes, ownSteps) => {
       const reason = changes.state.value.end_reason;
       const before = stage;
       const event = stage === "new" ? "started" : stage === "open" && reason !== undefined ? "ended" : undefined;
       if (event) stage = event === "started" ? "open" : "closed";
-      const steps = event === "ended" ? [closeSession(id, reason ?? "")] : [];
+      const steps = [...ownSteps];
       for (const observe of this.observers) {
         const step = observe(session, changes, event);
         if (step) steps.push(step);
       }
+      if (event === "ended") steps.push(closeSession(row.id, reason ?? ""));
       try {
         await this.#journal.save(session, changes, steps);
       } catch (error) {
@@ -227,30 +173,6 @@ export class Sessions {
       }
       if (stage === "closed") setImmediate(() => this.#releaseIfDone(session));
     };
-    const ports: Ports = {
-      model: { generate: async (request, listener, signal) => runnable.model().generate(request, listener, signal) },
-      clock: systemClock,
-      speaker: { open: (kind) => session.speaker.open(kind) },
-      runTool(tool, invocation, control) {
-        const compiled = runnable.compiled.tools.get(tool.offer.name);
-        if (!compiled) throw new ToolError("unknown_tool", `There is no tool "${tool.offer.name}".`, "not_found");
-        return compiled.run(invocation, control, services);
-      },
-      save,
-      reportFault: (err) => log.error({ err, session_id: id }, "A fault in a conversation."),
-    };
-    const conversation = new Conversation(runnable.compiled.agent, { assistantId, caller }, snapshot, ports);
-    const session: LiveSession = {
-      id,
-      assistantId,
-      caller,
-      runnable,
-      conversation,
-      speaker: textSpeaker,
-      followers: 0,
-      lastUsedAt: Date.now(),
-    };
-    return session;
   }
 
   #releaseIfDone({ id, conversation }: LiveSession): void {

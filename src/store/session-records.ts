@@ -45,7 +45,19 @@ export function callerOf({ id, channel, caller_number: number, caller_identifier
 /** A stored call as the API shows it, without the engine's bookkeeping. */
 export function publicCall(body: string): ToolCall {
   const call: CallRecord = JSON.parse(body);
-  const { seq, entry, turn, provider_data, state_version, caller_turn, untold, answered_in, ...shown } = call;
+  const {
+    seq,
+    entry,
+    turn,
+    provider_data,
+    state_version,
+    caller_turn,
+    untold,
+    answered_in,
+    condensed,
+    is_read,
+    ...shown
+  } = call;
   return shown;
 }
 

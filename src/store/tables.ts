@@ -1,10 +1,12 @@
 import type { Kysely } from "kysely";
 import type { Channel } from "../definitions/caller.ts";
+import type { DeliveryTables } from "./delivery-tables.ts";
+import type { ManagementTables } from "./management-tables.ts";
 
 // Times are ISO 8601 text and structures are JSON text, which SQLite and PostgreSQL store alike.
 // A `sealed` column is encrypted with the keyring.
 
-export interface Tables {
+export interface Tables extends ManagementTables, DeliveryTables {
   settings: { name: string; value: string };
   api_keys: { id: string; name: string; hash: string; created_at: string };
   credentials: {

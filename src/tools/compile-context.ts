@@ -26,6 +26,7 @@ export class Compilation implements CompileContext {
   readonly destinations: Destination[] = [];
   readonly findings: Finding[] = [];
   dependsOnState = false;
+  dependsOnHistory = false;
 
   constructor(given: Given) {
     this.tool = given.tool;
@@ -55,6 +56,10 @@ export class Compilation implements CompileContext {
 
   readsState(): void {
     this.dependsOnState = true;
+  }
+
+  readsHistory(): void {
+    this.dependsOnHistory = true;
   }
 
   destination(url: URL, path: string): void {

@@ -119,6 +119,7 @@ function assemble(
     isAsync: tool.is_async,
     isTerminal: kind.terminal ?? false,
     readsState: context.dependsOnState,
+    readsHistory: context.dependsOnHistory,
     argumentNames: context.argumentNames,
     sensitiveArguments: [...sensitive, ...bindings.filter((binding) => binding.sensitive).map(({ name }) => name)],
     accept: (given) => check(boundNames.length > 0 ? omit(given, boundNames) : given),

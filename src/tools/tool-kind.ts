@@ -54,6 +54,8 @@ export interface CompileContext {
   readonly templatedArguments: ReadonlySet<string>;
   /** Declares that the request depends on the conversation's state other than through a template. */
   readsState(): void;
+  /** Asks for `history` in each invocation. */
+  readsHistory(): void;
   /** Declares a URL to be put to the egress guard when the tool is written. */
   destination(url: URL, path: string): void;
   report(level: Finding["level"], path: string, message: string): void;

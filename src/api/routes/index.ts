@@ -1,8 +1,11 @@
 import { z } from "zod";
 import { defineRoute, type Route } from "../route.ts";
 import { credentialRoutes } from "./credentials.ts";
+import { historyRoutes } from "./history.ts";
+import { hookRoutes } from "./hooks.ts";
 import { importRoutes } from "./import.ts";
 import { sessionRoutes } from "./sessions.ts";
+import { toolImportRoutes } from "./tool-import.ts";
 
 const health = defineRoute({
   method: "GET",
@@ -13,4 +16,12 @@ const health = defineRoute({
   handle: async () => ({ status: "ok" as const }),
 });
 
-export const routes: readonly Route[] = [health, ...importRoutes, ...credentialRoutes, ...sessionRoutes];
+export const routes: readonly Route[] = [
+  health,
+  ...importRoutes,
+  ...credentialRoutes,
+  ...sessionRoutes,
+  ...hookRoutes,
+  ...historyRoutes,
+  ...toolImportRoutes,
+];

@@ -30,7 +30,7 @@ const start = defineRoute({
       identifier: body.identifier ?? undefined,
       variables: body.variables ?? undefined,
     });
-    const greeting = runnable.compiled.agent.firstMessage && (await conversation.greet(false)).text;
+    const greeting = runnable.compiled.agent.hasOpening && (await conversation.greet(false)).text;
     return { id, socket_url: socketUrl(gateway, id, request.host), greeting: greeting || undefined };
   },
 });

@@ -10,7 +10,7 @@ export interface Placeholder {
 export type Template = readonly (string | Placeholder)[];
 
 /** The names that a path may start with. Any other first name is an argument, if declared, or else a variable. */
-export const TEMPLATE_ROOTS = ["arguments", "variables", "result", "caller", "call", "secret", "now"] as const;
+export const TEMPLATE_ROOTS = ["arguments", "variables", "result", "caller", "call", "secret", "now", "local"] as const;
 
 // {{path|filter}}, or {{'text'}} for text that would otherwise be read as a placeholder.
 const PLACEHOLDER = /\{\{ *(?:'([^']{0,20})'|([\p{L}_$][\p{L}\p{N}_.[\]*$-]*)((?: *\| *\w+)*)) *\}\}/gu;

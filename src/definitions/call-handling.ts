@@ -1,0 +1,50 @@
+import { z } from "zod";
+
+const milliseconds = z.int().min(0).max(86_400_000);
+
+/** How a voice call is conducted. Text channels ignore it. */
+export const callHandlingSchema = z.strictObject({
+  /** The silence that ends the caller's turn. */
+  endpoint_ms: z.int().min(10).max(10_000).optional(),
+  /** False: the agent cannot be talked over. */
+  barge_in: z.boolean().optional(),
+  barge_in_min_words: z.int().min(1).max(100).optional(),
+  protect_first_message: z.boolean().optional(),
+  /** A tool that ends sooner gets no filler. */
+  filler_delay_ms: milliseconds.optional(),
+  /** Played while any tool runs. */
+  hold_audio_url: z.string().max(8000).optional(),
+  /** Silence before the agent prompts the caller; 0 for never. */
+  idle_prompt_ms: milliseconds.optional(),
+  /** Spoken word for word. Without it, the model is given `idle_instruction`. */
+  idle_message: z.string().max(2000).optional(),
+  idle_instruction: z.string().max(10_000).optional(),
+  /** Silence before the call ends. */
+  idle_end_ms: milliseconds.optional(),
+  max_duration_seconds: z.int().min(1).max(86_400).optional(),
+  /** What the model is told when that time is up. */
+  max_duration_instruction: z.string().max(10_000).optional(),
+  /** A word to expect, or a rewrite of recognised text. */
+  hints: z
+    .array(
+      z.union([
+        z.string().max(200),
+        z.strictObject({
+          hint: z.string().optional(),
+          pattern: z.string().max(2000),
+          replace: z.string(),
+          ignore_case: z.boolean().optional(),
+        }),
+      ]),
+    )
+    .max(1000)
+    .optional(),
+  pronunciations: z
+    .array(z.strictObject({ replace: z.string().min(1), with: z.string(), ignore_case: z.boolean().optional() }))
+    .max(1000)
+    .optional(),
+  /** False: nothing starts before the transcript is final. */
+  speculate: z.boolean().optional(),
+  record: z.boolean().optional(),
+});
+export type CallHandling = z.infer<typeof callHandlingSchema>;

@@ -1,0 +1,39 @@
+export type LocalTime = {
+  /** 2027-03-14 */
+  date: string;
+  /** 15:04 */
+  time: string;
+  /** Sunday, March 14, 2027 */
+  spoken_date: string;
+  time_of_day: "morning" | "afternoon" | "evening";
+  time_zone: string;
+};
+
+const MINUTE_MS = 60_000;
+const latest = new Map<string, { minute: number; value: LocalTime }>();
+
+export function isTimeZone(name: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en-US", { timeZone: name }));
+  } catch {
+    return false;
+  }
+}
+
+/** Worked out once a minute for each zone, as formatting a date costs more than the rest of a tool call. */
+export function localTime(nowMs: number, timeZone: string = "UTC"): LocalTime {
+  const minute = Math.floor(nowMs / MINUTE_MS);
+  const known = latest.get(timeZone);
+  if (known?.minute === minute) return known.value;
+
+  const now = new Date(nowMs);
+  // Swedish writes dates and times as ISO 8601 does.
+  const [date = "", time = ""] = now
+    .toLocaleString("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" })
+    .split(" ");
+  const spoken_date = now.toLocaleDateString("en-US", { timeZone, dateStyle: "full" });
+  const time_of_day = time < "12" ? "morning" : time < "17" ? "afternoon" : "evening";
+  const value: LocalTime = { date, time, spoken_date, time_of_day, time_zone: timeZone };
+  latest.set(timeZone, { minute, value });
+  return value;
+}

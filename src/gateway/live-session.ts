@@ -1,0 +1,105 @@
+import type { Logger } from "pino";
+import { Conversation } from "../conversation/conversation.ts";
+import { ToolError } from "../conversation/outcomes.ts";
+import type { Ports, Speaker } from "../conversation/ports.ts";
+import { textSpeaker } from "../conversation/speech-queue.ts";
+import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
+import type { Caller } from "../definitions/caller.ts";
+import type { JsonObject } from "../definitions/json.ts";
+import type { Changes, Snapshot } from "../definitions/record.ts";
+import type { Egress } from "../egress/egress.ts";
+import type { JournalStep } from "../store/journal.ts";
+import { callerOf, readSnapshot, type SessionRow } from "../store/session-records.ts";
+import type { Store } from "../store/store.ts";
+import type { Secrets } from "../tools/tool-kind.ts";
+import { startingState } from "./starting-state.ts";
+import { systemClock } from "./system-clock.ts";
+import type { Vault } from "./vault.ts";
+import type { Resolved, Runnable, Versions } from "./versions.ts";
+
+export interface SessionServices {
+  store: Store;
+  egress: Egress;
+  vault: Vault;
+  versions: Versions;
+  log: Logger;
+}
+
+/** `steps` commit together with the changes. */
+export type Saver = (session: LiveSession, changes: Changes, steps: readonly JournalStep[]) => Promise<void>;
+
+/** What a channel gives a conversation. */
+export interface Line {
+  speaker: Speaker;
+  control(operation: CallOperation): Promise<ControlResult>;
+}
+
+export const textLine: Line = { speaker: textSpeaker, control: async () => ({ status: "not_applicable" }) };
+
+/** One conversation in memory, with its ports wired to the gateway. */
+export class LiveSession {
+  readonly id: string;
+  readonly assistantId: string;
+  readonly caller: Caller;
+  readonly conversation: Conversation;
+  runnable: Runnable;
+  secrets: Secrets;
+  line: Line = textLine;
+  /** Sockets and streams that follow the session, and so keep it in memory. */
+  followers = 0;
+  lastUsedAt = Date.now();
+
+  /** Throws if the assistant's model is not set up, or a required variable is missing. */
+  static async begin(
+    services: SessionServices,
+    row: SessionRow,
+    { runnable, fetched }: Resolved,
+    variables: JsonObject,
+    save: Saver,
+  ): Promise<LiveSession> {
+    runnable.model();
+    const secrets = await services.vault.open(runnable.compiled.secretNames, fetched?.secrets);
+    const snapshot = await startingState(runnable.compiled.agent.definition, variables, secrets);
+    return new LiveSession(services, row, { runnable, secrets, snapshot }, save);
+  }
+
+  static async resume(services: SessionServices, row: SessionRow, save: Saver): Promise<LiveSession> {
+    const { store, vault, versions } = services;
+    const runnable = await versions.stored(row.version_id, row.fetched_hash);
+    const secrets = await vault.open(
+      runnable.compiled.secretNames,
+      row.sealed ? JSON.parse(store.keyring.open(row.sealed)) : {},
+    );
+    return new LiveSession(services, row, { runnable, secrets, snapshot: await readSnapshot(store, row.id) }, save);
+  }
+
+  private constructor(
+    { egress, log }: SessionServices,
+    row: SessionRow,
+    start: { runnable: Runnable; secrets: Secrets; snapshot: Snapshot },
+    save: Saver,
+  ) {
+    this.id = row.id;
+    this.assistantId = row.assistant_id;
+    this.caller = callerOf(row);
+    this.runnable = start.runnable;
+    this.secrets = start.secrets;
+    const ports: Ports = {
+      model: {
+        generate: async (request, listener, signal) => this.runnable.model().generate(request, listener, signal),
+      },
+      clock: systemClock,
+      speaker: { open: (kind) => this.line.speaker.open(kind) },
+      control: (operation) => this.line.control(operation),
+      runScript: async (_script, stage) => void stage.note("Scripts are not supported."),
+      runTool: (tool, invocation, control) => {
+        const compiled = this.runnable.compiled.tools.get(tool.offer.name);
+        if (!compiled) throw new ToolError("unknown_tool", `There is no tool "${tool.offer.name}".`, "not_found");
+        return compiled.run(invocation, control, { egress, secrets: this.secrets });
+      },
+      save: (changes) => save(this, changes, []),
+      reportFault: (err) => log.error({ err, session_id: this.id }, "A fault in a conversation."),
+    };
+    this.conversation = new Conversation(this.runnable.compiled.agent, this, start.snapshot, ports);
+  }
+}

@@ -1,0 +1,1 @@
+export type ManagementTables = Record<never, never>;

@@ -1,0 +1,56 @@
+/** Mono. `pcm16` is little-endian. */
+export interface AudioFormat {
+  encoding: "pcm16" | "mulaw";
+  sampleRate: 8000 | 16_000;
+}
+
+export interface ListenOptions {
+  format: AudioFormat;
+  /** A BCP 47 tag. */
+  language: string;
+  /** Words to expect. */
+  hints: readonly string[];
+  /** The silence that ends an utterance. */
+  endpointMs: number;
+}
+
+export interface TranscriptListener {
+  /** A sound that may be speech has begun. Some services never say. */
+  onSpeechStart(): void;
+  /** The whole utterance so far. `isStable`: the service does not expect to revise it, or thinks that the turn may be over. */
+  onInterim(text: string, isStable: boolean): void;
+  /** The utterance is over. Empty if it came to no words. */
+  onFinal(text: string): void;
+  /** It has given up, after reconnecting and falling back. The error holds no secret. */
+  onFailure(error: Error): void;
+}
+
+export interface TranscriptStream {
+  /** Never throws. Audio written while it connects is kept, up to a bound. */
+  write(audio: Uint8Array): void;
+  /** Takes effect from the next utterance at the latest. */
+  update(options: Partial<Pick<ListenOptions, "hints" | "endpointMs">>): void;
+  close(): void;
+}
+
+export interface Transcriber {
+  listen(options: ListenOptions, listener: TranscriptListener): TranscriptStream;
+}
+
+export interface SynthesisRequest {
+  /** A clause or a sentence. */
+  text: string;
+  /** What came just before in the same answer, for services that use it for intonation. */
+  previousText?: string;
+  format: AudioFormat;
+  language: string;
+}
+
+export interface Synthesiser {
+  /** Differs whenever the same text would sound different, so that audio can be cached under it. */
+  readonly voiceKey: string;
+  /** Opens a connection, or loads a model, ahead of the first request. Never throws. */
+  warm(): void;
+  /** Chunks hold whole samples, in `request.format`. Rejects with a `GatewayError`, or with the signal's reason. */
+  synthesise(request: SynthesisRequest, onAudio: (audio: Uint8Array) => void, signal: AbortSignal): Promise<void>;
+}
