@@ -1,7 +1,10 @@
+import { LRUCache } from "lru-cache";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
+import type { Context } from "../definitions/flow.ts";
 import { compileTemplate, type Template } from "../definitions/template/template.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../definitions/tool.ts";
 import type { ToolMessage } from "../definitions/tool-message.ts";
+import { contextsOf } from "./flow/position.ts";
 import type { ModelTool } from "./model-port.ts";
 import type { ToolContract } from "./ports.ts";
 import { type Condition, compileCondition } from "./rejection-conditions.ts";
@@ -33,6 +36,9 @@ export interface Agent {
   tools: ReadonlyMap<string, AgentTool>;
   /** One array for each set of tools that has been on offer, so that providers can cache its encoding. */
   offers: Map<string, readonly ModelTool[]>;
+  contexts: Readonly<Record<string, Context>>;
+  /** The texts of steps, and of the resets that backends send, each compiled when first needed. */
+  templates: LRUCache<string, Template>;
   lines: StockLines;
   toolSyntax: ToolSyntax;
 }
@@ -66,6 +72,12 @@ export function compileAgent(definition: AssistantDefinition, tools: readonly Ag
       tools.some((tool) => tool.definition.trigger === "start"),
     tools: new Map(tools.map((tool) => [tool.name, tool])),
     offers: new Map(),
+    contexts: contextsOf(definition),
+    templates: new LRUCache({
+      maxSize: 2_000_000,
+      sizeCalculation: (_, source) => source.length,
+      memoMethod: (source) => compileTemplate(source),
+    }),
     lines: { ...stockLines(language), ...definition.lines },
     toolSyntax: new ToolSyntax(tools.map((tool) => tool.name)),
   };

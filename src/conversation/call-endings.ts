@@ -1,4 +1,6 @@
+import { isPerformance } from "../definitions/action.ts";
 import type { ToolCallSummary } from "../definitions/event.ts";
+import type { Json } from "../definitions/json.ts";
 import type { CallRecord } from "../definitions/record.ts";
 import { isOpen } from "../definitions/tool-call.ts";
 import type { AgentTool } from "./agent.ts";
@@ -10,6 +12,7 @@ import { changeState, savedVariables } from "./state-changes.ts";
 import { tell } from "./tool-speech.ts";
 import type { Dialogue, Turn } from "./turn.ts";
 
+const LONGEST_RECORDED_ACTIONS = 64_000;
 const HIDDEN_RESULT = JSON.stringify({ status: "succeeded" });
 
 export function summaryOf(ledger: Ledger, call: CallRecord): ToolCallSummary {
@@ -17,6 +20,13 @@ export function summaryOf(ledger: Ledger, call: CallRecord): ToolCallSummary {
   const shown = masked ?? value;
   const { id, name, status, result, latency_ms } = shown;
   return { id, name, arguments: shown.arguments, status, result, latency_ms };
+}
+
+/** Emits `tool_started`, once for each call. */
+export function announce({ announced, emit, ledger }: Dialogue, call: CallRecord): void {
+  if (announced.has(call)) return;
+  announced.add(call);
+  emit({ type: "tool_started", ...summaryOf(ledger, call) });
 }
 
 /** The text that the model gets. */
@@ -33,6 +43,7 @@ export function shownResult(
 export function finish(dialogue: Dialogue, call: CallRecord, outcome: ToolOutcome): void {
   if (!isOpen(call)) return;
   const { agent, ledger } = dialogue;
+  if (call.status === "running") announce(dialogue, call);
   ledger.updateCall(call, {
     status: outcome.status,
     result: shownResult(agent.tools.get(call.name), outcome, agent.definition.limits),
@@ -75,14 +86,11 @@ export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome:
   let { notes } = outcome;
   if (actions.length > 0) {
     const ranOnLatestState = call.state_version === state.version;
-    const refusal = changeState(dialogue, actions);
-    const named = actions.flatMap((action) => (action.type === "set_variables" ? Object.keys(action.values) : []));
-    if (!refusal) state.set_by_tools = [...new Set([...state.set_by_tools, ...named])];
-    if (refusal) notes = [...(notes ?? []), refusal];
-    ledger.updateCall(call, {
-      actions: refusal ? undefined : actions,
-      ...(ranOnLatestState && { state_version: state.version }),
-    });
+    const problems = changeState(dialogue, actions, { call });
+    if (problems.length > 0) notes = [...(notes ?? []), ...problems];
+    const recorded =
+      JSON.stringify(actions).length <= LONGEST_RECORDED_ACTIONS ? actions : actions.map(({ type }) => ({ type }));
+    ledger.updateCall(call, { actions: recorded as Json[], ...(ranOnLatestState && { state_version: state.version }) });
   }
   finish(dialogue, call, { ...outcome, notes });
 
@@ -96,7 +104,8 @@ export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome:
 }
 
 function isWorthTelling(tool: AgentTool, { actions, speak, status }: ToolOutcome): boolean {
-  if (speak || actions?.some(({ type }) => type === "say" || type === "hang_up")) return true;
+  if (speak || actions?.some((action) => isPerformance(action) || action.type === "hang_up")) return true;
+  if (tool.definition.trigger) return false;
   const { reply } = tool.definition;
   return tool.isAsync ? reply !== undefined && reply !== "none" : reply !== "none" || status !== "succeeded";
 }

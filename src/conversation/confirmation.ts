@@ -92,5 +92,7 @@ async function judge(turn: Turn, readBack: string, answer: string): Promise<"yes
   // A judge that fails has not heard a yes.
   const verdict = await askAside(turn, JUDGE_PROMPT, question).catch(() => "");
   if (/^\W*no\W*$/i.test(verdict)) return "no";
-  return /^\W*yes\W*$/i.test(verdict) && !hasReservation(answer, readBack) ? "yes" : "other";
+  return /^\W*yes\W*$/i.test(verdict) && !hasReservation(answer, readBack) && !turn.dialogue.ports.model.isSmall
+    ? "yes"
+    : "other";
 }

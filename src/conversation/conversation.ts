@@ -1,18 +1,21 @@
 import { GatewayError } from "../definitions/errors.ts";
 import type { ConversationEvent, ToolCallSummary } from "../definitions/event.ts";
 import type { JsonObject } from "../definitions/json.ts";
-import type { ConversationState, Snapshot } from "../definitions/record.ts";
-import { render } from "../definitions/template/render.ts";
+import type { ConversationState, Snapshot, Timings } from "../definitions/record.ts";
 import { isOpen } from "../definitions/tool-call.ts";
 import type { Agent } from "./agent.ts";
 import { settleAfterCrash, summaryOf } from "./call-endings.ts";
 import { answerConfirmation, claimAnswer, dropHeldCall } from "./confirmation.ts";
 import { Ledger } from "./ledger.ts";
+import { Lookahead } from "./lookahead.ts";
+import { openAgent, seatAgent } from "./opening.ts";
+import { performAll } from "./performances.ts";
 import type { Ports } from "./ports.ts";
 import { reportAndApologise, respond } from "./respond.ts";
 import { SpeechQueue } from "./speech-queue.ts";
 import { changeState } from "./state-changes.ts";
-import { type Dialogue, type SessionInfo, scopeOf, Turn } from "./turn.ts";
+import { runHooks } from "./tool-run.ts";
+import { type Dialogue, type SessionInfo, Turn } from "./turn.ts";
 
 export type Listener = (event: ConversationEvent) => void;
 
@@ -33,6 +36,15 @@ export interface Injection {
   userText?: string;
   /** Has the model speak, even with no `userText`. */
   respond?: boolean;
+  /** Ends the conversation, for this reason, once that has been heard. */
+  end?: string;
+}
+
+/** What only the channel can measure. */
+export interface Measurements {
+  usage?: { transcribed_ms?: number; synthesised_characters?: number };
+  /** For the latest turn, or for the next while the caller has the floor. */
+  stages?: Timings;
 }
 
 type Opening = (turn: Turn) => Promise<void> | void;
@@ -48,6 +60,8 @@ export class Conversation {
   /** Turns that wait for a pause. */
   readonly #waiting: (() => void)[] = [];
   #active: { turn: Turn; result: Promise<TurnResult> } | undefined;
+  #lookahead: Lookahead | undefined;
+  #nextTimings: Timings = {};
   #callerHasFloor = false;
   #wasCutOff = false;
   #ending: Promise<void> | undefined;
@@ -60,6 +74,7 @@ export class Conversation {
       ports,
       ledger,
       speech: new SpeechQueue(ports.speaker, ledger),
+      announced: new WeakSet(),
       waiters: new Map(),
       late: [],
       emit: (event) => {
@@ -71,6 +86,8 @@ export class Conversation {
         queueMicrotask(() => this.#usePause());
       },
     };
+    if (!ledger.state.is_seated) seatAgent(this.#dialogue);
+    ledger.state.is_seated = true;
     settleAfterCrash(this.#dialogue);
   }
 
@@ -87,6 +104,16 @@ export class Conversation {
     return !this.#active && !this.#dialogue.ledger.findCall((call) => call.status === "running");
   }
 
+  /** A turn is active, or a tool is pending. */
+  get isBusy(): boolean {
+    return !this.isAtRest;
+  }
+
+  /** False while the agent is closing the call, or saying something that must be heard whole. */
+  get isInterruptible(): boolean {
+    return (this.#active?.turn.isInterruptible ?? true) && this.#dialogue.speech.isInterruptible;
+  }
+
   /** Returns a function that unsubscribes. */
   subscribe(listener: Listener): () => void {
     this.#listeners.add(listener);
@@ -97,13 +124,12 @@ export class Conversation {
     return this.#dialogue.ledger.save();
   }
 
-  /** Says the first message. Without one, the model opens if `modelMayOpen`. */
-  greet(modelMayOpen: boolean): Promise<TurnResult> {
-    const { firstMessage, definition } = this.#dialogue.agent;
+  /** Opens a conversation that has not begun. With no first message, the model speaks if `modelMayOpen`. */
+  async greet(modelMayOpen: boolean): Promise<TurnResult> {
+    if (this.#active || this.state.turns > 0 || this.ended) return this.#nothingSaid();
     return this.#begin((turn) => {
-      const text = firstMessage && render(firstMessage, scopeOf(this.#dialogue)).trim();
-      if (text) void turn.say(text);
-      else turn.needsModel = modelMayOpen && definition.speaks_first === true;
+      turn.modelMayOpen = modelMayOpen;
+      return openAgent(turn, modelMayOpen);
     });
   }
 
@@ -114,23 +140,47 @@ export class Conversation {
   hear(text: string, options: { startedAt?: number; listener?: Listener } = {}): Promise<TurnResult> {
     this.#assertOpen();
     const { ledger, ports } = this.#dialogue;
-    if (this.#active?.turn.terminal) return this.#overhear(text, this.#active.result, options.listener);
+    this.#callerHasFloor = false;
+    if (this.#active && !this.#active.turn.isInterruptible)
+      return this.#overhear(text, this.#active.result, options.listener);
 
     // A read-back whose turn has not ended has not reached the caller.
     if (this.#active && ledger.state.held) ledger.state.held.heard_at = undefined;
     this.#active?.turn.interrupt();
-    this.#callerHasFloor = false;
     this.#wasCutOff = false;
+    this.#lookahead?.settle(text);
     const held = claimAnswer(this.#dialogue, options.startedAt ?? ports.clock.now());
     ledger.state.caller_turns++;
     ledger.append("user", text);
     return this.#begin(held ? (turn) => answerConfirmation(turn, held, text) : askModel, options.listener);
   }
 
+  /** The caller's utterance may turn out to be `text`. The model and reads start on it; nothing else does. */
+  anticipate(text: string): void {
+    const dialogue = this.#dialogue;
+    const { agent, session, ledger } = dialogue;
+    const isSettled = (this.#active?.turn.over ?? true) && !ledger.state.held && dialogue.late.length === 0;
+    if (
+      this.ended ||
+      !isSettled ||
+      agent.definition.call_handling?.speculate === false ||
+      dialogue.ports.model.keepsHistory
+    )
+      return;
+    if (ledger.findCall(isOpen)) return;
+    this.#lookahead ??= new Lookahead(dialogue.ports, ledger);
+    dialogue.ports = this.#lookahead.ports;
+    this.#lookahead.guess(text, (guess, ports) => {
+      const copy = new Conversation(agent, session, ledger.copy(), ports);
+      void copy.hear(guess);
+      return () => copy.#active?.turn.interrupt();
+    });
+  }
+
   /** The caller has begun to speak. The agent stays quiet until `hear` or `resume`. */
   interrupt(): void {
     const turn = this.#active?.turn;
-    if (turn?.terminal) return;
+    if (turn && !turn.isInterruptible) return;
     this.#callerHasFloor = true;
     if (!turn || turn.over) return;
     this.#wasCutOff = true;
@@ -139,16 +189,16 @@ export class Conversation {
 
   /** The interruption came to no words: the agent takes up what it was doing. */
   resume(): void {
+    this.#lookahead?.discard();
     if (this.ended || !this.#callerHasFloor) return;
     this.#callerHasFloor = false;
-    if (!this.#wasCutOff) {
-      this.#usePause();
-      return;
+    if (this.#wasCutOff) {
+      this.#wasCutOff = false;
+      this.#beginUnprompted((turn) => {
+        turn.needsModel = this.state.held === undefined;
+      });
     }
-    this.#wasCutOff = false;
-    this.#beginUnprompted((turn) => {
-      turn.needsModel = this.state.held === undefined;
-    });
+    this.#usePause();
   }
 
   /** Adds to the conversation from outside. State changes at once; speech waits for a pause. */
@@ -158,18 +208,22 @@ export class Conversation {
     say,
     userText,
     respond: wantsAnswer,
+    end,
   }: Injection): Promise<TurnResult | undefined> {
     this.#assertOpen();
     const { ledger } = this.#dialogue;
-    const refusal = variables && changeState(this.#dialogue, [{ type: "set_variables", values: variables }]);
+    const [refusal] = variables
+      ? changeState(this.#dialogue, [{ type: "set_variables", values: variables }], { trusted: true })
+      : [];
     if (refusal) throw new GatewayError("payload_too_large", { problem: refusal, fix: "" });
     if (context) ledger.append("system", context, "injected");
-    if (!say && !userText && !wantsAnswer) return this.save().then(() => undefined);
+    if (!say && !userText && !wantsAnswer && !end) return this.save().then(() => undefined);
 
     const opening: Opening = (turn) => {
       if (say) void turn.say(say);
       if (userText) ledger.append("user", userText, "injected");
       turn.needsModel = Boolean(userText || wantsAnswer);
+      if (end) turn.terminal = { type: "hang_up", reason: end };
     };
     return new Promise((resolve) => {
       this.#waiting.push(() => resolve(this.ended ? undefined : this.#beginUnprompted(opening)));
@@ -177,21 +231,42 @@ export class Conversation {
     });
   }
 
+  measure({ usage = {}, stages }: Measurements): void {
+    const total = this.#dialogue.ledger.state.usage;
+    for (const name of ["transcribed_ms", "synthesised_characters"] as const) {
+      if (usage[name]) total[name] = (total[name] ?? 0) + Math.round(usage[name]);
+    }
+    const turn = this.#active?.turn;
+    Object.assign(turn && !turn.over ? turn.timings : this.#nextTimings, stages);
+  }
+
   /** Ends it once, whoever asks and however often. Writes in flight still finish, and are recorded. */
   end(reason: string): Promise<void> {
-    if (this.ended) return this.#ending ?? Promise.resolve();
-    const { ledger, speech, emit } = this.#dialogue;
-    ledger.state.end_reason = reason;
+    if (this.ended) return this.#ending ?? this.#active?.result.then(() => {}) ?? Promise.resolve();
     const active = this.#active;
     active?.turn.interrupt();
-    speech.stop("all");
-    dropHeldCall(this.#dialogue, "the conversation ended.");
-    for (const start of this.#waiting.splice(0)) start();
+    this.#close(reason);
     // An active turn saves as it ends, and then announces the end.
-    this.#ending = active
-      ? active.result.then(() => {})
-      : this.save().finally(() => emit({ type: "session_end", reason }));
+    const saved = active
+      ? active.result.then(() => this.save())
+      : this.save().finally(() => this.#dialogue.emit({ type: "session_end", reason }));
+    this.#ending = saved.catch((error: unknown) => {
+      this.#ending = undefined;
+      throw error;
+    });
     return this.#ending;
+  }
+
+  #close(reason: string): void {
+    const dialogue = this.#dialogue;
+    dialogue.ledger.state.end_reason = reason;
+    dialogue.speech.stop("all");
+    dropHeldCall(dialogue, "the conversation ended.");
+    this.#lookahead?.discard();
+    for (const start of this.#waiting.splice(0)) start();
+    const afterwards = new Turn(dialogue);
+    afterwards.over = true;
+    runHooks(afterwards, "end").catch(dialogue.ports.reportFault);
   }
 
   #assertOpen(): void {
@@ -199,34 +274,49 @@ export class Conversation {
     throw new GatewayError("session_ended", { problem: "This session has ended.", fix: "Start a new one." });
   }
 
-  /** Words spoken over a farewell are recorded, and change nothing. */
+  #nothingSaid(): TurnResult {
+    return { text: "", tool_calls: [], interrupted: false, ended: this.ended };
+  }
+
+  /** Words spoken over a farewell or a transfer are recorded. They are answered only if the agent has the call back. */
   async #overhear(text: string, closing: Promise<TurnResult>, listener: Listener | undefined): Promise<TurnResult> {
-    this.#dialogue.ledger.append("user", text);
-    await closing;
+    const { ledger } = this.#dialogue;
+    ledger.append("user", text);
+    const requests = this.state.usage.model_requests;
+    await closing.catch(() => {});
+    const isUnanswered = !this.ended && !this.#active && this.state.usage.model_requests === requests;
+    if (isUnanswered) {
+      ledger.state.caller_turns++;
+      return this.#beginUnprompted(askModel, listener);
+    }
+    await this.save();
     listener?.({ type: "turn_end", interrupted: false });
-    listener?.({ type: "session_end", reason: this.state.end_reason ?? "" });
-    return { text: "", tool_calls: [], interrupted: false, ended: true };
+    if (this.ended) listener?.({ type: "session_end", reason: this.state.end_reason ?? "" });
+    return this.#nothingSaid();
   }
 
   #usePause(): void {
     if (this.#active || this.#callerHasFloor || this.ended) return;
+    const { late, pendingTerminal } = this.#dialogue;
     const start = this.#waiting.shift();
     if (start) start();
     // After a read-back, any other news would leave it unclear what a "yes" answers.
-    else if (this.#dialogue.late.length > 0 && !this.state.held) this.#beginUnprompted(() => {});
+    else if (pendingTerminal || (late.length > 0 && !this.state.held)) this.#beginUnprompted(() => {});
   }
 
-  #beginUnprompted(opening: Opening): Promise<TurnResult> {
+  #beginUnprompted(opening: Opening, listener?: Listener): Promise<TurnResult> {
     const { held } = this.#dialogue.ledger.state;
     // The turn ends by reading the held call back again, and only an answer to that counts.
     if (held) held.heard_at = undefined;
-    const result = this.#begin(opening);
+    this.#lookahead?.discard();
+    const result = this.#begin(opening, listener);
     result.catch(this.#dialogue.ports.reportFault);
     return result;
   }
 
   #begin(opening: Opening, listener?: Listener): Promise<TurnResult> {
-    const turn = new Turn(this.#dialogue);
+    const turn = new Turn(this.#dialogue, this.#nextTimings);
+    this.#nextTimings = {};
     const previous = this.#active?.result;
     const active = { turn, result: this.#play(turn, opening, previous, listener) };
     this.#active = active;
@@ -234,13 +324,13 @@ export class Conversation {
   }
 
   async #play(turn: Turn, opening: Opening, previous?: Promise<unknown>, listener?: Listener): Promise<TurnResult> {
-    const { ledger, emit } = this.#dialogue;
+    const { ledger, emit, ports } = this.#dialogue;
     // Listeners see the interrupted turn end before this one starts.
     await previous?.catch(() => {});
     const unsubscribe = listener && this.subscribe(listener);
     try {
       if (!turn.interrupted) await this.#work(turn, opening);
-      turn.over = true;
+      turn.conclude();
       if (!turn.interrupted) this.#complete(turn);
       await ledger.save();
       const tool_calls = turn.calls.map((call) => summaryOf(ledger, call));
@@ -250,7 +340,11 @@ export class Conversation {
       throw error;
     } finally {
       const isLatest = this.#active?.turn === turn;
-      if (isLatest) this.#active = undefined;
+      if (isLatest) {
+        this.#active = undefined;
+        this.#lookahead?.discardUnused();
+        ports.speaker.setWaiting?.(false);
+      }
       emit({ type: "turn_end", interrupted: turn.interrupted });
       const reason = ledger.state.end_reason;
       if (isLatest && reason !== undefined) emit({ type: "session_end", reason });
@@ -261,13 +355,16 @@ export class Conversation {
 
   /** Resolves when the turn's work is done, or at once when it is interrupted. */
   #work(turn: Turn, opening: Opening): Promise<void> {
-    this.#dialogue.ledger.state.turns++;
+    const dialogue = this.#dialogue;
+    dialogue.ledger.state.turns++;
     const work = async (): Promise<void> => {
       try {
         await opening(turn);
         await respond(turn);
       } catch (error) {
-        if (!turn.interrupted) reportAndApologise(turn, error);
+        if (!turn.interrupted) return reportAndApologise(turn, error);
+        const owed = [...turn.agenda, ...turn.afterReply];
+        if (owed.length > 0) await performAll(turn, owed).then(dialogue.wake, dialogue.ports.reportFault);
       }
     };
     return new Promise((resolve) => {
@@ -278,10 +375,7 @@ export class Conversation {
 
   #complete(turn: Turn): void {
     const { ledger, late } = this.#dialogue;
-    if (turn.terminal) {
-      ledger.state.end_reason ??= "agent_ended";
-      for (const start of this.#waiting.splice(0)) start();
-    }
+    if (turn.terminal && !this.ended) this.#close(turn.terminal.reason ?? "agent_ended");
     if (turn.leavesResultsUntold) return;
     const told = ledger.filterCalls(
       (call) => call.untold === true && !isOpen(call) && !late.some((item) => item.call === call),

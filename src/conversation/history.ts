@@ -1,5 +1,5 @@
 import type { AssistantDefinition } from "../definitions/assistant.ts";
-import type { CallRecord, Entry } from "../definitions/record.ts";
+import type { CallRecord, ConversationState, Entry } from "../definitions/record.ts";
 import { isOpen } from "../definitions/tool-call.ts";
 import type { AnsweredCall, ModelMessage } from "./model-port.ts";
 
@@ -26,11 +26,16 @@ const CONTINUE: ModelMessage = { role: "system", text: "Go on from where you sto
 // Trimming well below the limit leaves the prompt's prefix, and so the provider's cache, alone for many turns.
 const TRIM_TO = 0.75;
 
-export function toMessages(slots: readonly Slot[]): ModelMessage[] {
+export function toMessages(slots: readonly Slot[], view: ConversationState["view"]): ModelMessage[] {
   const messages: ModelMessage[] = [];
   for (const slot of slots) {
     const { message } = viewOf(slot);
-    if (message) messages.push(message);
+    const { seq } = slot.entry;
+    // A call that is still open stays in view, or the model would make it again.
+    const isInView = !view || seq >= Math.max(view.from, view.calls_from) || slot.calls.some(isOpen);
+    if (message && isInView) messages.push(message);
+    else if (message?.text && view && seq >= view.from)
+      messages.push(message.role === "assistant" ? { ...message, calls: [] } : message);
   }
   return withOpenEnd(messages);
 }
@@ -60,9 +65,11 @@ export function trimmed(slots: Slot[], limits: AssistantDefinition["limits"]): S
 
 function viewOf(slot: Slot): NonNullable<Slot["view"]> {
   if (slot.view) return slot.view;
-  const { role, text, kind } = slot.entry;
-  const calls = slot.calls.map(answered);
-  const isHidden = kind === "filler" || (text === "" && calls.length === 0);
+  const { role, kind } = slot.entry;
+  const replaced = slot.calls.filter((call) => call.is_read && call.condensed && call.condensed.result === undefined);
+  const text = replaced.reduce((said, call) => `${said} ${call.condensed?.text ?? ""}`.trim(), slot.entry.text);
+  const calls = slot.calls.filter((call) => !replaced.includes(call)).map(answered);
+  const isHidden = kind === "filler" || kind === "log" || (text === "" && calls.length === 0);
   const message = role === "assistant" ? { role, text, calls } : { role, text };
   const characters = calls.reduce((sum, call) => sum + call.arguments.length + call.result.length, text.length);
   slot.view = { message: isHidden ? undefined : message, characters };
@@ -70,7 +77,10 @@ function viewOf(slot: Slot): NonNullable<Slot["view"]> {
 }
 
 function answered(call: CallRecord): AnsweredCall {
-  const result = call.result ?? (call.status === "running" ? STILL_RUNNING : AWAITING_CONFIRMATION);
+  const result =
+    (call.is_read ? call.condensed?.result : undefined) ??
+    call.result ??
+    (call.status === "running" ? STILL_RUNNING : AWAITING_CONFIRMATION);
   return {
     id: call.id,
     name: call.name,

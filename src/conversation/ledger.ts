@@ -1,5 +1,5 @@
 import type { JsonObject } from "../definitions/json.ts";
-import type { CallRecord, ConversationState, Entry, Snapshot } from "../definitions/record.ts";
+import type { CallRecord, ConversationState, Entry, Invocation, Snapshot } from "../definitions/record.ts";
 import type { Agent } from "./agent.ts";
 import { type Slot, toMessages, trimmed } from "./history.ts";
 import { Masking } from "./masking.ts";
@@ -12,7 +12,7 @@ type NewCall = Pick<CallRecord, "id" | "name" | "arguments" | "provider_data">;
 export class Ledger {
   readonly state: ConversationState;
   readonly masking: Masking;
-  readonly #agent: Agent;
+  #agent: Agent;
   readonly #ports: Pick<Ports, "clock" | "save">;
   readonly #unsavedEntries = new Set<Entry>();
   readonly #unsavedCalls = new Set<CallRecord>();
@@ -26,6 +26,28 @@ export class Ledger {
     this.#slots = snapshot.entries.map((entry) => ({ entry, calls: [] }));
     for (const call of snapshot.calls) this.#slotOf(call.entry)?.calls.push(call);
     this.noteSensitive(this.state.variables, agent.definition.sensitive_variables);
+  }
+
+  useAgent(agent: Agent): void {
+    this.#agent = agent;
+    this.masking.agent = agent;
+  }
+
+  /** A snapshot that shares nothing mutable with this ledger. */
+  copy(): Snapshot {
+    return {
+      state: structuredClone(this.state),
+      entries: this.#slots.map(({ entry }) => ({ ...entry })),
+      calls: this.filterCalls(() => true).map((call) => ({ ...call })),
+    };
+  }
+
+  /** Call it as a model request is made, and what it returns once the model has answered. */
+  reading(): () => void {
+    const unread = this.filterCalls((call) => call.condensed !== undefined && !call.is_read && call.result !== null);
+    return () => {
+      for (const call of unread) this.updateCall(call, { is_read: true });
+    };
   }
 
   timestamp(): string {
@@ -92,14 +114,28 @@ export class Ledger {
     return found;
   }
 
-  entries(): Entry[] {
-    return this.#slots.map(({ entry }) => entry);
+  /** What the caller and the agent have said, fillers apart. */
+  dialogue(): Entry[] {
+    return this.#slots
+      .map(({ entry }) => entry)
+      .filter(({ role, kind, text }) => role !== "system" && kind !== "filler" && text !== "");
+  }
+
+  history(): Invocation["history"] {
+    return this.#slots
+      .filter(({ entry, calls }) => entry.kind !== "log" && (entry.text !== "" || calls.length > 0))
+      .map(({ entry: { role, text, at }, calls }) => ({
+        role,
+        text,
+        at,
+        calls: calls.map(({ id, name, arguments: given, result }) => ({ id, name, arguments: given, result })),
+      }));
   }
 
   messages(): ModelMessage[] {
     this.#slots = trimmed(this.#slots, this.#agent.definition.limits);
     this.state.window_start = this.#slots[0]?.entry.seq ?? 0;
-    return toMessages(this.#slots);
+    return toMessages(this.#slots, this.state.view);
   }
 
   noteSensitive(values: JsonObject, names: readonly string[] = []): void {

@@ -8,12 +8,12 @@ const SHORTEST_IN_TEXT = 2;
 
 /** Makes the copies of a conversation's data that records, events and logs may hold. */
 export class Masking {
-  readonly #agent: Agent;
+  agent: Agent;
   readonly #state: ConversationState;
   readonly #redactor = new Redactor();
 
   constructor(agent: Agent, state: ConversationState) {
-    this.#agent = agent;
+    this.agent = agent;
     this.#state = state;
     for (const value of state.sensitive_values) this.#redactor.add(value);
   }
@@ -46,12 +46,12 @@ export class Masking {
   }
 
   call(value: CallRecord): Row<CallRecord> {
-    const sensitiveNames = this.#agent.tools.get(value.name)?.sensitiveArguments ?? [];
+    const sensitiveNames = this.agent.tools.get(value.name)?.sensitiveArguments ?? [];
     if (this.#redactor.isEmpty && sensitiveNames.length === 0) return { value };
-    const { result, confirmation, attempts, notes } = value;
+    const { result, confirmation, attempts, notes, condensed } = value;
     const masked = {
       ...value,
-      ...mapStrings({ result, confirmation, attempts, notes }, (text) => this.text(text)),
+      ...mapStrings({ result, confirmation, attempts, notes, condensed }, (text) => this.text(text)),
       arguments: this.fields(value.arguments, sensitiveNames),
       actions: value.actions?.map((action) => this.#redactor.json(action)),
     };
@@ -60,10 +60,21 @@ export class Masking {
 
   state(): Row<ConversationState> {
     const value = this.#state;
-    const sensitiveNames = this.#agent.definition.sensitive_variables ?? [];
+    const sensitiveNames = this.agent.definition.sensitive_variables ?? [];
     if (this.#redactor.isEmpty && sensitiveNames.length === 0) return { value };
     const variables = this.fields(value.variables, sensitiveNames);
-    return { value, masked: { ...value, variables, scopes: {}, sensitive_values: [], held: undefined } };
+    return {
+      value,
+      masked: {
+        ...value,
+        variables,
+        scopes: {},
+        sensitive_values: [],
+        held: undefined,
+        instructions: undefined,
+        flow: value.flow && { ...value.flow, kept: undefined },
+      },
+    };
   }
 }
 

@@ -64,6 +64,10 @@ export interface ModelListener {
 }
 
 export interface LanguageModel {
+  /** It runs its own agent, so a request has effects, and none may be made on a guess. */
+  readonly keepsHistory?: boolean;
+  /** It is too small to be trusted with deciding whether a caller said yes. */
+  readonly isSmall?: boolean;
   /** Rejects with a `GatewayError` whose message holds no secret, or with the signal's reason. */
   generate(request: ModelRequest, listener: ModelListener, signal: AbortSignal): Promise<ModelResponse>;
 }

@@ -5,8 +5,12 @@ import { readPath, splitPath } from "../definitions/path.ts";
 import type { CallRecord, ConversationState } from "../definitions/record.ts";
 import { RISK_LEVELS, type RiskLevel } from "../definitions/tool.ts";
 import type { AgentTool } from "./agent.ts";
+import { navigationOffer } from "./flow/offer.ts";
+import { currentPlace, sameName } from "./flow/position.ts";
 import type { ModelTool } from "./model-port.ts";
 import type { Dialogue } from "./turn.ts";
+
+type ProposedCall = Pick<CallRecord, "arguments" | "entry">;
 
 const CACHED_OFFERS = 256;
 
@@ -18,22 +22,46 @@ export function runsOf(state: ConversationState, toolName: string): { started: n
   return (Object.hasOwn(state.runs, toolName) && state.runs[toolName]) || { started: 0, succeeded: 0 };
 }
 
-/** The tools whose prerequisites are met. */
-export function offeredTools({ agent, ledger }: Dialogue): readonly ModelTool[] {
+/** The tools that the model may call now. */
+export function offeredTools(dialogue: Dialogue): readonly ModelTool[] {
+  const { agent } = dialogue;
   const tools = [...agent.tools.values()];
-  const locked = tools.filter((tool) => missingPrerequisite(tool, ledger.state));
-  const key = locked.map((tool) => tool.name).join();
+  const locked = tools.filter((tool) => tool.definition.trigger || whyUnavailable(dialogue, tool));
+  const navigation = navigationOffer(dialogue).filter(({ name }) => !agent.tools.has(name));
+  const key = locked.map((tool) => tool.name).join() + (navigation.length > 0 ? JSON.stringify(navigation) : "");
   let offer = agent.offers.get(key);
   if (!offer) {
-    offer = tools.filter((tool) => !locked.includes(tool)).map((tool) => tool.offer);
+    offer = [...tools.filter((tool) => !locked.includes(tool)).map((tool) => tool.offer), ...navigation];
     if (agent.offers.size >= CACHED_OFFERS) agent.offers.clear();
     agent.offers.set(key, offer);
   }
   return offer;
 }
 
+/** Counts a run against the tool's cap and its remaining uses. */
+export function countRun(state: ConversationState, tool: AgentTool): void {
+  const runs = runsOf(state, tool.name);
+  state.runs = { ...state.runs, [tool.name]: { ...runs, started: runs.started + 1 } };
+  const uses = activity(state, tool);
+  if (typeof uses === "number") state.toggles = { ...state.toggles, [tool.name]: uses - 1 };
+}
+
+export function activity({ toggles }: ConversationState, { name, definition }: AgentTool): boolean | number {
+  return (toggles && Object.hasOwn(toggles, name) ? toggles[name] : definition.active) ?? true;
+}
+
+function whyUnavailable(dialogue: Dialogue, tool: AgentTool): string | undefined {
+  const { state } = dialogue.ledger;
+  if (Number(activity(state, tool)) <= 0) return `${tool.name} is switched off at this point.`;
+  const question = state.flow?.question && currentPlace(dialogue)?.question;
+  const allowed = question ? (question.tools ?? []) : state.flow?.tools;
+  if (allowed && !allowed.some((name) => sameName(name, tool.name)))
+    return `${tool.name} is not available in this step.`;
+  return missingPrerequisite(tool, state);
+}
+
 /** Why the call may not run now, in words for the model. */
-export function refusalOf(dialogue: Dialogue, tool: AgentTool, call: CallRecord): string | undefined {
+export function refusalOf(dialogue: Dialogue, tool: AgentTool, call: ProposedCall): string | undefined {
   const { state } = dialogue.ledger;
   if (exceedsCeiling(tool.risk, dialogue.agent.definition.max_risk_level)) {
     return `this assistant may not use ${tool.risk} tools. Tell the caller that you cannot do it.`;
@@ -42,9 +70,7 @@ export function refusalOf(dialogue: Dialogue, tool: AgentTool, call: CallRecord)
   if (maxCalls !== undefined && runsOf(state, tool.name).started >= maxCalls) {
     return `${tool.name} has reached its limit of ${maxCalls} for this conversation.`;
   }
-  return (
-    missingPrerequisite(tool, state) ?? disallowedValue(tool, call, state) ?? plannedRejection(dialogue, tool, call)
-  );
+  return whyUnavailable(dialogue, tool) ?? disallowedValue(tool, call, state) ?? plannedRejection(dialogue, tool, call);
 }
 
 function missingPrerequisite(tool: AgentTool, state: ConversationState): string | undefined {
@@ -59,7 +85,7 @@ function missingPrerequisite(tool: AgentTool, state: ConversationState): string 
   return unset && `${unset} must be established first.`;
 }
 
-function disallowedValue(tool: AgentTool, call: CallRecord, state: ConversationState): string | undefined {
+function disallowedValue(tool: AgentTool, call: ProposedCall, state: ConversationState): string | undefined {
   for (const [name, path] of Object.entries(tool.definition.rules?.allowed_values ?? {})) {
     const given = call.arguments[name];
     const allowed = [variableAt(state, path) ?? []].flat();
@@ -73,12 +99,12 @@ function disallowedValue(tool: AgentTool, call: CallRecord, state: ConversationS
   return undefined;
 }
 
-function plannedRejection({ ledger }: Dialogue, tool: AgentTool, call: CallRecord): string | undefined {
+function plannedRejection({ ledger }: Dialogue, tool: AgentTool, call: ProposedCall): string | undefined {
   if (!tool.rejects) return undefined;
   // The model's own preamble to this call is no part of what came before it.
   const messages = ledger
-    .entries()
-    .filter(({ role, text, kind, seq }) => role !== "system" && kind !== "filler" && text !== "" && seq < call.entry)
+    .dialogue()
+    .filter(({ seq }) => seq < call.entry)
     .map(({ role, text }) => ({ role, content: text }));
   try {
     const input = { messages, variables: ledger.state.variables, arguments: call.arguments, now: ledger.timestamp() };

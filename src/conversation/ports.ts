@@ -26,8 +26,9 @@ export interface Playback {
 /** Plays what is opened on it in that order, one at a time. */
 export interface Speaker {
   open(kind: "answer" | "line" | "filler"): Playback;
-  /** This may soon be opened, so its audio is worth making now. `isStart`: more text will follow it. */
-  prepare?(text: string, isStart: boolean): void;
+  /** This may soon be opened, so its audio is worth making now. `isStart`: more text will follow it.
+   * `isFixed`: it is the assistant's own text, so other calls may share the audio. */
+  prepare?(text: string, isStart: boolean, isFixed?: boolean): void;
   /** Whether a tool is keeping the caller waiting, and the audio that it asks for meanwhile. */
   setWaiting?(waiting: boolean, holdAudioUrl?: string): void;
 }

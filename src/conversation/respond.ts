@@ -3,9 +3,11 @@ import { GatewayError } from "../definitions/errors.ts";
 import { admit, runBatch } from "./batch.ts";
 import { finish } from "./call-endings.ts";
 import { askForConfirmation, dropHeldCall } from "./confirmation.ts";
+import { EarlyReads } from "./early-reads.ts";
+import { afterAnswer, sayQuestion } from "./flow/navigation.ts";
 import { generate } from "./generation.ts";
 import { rejected } from "./outcomes.ts";
-import { emitStarted } from "./tool-run.ts";
+import { performAll } from "./performances.ts";
 import { tell } from "./tool-speech.ts";
 import type { Turn } from "./turn.ts";
 
@@ -17,15 +19,17 @@ const FAREWELL_MS_PER_CHARACTER = 100;
 
 /** Goes on until the agent has said its piece: model rounds and their batches, then a read-back or a farewell. */
 export async function respond(turn: Turn): Promise<void> {
-  try {
-    await converse(turn);
-  } catch (error) {
-    turn.signal.throwIfAborted();
-    reportAndApologise(turn, error);
-  }
-  for (const line of turn.afterReply) void turn.say(line);
+  do {
+    await converse(turn).catch((error: unknown) => {
+      turn.signal.throwIfAborted();
+      reportAndApologise(turn, error);
+    });
+    turn.needsModel = false;
+    if (turn.afterReply.length > 0) await performAll(turn, turn.afterReply);
+  } while (turn.needsModel && !turn.terminal);
+  turn.signal.throwIfAborted();
   if (turn.terminal) return sayFarewell(turn, turn.terminal);
-  await askForConfirmation(turn);
+  if (turn.dialogue.ledger.state.held) await askForConfirmation(turn);
   await turn.dialogue.speech.drained();
 }
 
@@ -47,47 +51,77 @@ function apologise(turn: Turn): void {
 }
 
 async function converse(turn: Turn): Promise<void> {
-  const { agent, ledger } = turn.dialogue;
-  let steps = 0;
-  let mayRetrySilence = true;
   for (;;) {
     turn.signal.throwIfAborted();
-    if (turn.calls.some((call) => call.status === "awaiting_confirmation")) return;
-    tellLateResults(turn);
-    if (turn.terminal?.farewell === true && turn.text === "") turn.needsModel = true;
-    if (!turn.needsModel) return;
-    turn.needsModel = false;
-
-    const mustAnswer = steps >= agent.definition.limits.max_steps || turn.terminal !== undefined;
-    const { response, entry } = await generate(turn, mustAnswer ? "none" : "auto");
+    const isHolding = turn.calls.some((call) => call.status === "awaiting_confirmation");
+    if (!isHolding) tellLateResults(turn);
+    if (turn.agenda.length > 0) await performAll(turn, turn.agenda);
     turn.signal.throwIfAborted();
-    if (response.calls.length === 0) {
-      if (entry) return;
-      if (mustAnswer || !mayRetrySilence) return apologise(turn);
-      mayRetrySilence = false;
-      turn.needsModel = true;
-      continue;
-    }
-    const items = admit(turn, entry ?? ledger.append("assistant", ""), response);
-    if (mustAnswer) {
-      for (const { call } of items) {
-        emitStarted(turn.dialogue, call);
-        finish(turn.dialogue, call, NO_MORE_TOOLS);
-      }
-      // Text beside a call is a preamble and no answer, though it will do for a goodbye.
-      return entry && turn.terminal ? undefined : apologise(turn);
-    }
-    steps++;
-    await runBatch(turn, items);
+    if (turn.terminal?.farewell === true && turn.text === "") turn.needsModel = true;
+    if (isHolding || !turn.needsModel || (!turn.terminal && sayQuestion(turn))) return;
+    turn.needsModel = false;
+    if (!(await playRound(turn))) return;
   }
 }
 
+/** One model request and its batch. Resolves to false when the model has had its last word. */
+async function playRound(turn: Turn): Promise<boolean> {
+  const { dialogue } = turn;
+  const { agent, ledger } = dialogue;
+  const maxSteps = Math.min(
+    agent.definition.limits.max_steps,
+    1 + (ledger.state.chain_limit ?? Number.POSITIVE_INFINITY),
+  );
+  const mustAnswer = turn.steps >= maxSteps || !turn.isInterruptible;
+  const earlyReads = new EarlyReads(turn);
+  try {
+    const { response, entry } = await generate(
+      turn,
+      mustAnswer ? "none" : "auto",
+      mustAnswer ? undefined : (call) => earlyReads.start(call),
+    );
+    turn.signal.throwIfAborted();
+    if (response.hangUp) turn.terminal ??= { type: "hang_up", farewell: response.hangUp.farewell };
+    if (response.calls.length === 0)
+      return entry || response.hangUp ? goOnAfterAnswer(turn, mustAnswer) : retrySilence(turn, mustAnswer);
+
+    const items = admit(turn, entry ?? ledger.append("assistant", ""), response, earlyReads);
+    if (mustAnswer) {
+      for (const { call } of items) finish(dialogue, call, NO_MORE_TOOLS);
+      // Text beside a call is a preamble and no answer, though it will do for a goodbye.
+      if (!entry || turn.isInterruptible) apologise(turn);
+      return false;
+    }
+    turn.steps++;
+    const startedAt = dialogue.ports.clock.now();
+    await runBatch(turn, items);
+    turn.spend("tool_ms", startedAt);
+    return true;
+  } finally {
+    earlyReads.abandon();
+  }
+}
+
+function goOnAfterAnswer(turn: Turn, wasLastRound: boolean): boolean {
+  turn.needsModel = afterAnswer(turn.dialogue) && !wasLastRound;
+  if (turn.needsModel) turn.steps++;
+  return turn.needsModel;
+}
+
+function retrySilence(turn: Turn, wasLastRound: boolean): boolean {
+  turn.needsModel = !wasLastRound && !turn.hasRetriedSilence;
+  turn.hasRetriedSilence = true;
+  if (!turn.needsModel) apologise(turn);
+  return turn.needsModel;
+}
+
 function tellLateResults(turn: Turn): void {
-  const { late, ledger } = turn.dialogue;
-  for (const finished of late.splice(0)) {
-    ledger.moveToEnd(finished.call);
+  const { dialogue } = turn;
+  for (const finished of dialogue.late.splice(0)) {
+    dialogue.ledger.moveToEnd(finished.call);
     tell(turn, finished);
   }
+  turn.terminal ??= dialogue.pendingTerminal;
 }
 
 async function sayFarewell(turn: Turn, { farewell }: TerminalAction): Promise<void> {

@@ -51,6 +51,11 @@ export class SpeechQueue {
     playback.write(text);
   }
 
+  get isInterruptible(): boolean {
+    const [playing] = this.#unheard;
+    return playing?.interruptible ?? true;
+  }
+
   get unheardCharacters(): number {
     return [...this.#unheard].reduce((sum, { entry }) => sum + entry.text.length, 0);
   }

@@ -1,16 +1,15 @@
 import { parseJson } from "../definitions/json.ts";
-import { localTime } from "../definitions/local-time.ts";
 import type { CallRecord, Invocation } from "../definitions/record.ts";
 import { isOpen } from "../definitions/tool-call.ts";
 import type { AgentTool } from "./agent.ts";
-import { conclude, endOf, finish, refuse, summaryOf } from "./call-endings.ts";
+import { announce, conclude, endOf, finish, refuse } from "./call-endings.ts";
 import { Execution } from "./execution.ts";
 import { cancelled, failure, rejected, ToolError } from "./outcomes.ts";
-import { refusalOf, runsOf } from "./policy.ts";
+import { countRun, refusalOf } from "./policy.ts";
 import type { ToolOutcome } from "./ports.ts";
 import { repeatOf } from "./repeats.ts";
-import { announceStart, coverWait, tell } from "./tool-speech.ts";
-import type { Dialogue, Turn } from "./turn.ts";
+import { coverWait, sayStart, tell } from "./tool-speech.ts";
+import { type Dialogue, scopeOf, type Turn } from "./turn.ts";
 
 export const INTERRUPTED = cancelled("the caller interrupted. Call it again if it is still needed.");
 const ACKNOWLEDGEMENT = "Request accepted and running in the background.";
@@ -22,24 +21,38 @@ export interface EarlyRead {
   stateVersion: number;
 }
 
-export function invocationOf({ agent, ledger, ports, session }: Dialogue, call: CallRecord): Invocation {
-  const { caller, assistantId } = session;
+export function invocationOf(
+  dialogue: Dialogue,
+  tool: AgentTool,
+  call: Pick<CallRecord, "id" | "name" | "arguments">,
+): Invocation {
+  const { agent, ledger } = dialogue;
+  const { variables, caller, call: about, now, local } = scopeOf(dialogue);
   return {
     id: call.id,
     name: call.name,
     arguments: call.arguments,
-    variables: ledger.state.variables,
+    variables,
     set_by_tools: ledger.state.set_by_tools,
     scopes: ledger.state.scopes,
     caller: agent.definition.caller_identity?.enabled ? caller : undefined,
-    call: { id: caller.session_id, channel: caller.channel, assistant_id: assistantId },
-    now: ledger.timestamp(),
-    local: localTime(ports.clock.now(), agent.definition.time_zone),
+    call: about,
+    now,
+    local,
+    history: tool.readsHistory ? ledger.history() : undefined,
   };
 }
 
-export function emitStarted({ emit, ledger }: Dialogue, call: CallRecord): void {
-  emit({ type: "tool_started", ...summaryOf(ledger, call) });
+/** Calls the tools that the gateway itself calls at this moment, one after another. The model sees none of it. */
+export async function runHooks(turn: Turn, trigger: "start" | "end"): Promise<void> {
+  const { agent, ledger } = turn.dialogue;
+  const hooks = [...agent.tools.values()].filter((tool) => tool.definition.trigger === trigger);
+  const calls = hooks.map((tool) => {
+    const call = ledger.addCall(ledger.append("assistant", ""), { id: "", name: tool.name, arguments: {} });
+    ledger.updateCall(call, { condensed: {}, is_read: true });
+    return { tool, call };
+  });
+  for (const { tool, call } of calls) await perform(turn, tool, call, invocationOf(turn.dialogue, tool, call));
 }
 
 /** Takes a call with valid arguments through repeat, policy, binding and confirmation, and runs what passes. */
@@ -48,10 +61,9 @@ export async function runCall(turn: Turn, tool: AgentTool, call: CallRecord, ear
   const repeat = repeatOf(dialogue, tool, call);
   if (repeat?.kind === "answered") return answerFromRecord(turn, tool, call, repeat.of);
 
-  const invocation = { ...invocationOf(dialogue, call), idempotency_key: repeat?.of.idempotency_key };
+  const invocation = { ...invocationOf(dialogue, tool, call), idempotency_key: repeat?.of.idempotency_key };
   const refusal = repeat?.kind === "too_soon" ? TOO_SOON : obstacleTo(turn, tool, call, invocation);
   if (refusal) {
-    if (!early) emitStarted(dialogue, call);
     early?.execution.abort(refusal);
     // The tool's rejection line would tell the caller "no" about something that may have happened.
     return refuse(turn, call, refusal === TOO_SOON ? undefined : tool, refusal);
@@ -64,7 +76,8 @@ export async function runCall(turn: Turn, tool: AgentTool, call: CallRecord, ear
 const TOO_SOON = rejected("the same request got no answer and may have happened. Ask the caller before trying again.");
 
 function obstacleTo(turn: Turn, tool: AgentTool, call: CallRecord, invocation: Invocation): ToolOutcome | undefined {
-  if (turn.terminal && (tool.isTerminal || tool.isGated)) return cancelled("the conversation is already ending.");
+  if (!turn.isInterruptible && (tool.isTerminal || tool.isGated))
+    return cancelled("the conversation is already ending.");
   const refusal = refusalOf(turn.dialogue, tool, call);
   if (refusal) return rejected(refusal);
   if (!tool.isGated) return undefined;
@@ -92,18 +105,17 @@ export async function perform(
   const { state } = ledger;
   const isWrite = tool.risk !== "read" && !tool.isTerminal;
   const key = isWrite ? (invocation.idempotency_key ?? `${session.caller.session_id}-${call.seq}`) : undefined;
-  const runs = runsOf(state, tool.name);
-  state.runs = { ...state.runs, [tool.name]: { ...runs, started: runs.started + 1 } };
+  countRun(state, tool);
   ledger.updateCall(call, {
     status: "running",
     state_version: state.version,
     idempotency_key: key,
     untold: isWrite || undefined,
   });
-  if (!early) emitStarted(dialogue, call);
+  announce(dialogue, call);
 
-  const announced = turn.over ? undefined : announceStart(turn, tool, call);
-  if (announced) await announced;
+  const startMessage = turn.over ? undefined : sayStart(turn, tool, call);
+  if (startMessage) await startMessage;
   if (!isWrite && !tool.isAsync) return read(turn, tool, call, invocation, early);
 
   const written = write(turn, tool, call, { ...invocation, idempotency_key: key });
@@ -155,7 +167,7 @@ async function write(turn: Turn, tool: AgentTool, call: CallRecord, invocation: 
 }
 
 async function awaitOutcome(turn: Turn, tool: AgentTool, call: CallRecord, execution: Execution): Promise<ToolOutcome> {
-  const disarm = tool.isAsync || tool.messages.length === 0 ? undefined : coverWait(turn, tool, call);
+  const disarm = tool.isAsync || turn.over ? undefined : coverWait(turn, tool, call);
   const outcome = await execution.outcome;
   disarm?.();
   const attempts = execution.attempts.length > 0 ? execution.attempts : undefined;
@@ -166,7 +178,7 @@ async function awaitOutcome(turn: Turn, tool: AgentTool, call: CallRecord, execu
 async function answerFromRecord(turn: Turn, tool: AgentTool, call: CallRecord, original: CallRecord): Promise<void> {
   const { dialogue } = turn;
   dialogue.ledger.updateCall(call, { repeat_of: original.id });
-  emitStarted(dialogue, call);
+  announce(dialogue, call);
   if (tool.isAsync && isOpen(original)) {
     finish(dialogue, call, { status: "succeeded", text: ACKNOWLEDGEMENT });
     return acknowledge(turn, tool, call);

@@ -1,3 +1,5 @@
+import { isPerformance, takesTheCall } from "../definitions/action.ts";
+import { isSpoken } from "../definitions/caller.ts";
 import type { Json, JsonObject } from "../definitions/json.ts";
 import type { CallRecord } from "../definitions/record.ts";
 import { renderWhole } from "../definitions/template/render.ts";
@@ -8,48 +10,83 @@ import { primaryLanguage } from "./stock-lines.ts";
 import { type Dialogue, type FinishedCall, scopeOf, type Turn } from "./turn.ts";
 
 const DEFAULT_DELAY_MS = 4000;
-// A template can hold a whole reply; nobody can listen to more than this.
-const LONGEST_LINE = 4000;
+// On a call, a filler for a quick tool would only hold the answer up.
+const DEFAULT_FILLER_DELAY_MS = 300;
+/** A template can hold a whole reply; nobody can listen to more than this. */
+export const LONGEST_LINE = 4000;
 
-/** Says the tool's start message. Returns a promise only when the call must wait until that has been heard. */
-export function announceStart(turn: Turn, tool: AgentTool, call: CallRecord): Promise<void> | undefined {
-  const line = pickLine(turn.dialogue, messagesOf(turn.dialogue, tool, "request_start"), call);
-  const utterance = line && turn.fill(line.text, line.blocking);
-  return line?.blocking ? utterance?.playback.heard : undefined;
+function fillerDelayMs({ agent, session }: Dialogue): number {
+  return isSpoken(session.caller.channel)
+    ? (agent.definition.call_handling?.filler_delay_ms ?? DEFAULT_FILLER_DELAY_MS)
+    : 0;
 }
 
-/** Arms the tool's delay messages, one for each distinct timing. Returns a function that disarms them. */
-export function coverWait(turn: Turn, tool: AgentTool, call: CallRecord): () => void {
+function startLine(turn: Turn, tool: AgentTool, call: CallRecord): Line | undefined {
+  return pickLine(turn.dialogue, messagesOf(turn.dialogue, tool, "request_start"), call);
+}
+
+function isSaidAtOnce({ dialogue }: Turn, tool: AgentTool, line: Line): boolean {
+  return line.blocking || tool.isAsync || tool.isTerminal || fillerDelayMs(dialogue) === 0;
+}
+
+/** Says a start message that is not to wait. Returns a promise only when the call must wait until that has been heard. */
+export function sayStart(turn: Turn, tool: AgentTool, call: CallRecord): Promise<void> | undefined {
+  const line = startLine(turn, tool, call);
+  if (!line || !isSaidAtOnce(turn, tool, line)) return undefined;
+  const utterance = turn.fill(line.text, line.blocking);
+  return line.blocking ? utterance?.playback.heard : undefined;
+}
+
+/** Arms the tool's filler, hold audio and staged delay messages. Returns a function that disarms them. */
+export function coverWait(turn: Turn, tool: AgentTool, call: CallRecord): (() => void) | undefined {
   const { dialogue } = turn;
-  const messages = messagesOf(dialogue, tool, "request_delayed");
+  const { clock, speaker } = dialogue.ports;
+  const holdAudio = tool.definition.hold_audio_url ?? dialogue.agent.definition.call_handling?.hold_audio_url;
+  if (tool.messages.length === 0 && !holdAudio) return undefined;
+  const after = (ms: number, run: () => void): (() => void) => clock.after(ms, () => turn.over || run());
+
+  const start = startLine(turn, tool, call);
+  const beginWait = (): void => {
+    // Chained tools are one wait to the caller, so they get one phrase.
+    if (start && !isSaidAtOnce(turn, tool, start) && !turn.hasCoveredWait) turn.fill(start.text, false);
+    turn.hasCoveredWait ||= start !== undefined;
+    if (holdAudio) speaker.setWaiting?.(true, holdAudio);
+  };
+  const delayed = messagesOf(dialogue, tool, "request_delayed");
   const timingOf = (message: SpokenMessage): number => message.timing_milliseconds ?? DEFAULT_DELAY_MS;
-  const timers = [...new Set(messages.map(timingOf))].map((timingMs) =>
-    dialogue.ports.clock.after(timingMs, () => {
+  const stages = [...new Set(delayed.map(timingOf))].map((timingMs) =>
+    after(timingMs, () => {
       const line = pickLine(
         dialogue,
-        messages.filter((message) => timingOf(message) === timingMs),
+        delayed.filter((message) => timingOf(message) === timingMs),
         call,
       );
-      if (line && !turn.over) turn.fill(line.text, line.blocking);
+      if (line) turn.fill(line.text, line.blocking);
     }),
   );
+  const timers = [after(fillerDelayMs(dialogue), beginWait), ...stages];
   return () => {
     for (const cancel of timers) cancel();
   };
 }
 
-/** Says what the tool and its reply want said, takes up a terminal action, and decides whether the model speaks next. */
+/** Queues what the reply wants said and done, takes up a terminal action, and decides whether the model speaks next. */
 export function tell(turn: Turn, finished: FinishedCall): void {
-  const { outcome } = finished;
+  const { call, tool, outcome } = finished;
+  // Of several calls that would end the agent's part, the first wins.
+  const isTaken = !turn.isInterruptible && !tool?.definition.trigger;
   let closes = false;
   for (const action of outcome.actions ?? []) {
-    if (action.type === "say" && outcome.afterReply) turn.afterReply.push(action.text);
-    else if (action.type === "say") void turn.say(capped(action.text, LONGEST_LINE));
-    else if (action.type === "hang_up") {
-      turn.terminal ??= action;
-      closes = true;
+    const isClosing = action.type === "hang_up" || (isPerformance(action) && takesTheCall(action));
+    closes ||= isClosing;
+    if (isClosing && isTaken) continue;
+    if (action.type === "hang_up") turn.terminal ??= action;
+    else if (isPerformance(action)) {
+      (outcome.afterReply ? turn.afterReply : turn.agenda).push({ action, call });
+      turn.holdsFloor ||= isClosing;
     }
   }
+  if (tool?.definition.trigger) return;
   const isAnswered = sayOutcome(turn, finished);
   if (outcome.afterReply || !(isAnswered || closes)) turn.needsModel = true;
 }
@@ -79,16 +116,32 @@ function callScope(dialogue: Dialogue, call: CallRecord, result: Json = null): J
   return { ...scopeOf(dialogue), arguments: call.arguments, result };
 }
 
-/** The messages in the conversation's language, or else those that name none. */
-function messagesOf({ agent }: Dialogue, tool: AgentTool, type: MessageType): SpokenMessage[] {
-  const ofType = tool.messages.filter((message) => message.type === type);
-  if (ofType.length === 0) return ofType;
+function messagesOf(dialogue: Dialogue, tool: AgentTool, type: MessageType): SpokenMessage[] {
+  return inLanguage(
+    dialogue,
+    tool.messages.filter((message) => message.type === type),
+  );
+}
+
+/** The phrases in the conversation's language, or else those that name none. */
+export function inLanguage<Phrase extends { language?: string }>({ agent }: Dialogue, phrases: Phrase[]): Phrase[] {
+  if (phrases.length === 0) return phrases;
   const choices = [
-    ofType.filter(({ language }) => language?.toLowerCase() === agent.language.toLowerCase()),
-    ofType.filter(({ language }) => language && primaryLanguage(language) === primaryLanguage(agent.language)),
-    ofType.filter(({ language }) => language === undefined),
+    phrases.filter(({ language }) => language?.toLowerCase() === agent.language.toLowerCase()),
+    phrases.filter(({ language }) => language && primaryLanguage(language) === primaryLanguage(agent.language)),
+    phrases.filter(({ language }) => language === undefined),
   ];
-  return choices.find((messages) => messages.length > 0) ?? [];
+  return choices.find((matching) => matching.length > 0) ?? [];
+}
+
+/** Variants take turns, which sounds as varied as chance and can be replayed. */
+export function takeTurns<Variant>({ ledger }: Dialogue, variants: readonly Variant[]): Variant | undefined {
+  return variants[Math.max(0, ledger.state.turns - 1) % variants.length];
+}
+
+interface Line {
+  text: string;
+  blocking: boolean;
 }
 
 function pickLine(
@@ -96,13 +149,12 @@ function pickLine(
   variants: readonly SpokenMessage[],
   call: CallRecord,
   result?: Json,
-): { text: string; blocking: boolean } | undefined {
+): Line | undefined {
   if (variants.length === 0) return undefined;
   const scope = callScope(dialogue, call, result);
   const lines = variants.flatMap(({ template, blocking }) => {
     const text = renderWhole(template, scope);
     return text ? [{ text: capped(text, LONGEST_LINE), blocking }] : [];
   });
-  // Variants take turns, which sounds as varied as chance and can be replayed.
-  return lines[(dialogue.ledger.state.turns - 1 + lines.length) % lines.length];
+  return takeTurns(dialogue, lines);
 }

@@ -1,8 +1,9 @@
-import type { TerminalAction } from "../definitions/action.ts";
+import type { Performance, TerminalAction } from "../definitions/action.ts";
 import type { Caller } from "../definitions/caller.ts";
 import type { ConversationEvent } from "../definitions/event.ts";
-import type { JsonObject } from "../definitions/json.ts";
-import type { CallRecord } from "../definitions/record.ts";
+import { localTime } from "../definitions/local-time.ts";
+import type { CallRecord, Entry, Invocation, Timings } from "../definitions/record.ts";
+import { render } from "../definitions/template/render.ts";
 import type { Agent, AgentTool } from "./agent.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Ports, ToolOutcome } from "./ports.ts";
@@ -19,13 +20,23 @@ export interface FinishedCall {
   outcome: ToolOutcome;
 }
 
+/** Something to say or do, and the call that asked for it. */
+export interface Cue {
+  action: Performance;
+  call?: CallRecord;
+}
+
 /** What the parts of one conversation share. */
 export interface Dialogue {
-  readonly agent: Agent;
+  agent: Agent;
+  ports: Ports;
   readonly session: SessionInfo;
-  readonly ports: Ports;
   readonly ledger: Ledger;
   readonly speech: SpeechQueue;
+  /** Calls whose `tool_started` has gone out. */
+  readonly announced: WeakSet<CallRecord>;
+  /** From a script that outlasted its turn. It takes effect at the next pause. */
+  pendingTerminal?: TerminalAction;
   /** Repeats that wait for a call to end. */
   readonly waiters: Map<CallRecord, (() => void)[]>;
   /** Calls that ended after their turn, and that the caller is still to be told of. */
@@ -36,21 +47,47 @@ export interface Dialogue {
 }
 
 /** What prompts and spoken templates can read. Never a secret. */
-export function scopeOf({ ledger, session }: Dialogue): JsonObject {
+export function scopeOf({
+  agent,
+  ledger,
+  ports,
+  session,
+}: Dialogue): Pick<Invocation, "variables" | "call" | "now" | "local"> & { caller: Caller } {
   const { caller, assistantId } = session;
-  const call = { id: caller.session_id, channel: caller.channel, assistant_id: assistantId };
-  return { variables: ledger.state.variables, caller, call, now: ledger.timestamp() };
+  const { session_id: id, channel } = caller;
+  return {
+    variables: ledger.state.variables,
+    caller,
+    call: { id, channel, assistant_id: assistantId, direction: channel === "phone_outbound" ? "outbound" : "inbound" },
+    now: ledger.timestamp(),
+    local: localTime(ports.clock.now(), agent.definition.time_zone),
+  };
+}
+
+/** Renders a step's or a reset's text. */
+export function renderText(dialogue: Dialogue, source: string): string {
+  return source.includes("{{") ? render(dialogue.agent.templates.memo(source), scopeOf(dialogue)) : source;
 }
 
 /** One stretch in which the agent has the floor: what it says and calls, until it ends or is interrupted. */
 export class Turn {
   readonly dialogue: Dialogue;
   readonly calls: CallRecord[] = [];
-  /** Lines that wait until the model has answered. */
-  readonly afterReply: string[] = [];
+  /** What results have asked for, to be done after their batch. */
+  readonly agenda: Cue[] = [];
+  /** The same, to be done once the model has answered. */
+  readonly afterReply: Cue[] = [];
+  readonly timings: Timings;
   /** All that was said, fillers apart. */
   text = "";
   needsModel = false;
+  /** Whether an agent that takes over in this turn may open with the model. */
+  modelMayOpen = true;
+  steps = 0;
+  hasRetriedSilence = false;
+  hasCoveredWait = false;
+  /** A transfer or an opening is under way, which the caller cannot interrupt. */
+  holdsFloor = false;
   /** It ends on a read-back, or on the fallback line, so results have not been told. */
   leavesResultsUntold = false;
   /** Once set, the conversation is closing and cannot be interrupted. */
@@ -61,8 +98,26 @@ export class Turn {
   readonly #aborter = new AbortController();
   readonly #onInterrupt = new Set<() => void>();
 
-  constructor(dialogue: Dialogue) {
+  readonly #startedAt: number;
+  #lastSaid: Entry | undefined;
+
+  constructor(dialogue: Dialogue, timings: Timings = {}) {
     this.dialogue = dialogue;
+    this.timings = timings;
+    this.#startedAt = dialogue.ports.clock.now();
+  }
+
+  get isInterruptible(): boolean {
+    return this.interrupted || (!this.terminal && !this.holdsFloor);
+  }
+
+  spend(stage: "model_ms" | "tool_ms", startedAt: number): void {
+    this.timings[stage] = (this.timings[stage] ?? 0) + this.dialogue.ports.clock.now() - startedAt;
+  }
+
+  conclude(): void {
+    this.over = true;
+    if (this.#lastSaid) this.dialogue.ledger.updateEntry(this.#lastSaid, { timings: { ...this.timings } });
   }
 
   get signal(): AbortSignal {
@@ -80,6 +135,7 @@ export class Turn {
     this.interrupted = true;
     this.over = true;
     this.dialogue.speech.stop("interruptible");
+    this.dialogue.ports.speaker.setWaiting?.(false);
     this.#aborter.abort();
     for (const listener of this.#onInterrupt) listener();
   }
@@ -89,6 +145,8 @@ export class Turn {
     const piece = needsSpace ? ` ${text}` : text;
     this.dialogue.speech.write(utterance, text);
     this.text += piece;
+    this.#lastSaid = utterance.entry;
+    this.timings.first_text_ms ??= this.dialogue.ports.clock.now() - this.#startedAt;
     this.dialogue.emit({ type: "text", text: piece });
   }
 

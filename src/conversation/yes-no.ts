@@ -31,7 +31,8 @@ mas, porém, só, lekin, magar, agar, लेकिन, मगर, अगर, प
 
 const LONGEST_PLAIN_ANSWER = 120;
 
-function normalise(text: string): string {
+/** Lower-case words, without punctuation or Latin accents. */
+export function inPlainWords(text: string): string {
   // Only Latin accents go: Devanagari's vowel signs are marks too, and carry the word.
   const folded = text
     .toLowerCase()
@@ -41,7 +42,7 @@ function normalise(text: string): string {
 }
 
 function anyOf(list: string): string {
-  return `(?:${list.split(",").map(normalise).join("|")})`;
+  return `(?:${list.split(",").map(inPlainWords).join("|")})`;
 }
 
 function onlyOf(list: string): RegExp {
@@ -55,7 +56,7 @@ const RESERVATION = new RegExp(` ${anyOf(RESERVATIONS)} `, "u");
 /** "yes" or "no" when the answer holds nothing else but courtesies. A question is neither. */
 export function plainAnswer(answer: string): "yes" | "no" | undefined {
   if (answer.length > LONGEST_PLAIN_ANSWER || /[?¿？]/.test(answer)) return undefined;
-  const words = `${normalise(answer)} `;
+  const words = `${inPlainWords(answer)} `;
   if (PLAIN_NO.test(words)) return "no";
   return PLAIN_YES.test(words) ? "yes" : undefined;
 }
@@ -64,5 +65,5 @@ export function plainAnswer(answer: string): "yes" | "no" | undefined {
 export function hasReservation(answer: string, readBack: string): boolean {
   const confirmed: string[] = readBack.match(/\d+/g) ?? [];
   const bringsNumber = answer.match(/\d+/g)?.some((number) => !confirmed.includes(number)) ?? false;
-  return bringsNumber || RESERVATION.test(` ${normalise(answer).replace("why not", "")} `);
+  return bringsNumber || RESERVATION.test(` ${inPlainWords(answer).replace("why not", "")} `);
 }

@@ -65,3 +65,8 @@ const PERFORMANCES: readonly Action["type"][] = [
 export function isPerformance(action: Action): action is Performance {
   return PERFORMANCES.includes(action.type);
 }
+
+/** It takes the call away from the agent, so the caller cannot talk it out of happening. */
+export function takesTheCall(action: Performance): boolean {
+  return action.type === "leave" || (action.type === "run_script" && action.final === true);
+}

@@ -7,6 +7,21 @@ import type { ToolCall } from "./tool-call.ts";
 
 // A conversation's record is also its state: it resumes from exactly these rows.
 
+/** Where a turn's time went. The stages overlap when work starts early, so they need not add up. */
+export const timingsSchema = z
+  .object({
+    /** From the caller's last sound to the final transcript. */
+    endpoint_ms: z.number(),
+    model_ms: z.number(),
+    tool_ms: z.number(),
+    /** From the start of the turn to the first words that are no filler. */
+    first_text_ms: z.number(),
+    synthesis_ms: z.number(),
+    playback_ms: z.number(),
+  })
+  .partial();
+export type Timings = z.infer<typeof timingsSchema>;
+
 export const transcriptLineSchema = z.object({
   role: z.enum(["user", "assistant", "system"]),
   text: z.string(),
@@ -15,6 +30,8 @@ export const transcriptLineSchema = z.object({
   kind: z.enum(["line", "filler", "read_back", "injected", "log"]).optional(),
   /** `text` is only what the caller heard. */
   interrupted: z.boolean().optional(),
+  /** On the last line of a turn. */
+  timings: timingsSchema.optional(),
 });
 export type TranscriptLine = z.infer<typeof transcriptLineSchema>;
 
@@ -52,7 +69,7 @@ export type Invocation = {
   scopes: Record<string, JsonObject>;
   /** Present only when the assistant has caller identity on. */
   caller?: Caller;
-  call: { id: string; channel: Caller["channel"]; assistant_id: string };
+  call: { id: string; channel: Caller["channel"]; assistant_id: string; direction?: "inbound" | "outbound" };
   now: string;
   /** The date and time where the assistant is. */
   local: LocalTime;
@@ -79,6 +96,11 @@ export const usageSchema = z.object({
   input_tokens: z.int(),
   output_tokens: z.int(),
   cached_input_tokens: z.int(),
+  /** Started on an interim transcript, and not used. */
+  wasted_model_requests: z.int().optional(),
+  wasted_tool_runs: z.int().optional(),
+  transcribed_ms: z.int().optional(),
+  synthesised_characters: z.int().optional(),
 });
 export type Usage = z.infer<typeof usageSchema>;
 
@@ -90,6 +112,8 @@ export interface FlowPosition {
   tools?: string[];
   /** The open question of a gathering step, and how often the caller had spoken when it came up. */
   question?: { index: number; caller_turn: number; is_asked?: boolean };
+  /** Earlier steps' instructions that still apply. */
+  kept?: string;
   /** The view to return to when an isolated step or question is left. */
   outer_view?: { from: number; calls_from: number };
 }
@@ -111,6 +135,8 @@ export interface ConversationState {
   window_start: number;
   sensitive_values: string[];
   held?: HeldCall;
+  /** The seeded history and the first step are in place. */
+  is_seated?: boolean;
   /** Where the conversation stands among its assistant's steps. */
   flow?: FlowPosition;
   /** Tools toggled on or off, or their remaining uses. */

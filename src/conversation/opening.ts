@@ -1,0 +1,76 @@
+import { render } from "../definitions/template/render.ts";
+import type { Agent } from "./agent.ts";
+import { dropHeldCall } from "./confirmation.ts";
+import { startFlow } from "./flow/position.ts";
+import { performAll, runScript } from "./performances.ts";
+import type { Stage } from "./ports.ts";
+import { runHooks } from "./tool-run.ts";
+import { type Dialogue, scopeOf, type Turn } from "./turn.ts";
+
+// Each costs a request to the voice provider, though only once for all calls.
+const PREPARED_LINES = 24;
+const SHORTEST_PREPARED_START = 12;
+
+/** Puts an agent's seeded history and first step in place. */
+export function seatAgent(dialogue: Dialogue): void {
+  for (const { role, text } of dialogue.agent.definition.history ?? []) dialogue.ledger.append(role, text, "injected");
+  startFlow(dialogue);
+}
+
+/** Runs the agent's opening script and start hooks, then says its first message or has the model open. */
+export async function openAgent(turn: Turn, modelMayOpen: boolean): Promise<void> {
+  const { dialogue } = turn;
+  const { definition, firstMessage } = dialogue.agent;
+  // No answer may be made from state that the hooks are still filling in.
+  turn.holdsFloor = true;
+  const goesOn = definition.on_start === undefined || (await runScript(turn, definition.on_start, {}));
+  if (goesOn) await runHooks(turn, "start");
+  turn.holdsFloor = false;
+  if (!goesOn) return;
+
+  const text = firstMessage && render(firstMessage, scopeOf(dialogue)).trim();
+  turn.needsModel = !text && modelMayOpen && definition.speaks_first === true;
+  await performAll(turn, turn.agenda);
+  if (turn.terminal) turn.needsModel = false;
+  else if (text && !turn.over) void turn.say(text, { interruptible: !definition.call_handling?.protect_first_message });
+  prepareFixedLines(dialogue);
+}
+
+export function handOver(
+  dialogue: Dialogue,
+  agent: Agent,
+  reference: string,
+  options: Parameters<Stage["handOver"]>[2],
+): void {
+  const { ledger } = dialogue;
+  const { state } = ledger;
+  dropHeldCall(dialogue, "another agent took over.");
+  dialogue.agent = agent;
+  ledger.useAgent(agent);
+  ledger.append("system", `${agent.definition.name} took over.`, "log");
+  Object.assign(state, {
+    agent: reference,
+    variables: { ...agent.definition.variables, ...(options.keepVariables && state.variables) },
+    scopes: { ...agent.definition.scoped_variables, ...state.scopes },
+    view: options.keepHistory ? state.view : { from: state.next_seq, calls_from: state.next_seq },
+    version: state.version + 1,
+    ...{ flow: undefined, toggles: undefined, instructions: undefined, sampling: undefined, chain_limit: undefined },
+  } satisfies Partial<typeof state>);
+  ledger.noteSensitive(state.variables, agent.definition.sensitive_variables);
+  seatAgent(dialogue);
+}
+
+/** Fixed lines, and the fixed starts of templates, can be synthesised before they are needed. */
+function prepareFixedLines({ agent, ports: { speaker } }: Dialogue): void {
+  const templates = [...agent.tools.values()].flatMap((tool) => [
+    ...tool.messages.map(({ template }) => template),
+    tool.readBack ?? [],
+  ]);
+  for (const [first, ...rest] of templates
+    .filter((template) => typeof template[0] === "string")
+    .slice(0, PREPARED_LINES)) {
+    // A start is cut at a word, since a value may go on in the middle of one.
+    const text = rest.length === 0 ? String(first) : String(first).replace(/\s*\S*$/, "");
+    if (rest.length === 0 || text.length >= SHORTEST_PREPARED_START) speaker.prepare?.(text, rest.length > 0, true);
+  }
+}
