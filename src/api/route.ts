@@ -12,6 +12,8 @@ export interface RouteInput<Body, Query> {
   params: Readonly<Record<string, string>>;
   /** Whatever is added here is sent beside the data. */
   findings: Finding[];
+  /** A list says here where its next page starts, or null on the last. It is sent beside the data. */
+  page: { next_cursor?: string | null };
   request: FastifyRequest;
   /** A handler that streams hijacks this, and returns nothing. */
   reply: FastifyReply;
@@ -29,6 +31,8 @@ export interface Route<Body = unknown, Query = unknown, Data = unknown> {
   query?: z.ZodType<Query>;
   /** What `data` holds. */
   data: z.ZodType<Data>;
+  /** For a reply that is not JSON. Text, bytes or a stream that the handler returns is sent as it is. */
+  contentType?: string;
   status?: number;
   maxBodyBytes?: number;
   handle(input: RouteInput<Body, Query>): Promise<NoInfer<Data> | undefined>;

@@ -76,6 +76,7 @@ async function answer(gateway: Gateway, route: Route, request: FastifyRequest, r
   const bytes = Buffer.isBuffer(request.body) ? request.body : NO_BYTES;
   const body = route.body && checked(route.body, jsonOf(bytes));
   const query = route.query && checked(route.query, { ...Object(request.query) });
+  const page = {};
   const data = await route.handle({
     gateway,
     body,
@@ -83,12 +84,14 @@ async function answer(gateway: Gateway, route: Route, request: FastifyRequest, r
     query,
     params: Object(request.params),
     findings,
+    page,
     request,
     reply,
   });
   if (reply.sent) return undefined;
   void reply.code(route.status ?? 200);
-  return { data, findings: findings.length > 0 ? findings : undefined };
+  if (route.contentType) return reply.type(String(reply.getHeader("content-type") ?? route.contentType)).send(data);
+  return { data, ...page, findings: findings.length > 0 ? findings : undefined };
 }
 
 function jsonOf(bytes: Buffer): unknown {
