@@ -22,7 +22,14 @@ export class ApiKeys {
     const key = `cw_${randomBytes(24).toString("base64url")}`;
     await database
       .insertInto("api_keys")
-      .values({ id: randomUUID(), name: "First key", hash: digestOf(key), created_at: new Date().toISOString() })
+      .values({
+        id: randomUUID(),
+        name: "First key",
+        hash: digestOf(key),
+        hint: key.slice(-4),
+        scope: "admin",
+        created_at: new Date().toISOString(),
+      })
       .execute();
     this.#digests.add(digestOf(key));
     return key;

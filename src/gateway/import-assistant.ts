@@ -6,8 +6,8 @@ import { type Json, mapStrings } from "../definitions/json.ts";
 import { renameSecrets } from "../definitions/secret-reference.ts";
 import type { SecretValues } from "../dialects/inline-secrets.ts";
 import { modelFindings } from "../providers/language/language-model.ts";
-import { publishVersion, upsertAssistant } from "../store/assistant-versions.ts";
 import { inlineCredentialId, insertInlineCredentials } from "../store/credentials.ts";
+import { Drafts } from "../store/drafts.ts";
 import type { Store } from "../store/store.ts";
 import { credentialFindings, destinationFindings } from "./deployment-findings.ts";
 import type { Gateway } from "./gateway.ts";
@@ -63,9 +63,12 @@ export async function importAssistant(gateway: Gateway, document: Json, origin?:
   const definition = withStoredSecrets(store, inspected.definition, inspected.secrets);
   return store.database.transaction().execute(async (transaction) => {
     await insertInlineCredentials(store, transaction, inspected.secrets);
-    const id = await upsertAssistant(transaction, definition, origin);
-    const version_id = await publishVersion(transaction, id, definition);
-    return { id, name: definition.name, dialect: served.dialect, version_id, findings };
+    const assistants = new Drafts(transaction, "assistant");
+    const content = { name: definition.name, draft: JSON.stringify(definition), document: null };
+    const known = origin === undefined ? undefined : await assistants.find(origin, "origin");
+    const row = await (known ? assistants.update(known, content) : assistants.insert(content, origin));
+    const { version } = await assistants.publish(row, content.draft, definition.public_page?.slug);
+    return { id: row.id, name: definition.name, dialect: served.dialect, version_id: version.id, findings };
   });
 }
 

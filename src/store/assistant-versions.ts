@@ -1,50 +1,12 @@
-import { randomUUID } from "node:crypto";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
 import type { Database } from "./tables.ts";
 
-/** Creates the assistant, or replaces the draft of the one that came from the same `origin`. Returns its id. */
-export async function upsertAssistant(
-  transaction: Database,
-  draft: AssistantDefinition,
-  origin: string | undefined,
-): Promise<string> {
-  const now = new Date().toISOString();
-  const content = { name: draft.name, draft: JSON.stringify(draft), updated_at: now };
-  const { id } = await transaction
-    .insertInto("assistants")
-    .values({ id: randomUUID(), origin: origin ?? null, published_version_id: null, created_at: now, ...content })
-    .onConflict((conflict) => conflict.column("origin").doUpdateSet(content))
-    .returning("id")
-    .executeTakeFirstOrThrow();
-  return id;
-}
-
-/** Makes `definition` the published version, and returns its id. An unchanged definition keeps its version. */
-export async function publishVersion(
-  transaction: Database,
-  assistantId: string,
-  definition: AssistantDefinition,
-): Promise<string> {
-  const text = JSON.stringify(definition);
-  const latest = await transaction
-    .selectFrom("assistant_versions")
-    .selectAll()
-    .where("assistant_id", "=", assistantId)
-    .orderBy("version", "desc")
-    .limit(1)
-    .executeTakeFirst();
-  if (latest?.definition === text) return latest.id;
-  const id = randomUUID();
-  const version = {
-    id,
-    assistant_id: assistantId,
-    version: (latest?.version ?? 0) + 1,
-    definition: text,
-    created_at: new Date().toISOString(),
-  };
-  await transaction.insertInto("assistant_versions").values(version).execute();
-  await transaction.updateTable("assistants").set({ published_version_id: id }).where("id", "=", assistantId).execute();
-  return id;
+/** The assistant whose published version has this `public_page.slug`. */
+export function findAssistantBySlug(
+  database: Database,
+  slug: string,
+): Promise<{ id: string; name: string } | undefined> {
+  return database.selectFrom("assistants").select(["id", "name"]).where("slug", "=", slug).executeTakeFirst();
 }
 
 /** Null for an assistant that has never been published. */

@@ -1,1 +1,38 @@
-export type ManagementTables = Record<never, never>;
+/** A tool or an assistant: the draft that is edited, and which version is published. */
+export interface DraftRow {
+  id: string;
+  name: string;
+  /** The file or URL that `serve` loaded it from. */
+  origin: string | null;
+  draft: string;
+  /** The same in Telenow's format, if it was written in that. */
+  document: string | null;
+  /** Counts the changes to the draft. */
+  revision: number;
+  published_version_id: string | null;
+  published_version: number | null;
+  published_revision: number | null;
+  /** The published version's `public_page.slug`. */
+  slug: string | null;
+  created_at: string;
+  updated_at: string;
+}
+
+export interface VersionRow {
+  id: string;
+  owner_id: string;
+  version: number;
+  /** Self-contained: what runs. */
+  definition: string;
+  /** What was written, if it has attachments and so differs. */
+  draft: string | null;
+  document: string | null;
+  created_at: string;
+}
+
+export interface ManagementTables {
+  assistants: DraftRow;
+  assistant_versions: VersionRow;
+  tools: DraftRow;
+  tool_versions: VersionRow;
+}

@@ -8,7 +8,16 @@ import type { ManagementTables } from "./management-tables.ts";
 
 export interface Tables extends ManagementTables, DeliveryTables {
   settings: { name: string; value: string };
-  api_keys: { id: string; name: string; hash: string; created_at: string };
+  api_keys: {
+    id: string;
+    name: string;
+    hash: string;
+    /** The key's last characters, to tell it by. */
+    hint: string;
+    scope: "admin" | "sessions" | "read";
+    requests_per_minute: number | null;
+    created_at: string;
+  };
   credentials: {
     id: string;
     name: string;
@@ -19,17 +28,6 @@ export interface Tables extends ManagementTables, DeliveryTables {
     created_at: string;
     updated_at: string;
   };
-  assistants: {
-    id: string;
-    name: string;
-    /** The file or URL that `serve` loaded it from. */
-    origin: string | null;
-    draft: string;
-    published_version_id: string | null;
-    created_at: string;
-    updated_at: string;
-  };
-  assistant_versions: { id: string; assistant_id: string; version: number; definition: string; created_at: string };
   /** What an assistant's URL served, by the hash of its content. */
   fetched_definitions: { hash: string; definition: string };
   sessions: {

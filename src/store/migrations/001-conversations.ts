@@ -11,6 +11,9 @@ export const conversations: Migration = {
       .addColumn("id", "text", key)
       .addColumn("name", "text", required)
       .addColumn("hash", "text", (column) => column.notNull().unique())
+      .addColumn("hint", "text", required)
+      .addColumn("scope", "text", required)
+      .addColumn("requests_per_minute", "integer")
       .addColumn("created_at", "text", required)
       .execute();
     await schema
@@ -29,25 +32,6 @@ export const conversations: Migration = {
       .column("name")
       .unique()
       .where(sql.ref("is_inline"), "=", 0)
-      .execute();
-    await schema
-      .createTable("assistants")
-      .addColumn("id", "text", key)
-      .addColumn("name", "text", required)
-      .addColumn("origin", "text", (column) => column.unique())
-      .addColumn("draft", "text", required)
-      .addColumn("published_version_id", "text")
-      .addColumn("created_at", "text", required)
-      .addColumn("updated_at", "text", required)
-      .execute();
-    await schema
-      .createTable("assistant_versions")
-      .addColumn("id", "text", key)
-      .addColumn("assistant_id", "text", required)
-      .addColumn("version", "integer", required)
-      .addColumn("definition", "text", required)
-      .addColumn("created_at", "text", required)
-      .addUniqueConstraint("assistant_versions_numbered", ["assistant_id", "version"])
       .execute();
     await schema
       .createTable("fetched_definitions")

@@ -1,0 +1,139 @@
+import { randomUUID } from "node:crypto";
+import type { Kysely } from "kysely";
+import { GatewayError, notFound } from "../definitions/errors.ts";
+import { type AgePage, isOnPage, NEWEST_FIRST } from "./age-pages.ts";
+import type { DraftRow, VersionRow } from "./management-tables.ts";
+import type { Database, Tables } from "./tables.ts";
+
+export type DraftKind = "assistant" | "tool";
+export type DraftContent = Pick<DraftRow, "name" | "draft" | "document">;
+
+/** The tools or the assistants of one database or transaction, with their versions. */
+export class Drafts {
+  readonly #kind: DraftKind;
+  readonly #rows: Kysely<Tables & Record<string, DraftRow>>;
+  readonly #versions: Kysely<Tables & Record<string, VersionRow>>;
+  readonly #table: string;
+  readonly #versionTable: string;
+
+  constructor(database: Database, kind: DraftKind) {
+    this.#kind = kind;
+    this.#rows = database.withTables<Record<string, DraftRow>>();
+    this.#versions = database.withTables<Record<string, VersionRow>>();
+    this.#table = `${kind}s`;
+    this.#versionTable = `${kind}_versions`;
+  }
+
+  find(value: string, column: "id" | "origin" | "slug" = "id"): Promise<DraftRow | undefined> {
+    return this.#rows.selectFrom(this.#table).selectAll().where(column, "=", value).executeTakeFirst();
+  }
+
+  async get(id: string): Promise<DraftRow> {
+    const row = await this.find(id);
+    if (!row) throw notFound(this.#kind, id);
+    return row;
+  }
+
+  list(page: AgePage, only?: "with a document"): Promise<DraftRow[]> {
+    const rows = this.#rows.selectFrom(this.#table).selectAll().where(isOnPage(page));
+    return (only ? rows.where("document", "is not", null) : rows).orderBy(NEWEST_FIRST).limit(page.limit).execute();
+  }
+
+  async insert(content: DraftContent, origin?: string): Promise<DraftRow> {
+    const now = new Date().toISOString();
+    const unpublished = { published_version_id: null, published_version: null, published_revision: null, slug: null };
+    const row = { id: randomUUID(), origin: origin ?? null, revision: 1, created_at: now, updated_at: now };
+    const whole = { ...row, ...unpublished, ...content };
+    await this.#rows.insertInto(this.#table).values(whole).execute();
+    return whole;
+  }
+
+  /** Refuses if the draft has changed since `row` was read. The same content keeps its revision. */
+  update(row: DraftRow, content: DraftContent): Promise<DraftRow> {
+    const isSame = content.draft === row.draft && content.document === row.document;
+    const changes = { ...content, revision: row.revision + 1, updated_at: new Date().toISOString() };
+    return this.#set(row, isSame ? { revision: row.revision } : changes);
+  }
+
+  /** Makes `definition` the published version of the draft in `row`. Unchanged content keeps its version. */
+  async publish(row: DraftRow, definition: string, slug?: string): Promise<{ row: DraftRow; version: VersionRow }> {
+    const holder = slug === undefined ? undefined : await this.find(slug, "slug");
+    if (holder && holder.id !== row.id) {
+      const problem = `The slug "${slug}" belongs to the ${this.#kind} "${holder.name}" (${holder.id}).`;
+      const findings = [{ level: "error" as const, path: "public_page.slug", message: problem }];
+      throw new GatewayError("conflict", { problem, fix: "Choose another.", findings });
+    }
+    const [latest] = await this.versions(row.id, 1);
+    const draft = row.draft === definition ? null : row.draft;
+    const isSame = latest?.definition === definition && latest.draft === draft && latest.document === row.document;
+    const version = isSame
+      ? latest
+      : {
+          id: randomUUID(),
+          owner_id: row.id,
+          version: (latest?.version ?? 0) + 1,
+          definition,
+          draft,
+          document: row.document,
+          created_at: new Date().toISOString(),
+        };
+    if (!isSame) await this.#versions.insertInto(this.#versionTable).values(version).execute();
+    const published = { published_version_id: version.id, published_version: version.version, slug: slug ?? null };
+    return { row: await this.#set(row, { ...published, published_revision: row.revision }), version };
+  }
+
+  /** An assistant's versions stay, for the conversations that ran on them. */
+  async delete(id: string): Promise<void> {
+    await this.#rows.deleteFrom(this.#table).where("id", "=", id).execute();
+    if (this.#kind === "tool") await this.#versions.deleteFrom("tool_versions").where("owner_id", "=", id).execute();
+  }
+
+  /** Newest first. */
+  versions(ownerId: string, limit: number, before?: number): Promise<VersionRow[]> {
+    const all = this.#versions.selectFrom(this.#versionTable).selectAll().where("owner_id", "=", ownerId);
+    return (before === undefined ? all : all.where("version", "<", before))
+      .orderBy("version", "desc")
+      .limit(limit)
+      .execute();
+  }
+
+  findVersion(ownerId: string, numberOrId: string): Promise<VersionRow | undefined> {
+    const all = this.#versions.selectFrom(this.#versionTable).selectAll().where("owner_id", "=", ownerId);
+    return (
+      /^\d{1,9}$/.test(numberOrId) ? all.where("version", "=", Number(numberOrId)) : all.where("id", "=", numberOrId)
+    ).executeTakeFirst();
+  }
+
+  /** Every draft and published version whose text may hold `term`. The caller tells a use from a look-alike. */
+  async mentions(term: string): Promise<{ row: DraftRow; version?: VersionRow }[]> {
+    const pattern = `%${term.replace(/[^\w-]+/g, "%")}%`;
+    const drafts = await this.#rows.selectFrom(this.#table).selectAll().where("draft", "like", pattern).execute();
+    const versions = await this.#versions
+      .selectFrom(this.#versionTable)
+      .selectAll()
+      .where("id", "in", this.#rows.selectFrom(this.#table).select("published_version_id").$castTo<{ id: string }>())
+      .where((is) => is.or([is("definition", "like", pattern), is("draft", "like", pattern)]))
+      .execute();
+    const published = versions.map(async (version) => ({ row: await this.get(version.owner_id), version }));
+    return [...drafts.map((row) => ({ row })), ...(await Promise.all(published))];
+  }
+
+  async #set({ id, revision }: DraftRow, changes: Partial<DraftRow>): Promise<DraftRow> {
+    const updated = await this.#rows
+      .updateTable(this.#table)
+      .set(changes)
+      .where("id", "=", id)
+      .where("revision", "=", revision)
+      .returningAll()
+      .executeTakeFirst();
+    if (updated) return updated;
+    throw changedMeanwhile(this.#kind, await this.get(id));
+  }
+}
+
+export function changedMeanwhile(kind: DraftKind, { name, revision }: DraftRow): GatewayError {
+  return new GatewayError("conflict", {
+    problem: `The ${kind} "${name}" has changed since it was read, and is at revision ${revision}.`,
+    fix: "Read it again, and repeat the change.",
+  });
+}
