@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import { type Logger, pino } from "pino";
 import { Egress } from "../egress/egress.ts";
+import { Journal } from "../store/journal.ts";
 import { lockDirectory } from "../store/sqlite.ts";
 import type { Store } from "../store/store.ts";
 import { ApiKeys } from "./api-keys.ts";
 import { openDataDirectory, prepareDataDirectory } from "./data-directory.ts";
 import { type ModelOptions, Models } from "./models.ts";
+import { Outbox } from "./outbox.ts";
 import { attachPostPrompt } from "./post-prompt.ts";
 import { Sessions } from "./sessions.ts";
 import type { Settings } from "./settings.ts";
@@ -22,6 +24,7 @@ export interface Gateway {
   models: Models;
   versions: Versions;
   sessions: Sessions;
+  outbox: Outbox;
   apiKeys: ApiKeys;
   /** Waits up to `graceMs` for turns and writes in flight. */
   close(graceMs?: number): Promise<void>;
@@ -47,10 +50,13 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const vault = new Vault(store, egress, settings.env);
   const models = new Models(settings, egress, vault, options);
   const versions = new Versions({ store, egress, vault, models });
-  const sessions = new Sessions({ store, egress, vault, versions, log });
+  const journal = new Journal(store);
+  const sessions = new Sessions({ store, egress, vault, versions, log }, journal);
+  const outbox = new Outbox({ store, journal, egress, log }, options.isServer);
 
   const close = async (graceMs: number = DEFAULT_GRACE_MS): Promise<void> => {
     await sessions.close(graceMs);
+    await outbox.close(graceMs);
     await store.database.destroy();
     await Promise.all([egress.close(), models.close()]);
     unlock?.();
@@ -64,10 +70,14 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     models,
     versions,
     sessions,
+    outbox,
     apiKeys: new ApiKeys(store),
     close,
   };
   attachPostPrompt(gateway);
-  if (options.isServer) await sessions.recover();
+  if (options.isServer) {
+    await sessions.recover();
+    await outbox.recover();
+  }
   return gateway;
 }

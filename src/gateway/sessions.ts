@@ -3,7 +3,7 @@ import { CHANNELS, type Channel, isSpoken, resolveCaller } from "../definitions/
 import { notFound } from "../definitions/errors.ts";
 import type { JsonObject } from "../definitions/json.ts";
 import type { Changes } from "../definitions/record.ts";
-import { Journal, type JournalStep } from "../store/journal.ts";
+import type { Journal, JournalStep } from "../store/journal.ts";
 import {
   closeSession,
   findSession,
@@ -42,9 +42,9 @@ export class Sessions {
   readonly #resuming = new Map<string, Promise<LiveSession>>();
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_INTERVAL_MS).unref();
 
-  constructor(services: SessionServices) {
+  constructor(services: SessionServices, journal: Journal) {
     this.#services = services;
-    this.#journal = new Journal(services.store);
+    this.#journal = journal;
   }
 
   get liveCount(): number {

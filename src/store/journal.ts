@@ -7,6 +7,15 @@ import { Upsert } from "./upsert.ts";
 /** Work that commits, or fails, together with a conversation's changes. */
 export type JournalStep = (transaction: Database) => Promise<unknown>;
 
+const waitingForCommit = new WeakMap<Database, (() => void)[]>();
+
+/** For a step: runs `callback` once its transaction has committed. */
+export function afterCommit(transaction: Database, callback: () => void): void {
+  const callbacks = waitingForCommit.get(transaction);
+  if (callbacks) callbacks.push(callback);
+  else setImmediate(callback);
+}
+
 const upserts = {
   sessions: new Upsert("sessions", ["id"], ["status"]),
   states: new Upsert("session_states", ["session_id"], ["updated_at", "body", "sealed"]),
@@ -75,6 +84,13 @@ export class Journal {
     return batch.committed;
   }
 
+  /** Commits a step that belongs to no save, after all that was passed so far. */
+  run(step: JournalStep): Promise<void> {
+    const batch = this.#batch();
+    batch.steps.push(step);
+    return batch.committed;
+  }
+
   /** Resolves once all that was passed so far has been written, or has failed. */
   settled(): Promise<void> {
     return this.#latest;
@@ -94,12 +110,14 @@ export class Journal {
   }
 
   async #commit({ sessions, states, entries, calls, steps }: Batch): Promise<void> {
+    const callbacks: (() => void)[] = [];
     try {
       await this.#store.database.transaction().execute(async (transaction) => {
         await upserts.sessions.run(transaction, sessions);
         await upserts.states.run(transaction, [...states.values()]);
         await upserts.entries.run(transaction, [...entries.values()]);
         await upserts.calls.run(transaction, [...calls.values()]);
+        if (steps.length > 0) waitingForCommit.set(transaction, callbacks);
         for (const step of steps) await step(transaction);
       });
     } catch (cause) {
@@ -110,5 +128,6 @@ export class Journal {
         cause,
       });
     }
+    for (const callback of callbacks) callback();
   }
 }
