@@ -101,7 +101,7 @@ function cancelFromFirstNonWrite(dialogue: Dialogue, items: readonly Item[], cur
     if (index < current) continue;
     const isWrite = tool !== undefined && !tool.isTerminal && !tool.isGated && (tool.risk !== "read" || tool.isAsync);
     if (!fault && !isWrite) isBroken = true;
-    if (index === current || !isBroken) continue;
+    if (index === current || !(isBroken || fault)) continue;
     early?.execution.abort(INTERRUPTED);
     finish(dialogue, call, fault ?? INTERRUPTED);
   }

@@ -8,6 +8,7 @@ import type { Ledger } from "./ledger.ts";
 import { cancelled, capped, noAnswer } from "./outcomes.ts";
 import { runsOf } from "./policy.ts";
 import type { ToolOutcome } from "./ports.ts";
+import { resolveDoubt } from "./repeats.ts";
 import { changeState, savedVariables } from "./state-changes.ts";
 import { tell } from "./tool-speech.ts";
 import type { Dialogue, Turn } from "./turn.ts";
@@ -49,6 +50,7 @@ export function finish(dialogue: Dialogue, call: CallRecord, outcome: ToolOutcom
     result: shownResult(agent.tools.get(call.name), outcome, agent.definition.limits),
     latency_ms: call.latency_ms ?? 0,
     may_have_happened: outcome.unanswered,
+    in_doubt: outcome.unanswered && call.repeat_of === undefined,
     caller_turn: ledger.state.caller_turns,
     notes: outcome.notes,
   });
@@ -79,6 +81,7 @@ export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome:
   const { state } = ledger;
   const succeeded = outcome.status === "succeeded";
   if (succeeded) {
+    if (call.idempotency_key) resolveDoubt(ledger, call);
     const runs = runsOf(state, tool.name);
     state.runs = { ...state.runs, [tool.name]: { ...runs, succeeded: runs.succeeded + 1 } };
   }

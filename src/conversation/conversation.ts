@@ -64,6 +64,8 @@ export class Conversation {
   #nextTimings: Timings = {};
   #callerHasFloor = false;
   #wasCutOff = false;
+  /** A read-back can no longer be answered, but the record does not say so yet. */
+  #hasSpentReadBack = false;
   #ending: Promise<void> | undefined;
 
   constructor(agent: Agent, session: SessionInfo, snapshot: Snapshot, ports: Ports) {
@@ -149,6 +151,7 @@ export class Conversation {
     this.#active?.turn.interrupt();
     this.#wasCutOff = false;
     this.#lookahead?.settle(text);
+    this.#hasSpentReadBack ||= ledger.state.held !== undefined;
     const held = claimAnswer(this.#dialogue, options.startedAt ?? ports.clock.now());
     ledger.state.caller_turns++;
     ledger.append("user", text);
@@ -308,6 +311,7 @@ export class Conversation {
     const { held } = this.#dialogue.ledger.state;
     // The turn ends by reading the held call back again, and only an answer to that counts.
     if (held) held.heard_at = undefined;
+    this.#hasSpentReadBack ||= held !== undefined;
     this.#lookahead?.discard();
     const result = this.#begin(opening, listener);
     result.catch(this.#dialogue.ports.reportFault);
@@ -329,6 +333,11 @@ export class Conversation {
     await previous?.catch(() => {});
     const unsubscribe = listener && this.subscribe(listener);
     try {
+      if (this.#hasSpentReadBack) {
+        // Otherwise, after a crash, a yes to whatever is said next would release the old call.
+        await ledger.save();
+        this.#hasSpentReadBack = false;
+      }
       if (!turn.interrupted) await this.#work(turn, opening);
       turn.conclude();
       if (!turn.interrupted) this.#complete(turn);
@@ -336,6 +345,7 @@ export class Conversation {
       const tool_calls = turn.calls.map((call) => summaryOf(ledger, call));
       return { text: turn.text, tool_calls, interrupted: turn.interrupted, ended: this.ended };
     } catch (error) {
+      turn.conclude();
       if (error instanceof GatewayError) emit({ type: "error", code: error.code, message: error.message });
       throw error;
     } finally {

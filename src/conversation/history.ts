@@ -41,7 +41,7 @@ export function toMessages(slots: readonly Slot[], view: ConversationState["view
 }
 
 /** The slots that fit the limits. Whole turns go, oldest first; the latest turn and unsettled calls always stay. */
-export function trimmed(slots: Slot[], limits: AssistantDefinition["limits"]): Slot[] {
+export function trimmed(slots: Slot[], limits: AssistantDefinition["limits"], stateVersion: number): Slot[] {
   const maxTurns = limits.max_history_turns ?? Number.POSITIVE_INFINITY;
   let characters = 0;
   let turns = 0;
@@ -54,13 +54,18 @@ export function trimmed(slots: Slot[], limits: AssistantDefinition["limits"]): S
     if (keepFrom !== undefined && (characters > limits.max_history_characters || turns > maxTurns)) {
       const first = keepFrom;
       return slots.filter(
-        ({ calls }, position) => position >= first || calls.some((call) => isOpen(call) || call.untold),
+        ({ calls }, position) => position >= first || calls.some((call) => isUnsettled(call, stateVersion)),
       );
     }
     if (opensTurn && (keepFrom === undefined || characters <= limits.max_history_characters * TRIM_TO))
       keepFrom = index;
   }
   return slots;
+}
+
+/** A repeat of such a call has to find it. */
+function isUnsettled(call: CallRecord, stateVersion: number): boolean {
+  return isOpen(call) || call.untold === true || (call.in_doubt === true && call.state_version === stateVersion);
 }
 
 function viewOf(slot: Slot): NonNullable<Slot["view"]> {

@@ -76,6 +76,7 @@ export class Ledger {
       started_at: this.timestamp(),
       seq,
       entry: entry.seq,
+      response: entry.seq,
       turn: this.state.turns,
       provider_data,
     };
@@ -133,7 +134,7 @@ export class Ledger {
   }
 
   messages(): ModelMessage[] {
-    this.#slots = trimmed(this.#slots, this.#agent.definition.limits);
+    this.#slots = trimmed(this.#slots, this.#agent.definition.limits, this.state.version);
     this.state.window_start = this.#slots[0]?.entry.seq ?? 0;
     return toMessages(this.#slots, this.state.view);
   }

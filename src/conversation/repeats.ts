@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CallRecord } from "../definitions/record.ts";
 import type { AgentTool } from "./agent.ts";
+import type { Ledger } from "./ledger.ts";
 import type { Dialogue } from "./turn.ts";
 
 export type Repeat =
@@ -15,23 +16,41 @@ export type Repeat =
 export function repeatOf({ ledger }: Dialogue, tool: AgentTool, call: CallRecord): Repeat | undefined {
   if (tool.isTerminal || (tool.risk === "read" && !tool.isGated)) return undefined;
   const { state } = ledger;
-  const earlier = ledger.findCall(
+  const alike = ledger.filterCalls(
     (other) =>
+      other !== call &&
       other.name === call.name &&
-      other.seq < call.seq &&
       other.repeat_of === undefined &&
-      (other.idempotency_key !== undefined || other.status === "running" || other.answered_in === call.turn) &&
+      // A write still queued in an interrupted batch has no key yet, and comes first only if the model asked for it first.
+      (other.idempotency_key !== undefined ||
+        other.answered_in === call.turn ||
+        (other.status === "running" && other.seq < call.seq)) &&
       isDeepStrictEqual(other.arguments, call.arguments),
   );
-  if (!earlier) return undefined;
-  if (earlier.answered_in === call.turn) return { kind: "answered", of: earlier };
-  // A write still queued in an interrupted batch has yet to read the state.
-  if ((earlier.state_version ?? state.version) !== state.version) return undefined;
-  if (earlier.may_have_happened) {
-    return { kind: state.caller_turns > (earlier.caller_turn ?? 0) ? "retry" : "too_soon", of: earlier };
+  const justAnswered = alike.findLast((other) => other.answered_in === call.turn);
+  if (justAnswered) return { kind: "answered", of: justAnswered };
+
+  const current = alike.filter((other) => (other.state_version ?? state.version) === state.version);
+  const unheard = current.findLast(
+    (other) =>
+      // Two alike in one response are two on purpose.
+      other.response !== call.response &&
+      (other.status === "running" || (other.untold === true && other.turn !== call.turn && !other.may_have_happened)),
+  );
+  if (unheard) return { kind: "answered", of: unheard };
+
+  const doubtful = current.filter((other) => other.in_doubt);
+  const latest = doubtful.at(-1);
+  if (!latest) return undefined;
+  const isTooSoon =
+    doubtful.some((other) => other.caller_turn === state.caller_turns) ||
+    current.some((other) => other.status === "running" && other.idempotency_key === latest.idempotency_key);
+  return { kind: isTooSoon ? "too_soon" : "retry", of: latest };
+}
+
+/** Once a retry has succeeded, its key is spent: a further call is a new one. */
+export function resolveDoubt(ledger: Ledger, { idempotency_key: key }: CallRecord): void {
+  for (const earlier of ledger.filterCalls((other) => other.in_doubt === true && other.idempotency_key === key)) {
+    ledger.updateCall(earlier, { in_doubt: undefined });
   }
-  // Two alike in one response are two on purpose.
-  if (earlier.entry === call.entry) return undefined;
-  const isUnheard = earlier.untold === true && earlier.turn !== call.turn;
-  return earlier.status === "running" || isUnheard ? { kind: "answered", of: earlier } : undefined;
 }

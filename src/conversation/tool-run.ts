@@ -156,7 +156,10 @@ async function write(turn: Turn, tool: AgentTool, call: CallRecord, invocation: 
   const { ledger, ports } = turn.dialogue;
   const isRecorded = await ledger.save().then(
     () => true,
-    (error: unknown) => ports.reportFault(error),
+    (error: unknown) => {
+      ports.reportFault(error);
+      return false;
+    },
   );
   const execution = isRecorded ? new Execution(ports, tool, invocation) : undefined;
   const outcome = execution ? await awaitOutcome(turn, tool, call, execution) : NOT_RECORDED;

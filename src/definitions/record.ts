@@ -43,12 +43,16 @@ export interface CallRecord extends ToolCall {
   seq: number;
   /** The assistant entry under which the model sees the call and its result. */
   entry: number;
+  /** The entry of the model response that made it. */
+  response?: number;
   turn: number;
   provider_data?: JsonObject;
   /** The state that the call ran on, counting its own changes. */
   state_version?: number;
   /** How often the caller had spoken when the call ended. */
   caller_turn?: number;
+  /** It may have happened, and no retry has succeeded since. */
+  in_doubt?: boolean;
   /** A write whose outcome the caller has not heard. */
   untold?: boolean;
   /** What the model sees in place of the call once it has read it; `{}` for nothing. */

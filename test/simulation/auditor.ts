@@ -1,0 +1,249 @@
+import { GATED, WRITES } from "./agent.ts";
+
+const isOpen = ({ status }) => status === "running" || status === "awaiting_confirmation";
+const responseOf = (id) => id.split("_")[0];
+
+/** Judges the guarantees from what crosses the ports, with none of the engine's own bookkeeping. */
+export class Auditor {
+  violations = [];
+  /** How often each interesting thing happened, to show that the dice reach it. */
+  reached = {};
+  #world;
+  #made = new Map();
+  #finished = new Map();
+  #writes = [];
+  #reads = [];
+  #finalTexts = new Set();
+  #callerTurns = 0;
+  #turnsEnded = 0;
+  #stateChanges = [];
+  #readBack;
+  #latestSpeech;
+  #permit;
+  #released;
+  #sessionEnds = 0;
+
+  constructor(world) {
+    this.#world = world;
+  }
+
+  fail(guarantee, message) {
+    this.violations.push({ guarantee, message });
+  }
+
+  #reach(what) {
+    this.reached[what] = (this.reached[what] ?? 0) + 1;
+  }
+
+  modelAsked(item) {
+    const calls = item.request.messages.flatMap((message) => message.calls ?? []);
+    if (new Set(calls.map(({ id }) => id)).size < calls.length) this.fail(1, "a call stands twice in the history");
+    for (const { id, result } of calls) {
+      const isInFlight = this.#world.runs.some(
+        (run) => run.invocation.id === id && WRITES.includes(run.invocation.name),
+      );
+      if (!result) this.fail(1, `${id} has no result`);
+      if (isInFlight && !/running/.test(result)) this.fail(1, `${id} is running, but shown as ${result}`);
+      if (isInFlight) this.#reach("running call shown");
+      const told = this.#finished.get(id)?.result;
+      if (told && !result.startsWith(told)) this.fail(1, `${id} ended with ${told}, but is shown as ${result}`);
+    }
+    const isAside = item.request.tools.length === 0;
+    const missing = isAside
+      ? undefined
+      : this.#writes.find(
+          (write) => !write.isLost && !this.#finished.has(write.id) && !calls.some(({ id }) => id === write.id),
+        );
+    if (missing) this.fail(1, `${missing.id} is running, but missing from the history`);
+    item.heard = item.request.messages.findLast(({ role }) => role === "user")?.text;
+  }
+
+  modelAnswered(item, _text, calls) {
+    for (const call of calls)
+      this.#made.set(call.id, { ...call, heard: item.heard, batch: calls, madeIn: this.#turnsEnded });
+  }
+
+  callerSaid(text, startedAt) {
+    this.#finalTexts.add(text);
+    this.#callerTurns++;
+    const readBack = this.#readBack;
+    this.#readBack = undefined;
+    const answers = readBack?.heardAt !== undefined && startedAt >= readBack.heardAt;
+    this.#permit = answers
+      ? { ...readBack, isYes: /^yes(?:, please\.)?$/i.test(text), mayBeJudged: !/^no$|but/.test(text) }
+      : undefined;
+    return { text };
+  }
+
+  judged(verdict) {
+    if (this.#permit?.mayBeJudged && verdict === "YES") this.#permit.isYes = true;
+  }
+
+  wasHeard(text) {
+    if (text.includes("({")) this.fail(7, `tool syntax was spoken: ${text}`);
+    if (text === this.#readBack?.text) this.#readBack.heardAt = this.#world.clock.now();
+    // Anything said after the read-back makes it unclear what a yes would answer.
+    else if (this.#readBack?.heardAt !== undefined) this.#readBack = undefined;
+    this.#latestSpeech = this.#readBack;
+  }
+
+  toolStarted(run) {
+    const { id, name, arguments: given, idempotency_key: key } = run.invocation;
+    if (!WRITES.includes(name)) {
+      this.#reads.push(run);
+      if (!this.#isFinal(id)) this.#reach("read on a guess");
+      return;
+    }
+    const write = { id, name, n: given.n, key, run, startedAt: this.#world.clock.now() };
+    this.#checkRecordedFirst(write);
+    this.#checkOrder(write);
+    this.#checkRepeat(write);
+    if (GATED.includes(name)) this.#checkConfirmed(write);
+    if (!this.#isFinal(id)) this.fail(5, `${id} started from an interim transcript`);
+    run.control.signal.addEventListener("abort", () => {
+      if (this.#world.clock.now() - write.startedAt < 5000) this.fail(2, `the write ${id} was aborted`);
+    });
+    this.#writes.push(write);
+  }
+
+  #isFinal(id) {
+    const { heard } = this.#made.get(id);
+    return !heard?.startsWith("request") || this.#finalTexts.has(heard);
+  }
+
+  #checkRecordedFirst({ id, key }) {
+    const row = this.#world.store.calls.get(id);
+    if (!key || row?.status !== "running" || row.idempotency_key !== key)
+      this.fail(3, `${id} was sent before it was recorded`);
+    if (this.#writes.some((write) => write.id === id)) this.fail(3, `${id} was sent twice`);
+  }
+
+  #checkOrder({ id, name }) {
+    const { batch } = this.#made.get(id);
+    const earlier = batch.slice(
+      0,
+      batch.findIndex((call) => call.id === id),
+    );
+    const overtaken = earlier.find((call) => call.name !== "notify" && !this.#finished.has(call.id));
+    if (overtaken && name !== "notify") this.fail(6, `${id} started before ${overtaken.id} had ended`);
+  }
+
+  #checkRepeat(write) {
+    const { id, name, n, key } = write;
+    const earlier = this.#writes.findLast(
+      (other) =>
+        other.name === name && other.n === n && (other.run.sent || other.isLost || !this.#finished.has(other.id)),
+    );
+    const sameKey = this.#writes.findLast((other) => other.key === key);
+    if (
+      sameKey &&
+      (sameKey.name !== name || sameKey.n !== n || (sameKey.run.outcome?.status === "succeeded" && !sameKey.isLost))
+    ) {
+      this.fail(3, `${id} reuses the key of ${sameKey.id}, which it does not retry`);
+    }
+    if (!earlier) return;
+    const firstSeen = this.#made.get(earlier.id).firstSeen ?? 0;
+    if (this.#stateChanges.some((change) => change.by !== earlier.id && change.at >= firstSeen)) return;
+    const ending = this.#finished.get(earlier.id);
+    if (ending?.isInDoubt) {
+      this.#reach("retry in doubt");
+      if (ending.callerTurns === this.#callerTurns) this.fail(3, `${id} retried ${earlier.id} before the caller spoke`);
+      if (key !== earlier.key) this.fail(3, `${id} retried ${earlier.id} under another key`);
+      return;
+    }
+    if (responseOf(id) === responseOf(earlier.id)) return;
+    const wasKeptFromCaller = ending && !ending.isTold && this.#made.get(id).madeIn > this.#made.get(earlier.id).turn;
+    if (!ending || wasKeptFromCaller)
+      this.fail(2, `${id} repeated ${earlier.id}, which was ${ending ? "never told" : "running"}`);
+  }
+
+  #checkConfirmed({ id, run }) {
+    const permit = this.#permit?.isYes ? this.#permit : this.#released;
+    if (permit?.id !== id) this.fail(4, `${id} ran without the caller's yes`);
+    else if (JSON.stringify(run.invocation.arguments) !== permit.arguments)
+      this.fail(4, `${id} changed after its read-back`);
+    this.#reach("confirmed call");
+  }
+
+  saw(event) {
+    const { type, id } = event;
+    if (type === "session_end" && ++this.#sessionEnds > 1) this.fail(6, "the session ended twice");
+    if (type === "confirmation_requested")
+      this.#readBack = { id, text: event.text, arguments: JSON.stringify(event.arguments) };
+    if (type === "tool_started") {
+      Object.assign(this.#made.get(id), { firstSeen: this.#world.trace.length, turn: this.#turnsEnded });
+      // A released write may wait for its record while the caller says something else.
+      if (this.#permit?.id === id && this.#permit.isYes) this.#released = this.#permit;
+    }
+    if (type === "tool_finished") this.#callEnded(event);
+    if (type !== "turn_end") return;
+    this.#turnsEnded++;
+    if (event.interrupted) this.#reach("interrupted turn");
+    else for (const ending of this.#finished.values()) ending.isTold = true;
+  }
+
+  #callEnded({ id, name, status, result }) {
+    if (this.#finished.has(id)) this.fail(1, `${id} ended twice`);
+    const write = this.#writes.find((other) => other.id === id);
+    const { outcome, sent } = write?.run ?? this.#reads.findLast((run) => run.invocation.id === id) ?? {};
+    if (write && outcome && status !== outcome.status)
+      this.fail(2, `${id} came to ${outcome.status}, but is recorded as ${status}`);
+    const isInDoubt = Boolean(write && sent && (status === "timed_out" || status === "unknown"));
+    if (isInDoubt && !outcome && !/may have happened/.test(result))
+      this.fail(3, `the model was not told that ${id} may have happened`);
+    if (outcome?.actions?.[0].type === "set_variables" && status === "succeeded")
+      this.#stateChanges.push({ by: id, at: this.#world.trace.length });
+    if (!write && WRITES.includes(name) && status === "succeeded") this.#reach("repeat answered from the record");
+    this.#finished.set(id, { status, result, isInDoubt, callerTurns: this.#callerTurns });
+  }
+
+  stored(before, row) {
+    if (before && !isOpen(before) && before.status !== row.status)
+      this.fail(1, `${row.id} went from ${before.status} to ${row.status}`);
+  }
+
+  turnAcknowledged({ text }, result) {
+    const isOnPurpose = result.interrupted || result.ended || result.tool_calls.some(({ name }) => name === "note");
+    if (result.text === "" && !isOnPurpose) this.fail(7, `"${text}" was met with silence`);
+    if (![...this.#world.store.entries.values()].some((entry) => entry.text === text))
+      this.fail(3, `"${text}" was acknowledged but not stored`);
+    if (result.interrupted && result.tool_calls.some(({ name, status }) => name === "look" && status === "running"))
+      this.fail(2, "a read outlived an interruption");
+  }
+
+  crashed() {
+    this.#reach("crash");
+    const { calls } = this.#world.store;
+    this.#permit = undefined;
+    this.#turnsEnded++;
+    // What the dead process had not stored is gone, and its writes in flight are in doubt.
+    for (const id of this.#finished.keys()) if (!calls.has(id) || isOpen(calls.get(id))) this.#finished.delete(id);
+    for (const write of this.#writes) write.isLost ||= !this.#finished.has(write.id);
+    for (const { id } of this.#writes.filter((write) => write.isLost && !this.#finished.has(write.id))) {
+      this.#finished.set(id, { status: "unknown", isInDoubt: true, callerTurns: this.#callerTurns });
+    }
+    // An answer that the crash swallowed whole may be given again.
+    this.#readBack = this.#latestSpeech;
+  }
+
+  afterStep() {
+    const { last } = this.#world.conversation.state.variables;
+    if (last && !this.#isFinal(last)) this.fail(5, `the state holds ${last}, which came from a guess`);
+  }
+
+  atRest() {
+    if (!this.#world.conversation.isAtRest) this.fail(7, "the conversation is stuck, with nothing left to wait for");
+  }
+
+  atEnd() {
+    const { store, clock } = this.#world;
+    for (const row of store.calls.values()) if (isOpen(row)) this.fail(1, `${row.id} is still ${row.status}`);
+    for (const { id, isLost } of this.#writes) {
+      if (!store.calls.has(id)) this.fail(1, `${id} is missing from the record`);
+      else if (isLost && store.calls.get(id).status !== "unknown")
+        this.fail(3, `${id} was in flight in a crash, but is ${store.calls.get(id).status}`);
+    }
+    if (this.#sessionEnds !== 1) this.fail(6, `the session ended ${this.#sessionEnds} times`);
+    if (clock.pending > 0) this.fail(1, "a timer outlived the conversation");
+  }
+}

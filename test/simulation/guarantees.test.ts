@@ -1,0 +1,63 @@
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { simulate } from "./simulate.ts";
+
+const RUNS = Number(process.env.SIMULATION_RUNS ?? 2000);
+const FIRST_SEED = Number(process.env.SIMULATION_SEED ?? 1);
+
+test(`${RUNS} seeded conversations break no guarantee`, { timeout: 60_000 + RUNS * 50 }, async () => {
+  const { violation, trace, reached } = await simulate({ runs: RUNS, firstSeed: FIRST_SEED });
+
+  expect(violation, trace).toBeUndefined();
+  const situations = [
+    "interrupted turn",
+    "crash",
+    "running call shown",
+    "repeat answered from the record",
+    "retry in doubt",
+    "confirmed call",
+    "read on a guess",
+  ];
+  for (const situation of situations) expect(reached[situation], situation).toBeGreaterThan(RUNS / 100);
+});
+
+/** The engine with one line of its source changed. */
+async function brokenEngine(file, original, replacement) {
+  // Inside the project, so that the copy finds its libraries.
+  const copy = mkdtempSync(join(import.meta.dirname, ".broken-"));
+  onTestFinished(() => rmSync(copy, { recursive: true }));
+  cpSync("src/conversation", join(copy, "conversation"), { recursive: true });
+  symlinkSync(resolve("src/definitions"), join(copy, "definitions"));
+  const path = join(copy, "conversation", file);
+  const source = readFileSync(path, "utf8");
+  expect(source).toContain(original);
+  writeFileSync(path, source.replace(original, replacement));
+  return (await import(join(copy, "conversation", "conversation.ts"))).Conversation;
+}
+
+test.each([
+  [1, "a running call is shown without a result", "history.ts", "? STILL_RUNNING", '? ""'],
+  [
+    1,
+    "a hang-up leaves the held call open",
+    "conversation.ts",
+    'dropHeldCall(dialogue, "the conversation ended.");',
+    "",
+  ],
+  [2, "an outcome that was never told is forgotten", "repeats.ts", "other.untold === true", "false"],
+  [
+    2,
+    "an interruption aborts a write",
+    "tool-run.ts",
+    "const outcome = execution ?",
+    "turn.onInterrupt(() => execution?.abort(INTERRUPTED)); const outcome = execution ?",
+  ],
+  [3, "a retry gets a new key", "tool-run.ts", "repeat?.of.idempotency_key", "undefined"],
+  [4, "a yes from before the read-back counts", "confirmation.ts", "startedAt >= heardAt &&", ""],
+  [4, "a yes with a condition is left to the model", "confirmation.ts", "!hasReservation(answer, readBack)", "true"],
+])("it catches guarantee %i broken: %s", async (guarantee, _fault, file, original, replacement) => {
+  const { violation } = await simulate({ runs: 2000, engine: await brokenEngine(file, original, replacement) });
+
+  expect(violation).toMatchObject({ guarantee });
+});
