@@ -1,4 +1,5 @@
 import type { ErrorCode } from "./errors.ts";
+import type { Json, JsonObject } from "./json.ts";
 import type { ToolCall } from "./tool-call.ts";
 
 export type ToolCallSummary = Pick<ToolCall, "id" | "name" | "arguments" | "status" | "result" | "latency_ms">;
@@ -14,3 +15,15 @@ export type ConversationEvent =
   | { type: "turn_end"; interrupted: boolean }
   | { type: "session_end"; reason: string }
   | { type: "error"; code: ErrorCode; message: string };
+
+export interface ClientCall {
+  id: string;
+  name: string;
+  arguments: JsonObject;
+}
+
+/** `absent`: no browser was there to ask. `lost`: it was asked, and went away before it answered. */
+export type ClientAnswer = { result: Json } | { error: string } | "absent" | "lost";
+
+/** Asks the connected browser to run a tool. Never rejects; an abort gives `lost`. */
+export type CallClient = (call: ClientCall, control: { signal: AbortSignal; onSent(): void }) => Promise<ClientAnswer>;

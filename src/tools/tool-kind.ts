@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { RunControl, ToolOutcome } from "../conversation/ports.ts";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
+import type { CallClient } from "../definitions/event.ts";
 import type { Finding } from "../definitions/finding.ts";
 import type { JsonObject } from "../definitions/json.ts";
 import type { Invocation } from "../definitions/record.ts";
@@ -23,6 +24,8 @@ export interface Secrets {
 export interface ToolServices {
   egress: Egress;
   secrets: Secrets;
+  /** The session's line. Only one with a browser on it has `callClient`. */
+  line?: { callClient?: CallClient };
 }
 
 export interface RunContext extends RunControl, ToolServices {}
