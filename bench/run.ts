@@ -1,0 +1,14 @@
+// npm run bench [-- NAME…]. Linux only: CPU time and memory are read from /proc.
+const benchmarks = {
+  turns: () => import("./turns/compare.ts"),
+  dialects: () => import("./turns/dialects.ts"),
+  search: () => import("./search.ts"),
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+const unknown = names.find((name) => !Object.hasOwn(benchmarks, name));
+if (unknown) {
+  console.error(`There is no benchmark "${unknown}". Choose from: ${Object.keys(benchmarks).join(", ")}.`);
+  process.exit(2);
+}
+for (const name of names) await (await benchmarks[name]()).run();
