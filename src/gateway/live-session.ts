@@ -5,6 +5,7 @@ import type { Ports, Speaker } from "../conversation/ports.ts";
 import { textSpeaker } from "../conversation/speech-queue.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
 import type { Caller } from "../definitions/caller.ts";
+import type { CallClient } from "../definitions/event.ts";
 import type { JsonObject } from "../definitions/json.ts";
 import type { Changes, Snapshot } from "../definitions/record.ts";
 import type { Egress } from "../egress/egress.ts";
@@ -32,6 +33,8 @@ export type Saver = (session: LiveSession, changes: Changes, steps: readonly Jou
 export interface Line {
   speaker: Speaker;
   control(operation: CallOperation): Promise<ControlResult>;
+  /** Only where a browser can be on the line. */
+  callClient?: CallClient;
 }
 
 export const textLine: Line = { speaker: textSpeaker, control: async () => ({ status: "not_applicable" }) };
@@ -84,22 +87,42 @@ export class LiveSession {
     this.caller = callerOf(row);
     this.runnable = start.runnable;
     this.secrets = start.secrets;
+    const session = this;
     const ports: Ports = {
       model: {
+        get isSmall() {
+          return session.#modelTrait("isSmall");
+        },
+        get keepsHistory() {
+          return session.#modelTrait("keepsHistory");
+        },
         generate: async (request, listener, signal) => this.runnable.model().generate(request, listener, signal),
       },
       clock: systemClock,
-      speaker: { open: (kind) => this.line.speaker.open(kind) },
+      speaker: {
+        open: (kind) => this.line.speaker.open(kind),
+        prepare: (text, isStart, isFixed) => this.line.speaker.prepare?.(text, isStart, isFixed),
+        setWaiting: (waiting, holdAudioUrl) => this.line.speaker.setWaiting?.(waiting, holdAudioUrl),
+      },
       control: (operation) => this.line.control(operation),
       runScript: async (_script, stage) => void stage.note("Scripts are not supported."),
       runTool: (tool, invocation, control) => {
         const compiled = this.runnable.compiled.tools.get(tool.offer.name);
         if (!compiled) throw new ToolError("unknown_tool", `There is no tool "${tool.offer.name}".`, "not_found");
-        return compiled.run(invocation, control, { egress, secrets: this.secrets });
+        return compiled.run(invocation, control, { egress, secrets: this.secrets, line: this.line });
       },
       save: (changes) => save(this, changes, []),
       reportFault: (err) => log.error({ err, session_id: this.id }, "A fault in a conversation."),
     };
     this.conversation = new Conversation(this.runnable.compiled.agent, this, start.snapshot, ports);
+  }
+
+  /** Both traits only hold the engine back, so a model that is not set up has them; asking it will name the cause. */
+  #modelTrait(name: "isSmall" | "keepsHistory"): boolean | undefined {
+    try {
+      return this.runnable.model()[name];
+    } catch {
+      return true;
+    }
   }
 }
