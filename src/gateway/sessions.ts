@@ -1,9 +1,9 @@
-import { randomUUID } from "node:crypto";
 import { CHANNELS, type Channel, isSpoken, resolveCaller } from "../definitions/caller.ts";
 import { notFound } from "../definitions/errors.ts";
 import type { JsonObject } from "../definitions/json.ts";
 import type { Changes } from "../definitions/record.ts";
 import type { Journal, JournalStep } from "../store/journal.ts";
+import { newSessionId } from "../store/session-id.ts";
 import {
   closeSession,
   findSession,
@@ -54,7 +54,8 @@ export class Sessions {
   /** Resolves once the session is recorded. It has said nothing yet. */
   async start({ assistantId, channel, contact, identifier, variables = {} }: SessionRequest): Promise<LiveSession> {
     const { store, versions } = this.#services;
-    const id = randomUUID();
+    const createdAt = new Date();
+    const id = newSessionId(createdAt.getTime());
     const caller = resolveCaller(id, channel, { contact, identifier });
     const resolved = await versions.forNewSession(assistantId, caller, variables);
     const { versionId, fetched } = resolved;
@@ -69,7 +70,7 @@ export class Sessions {
       caller_identifier: caller.identifier ?? null,
       status: "active",
       end_reason: null,
-      created_at: new Date().toISOString(),
+      created_at: createdAt.toISOString(),
       ended_at: null,
     };
     const session = await LiveSession.begin(this.#services, row, resolved, variables, this.#saverFor(row, true));
@@ -166,7 +167,7 @@ export class Sessions {
       }
       if (event === "ended") steps.push(closeSession(row.id, reason ?? ""));
       try {
-        await this.#journal.save(session, changes, steps);
+        await this.#journal.save(row, changes, steps);
       } catch (error) {
         if (event) stage = before;
         throw error;

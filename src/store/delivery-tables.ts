@@ -1,4 +1,12 @@
 export interface DeliveryTables {
+  hooks: {
+    id: string;
+    /** All that the API shows of it. */
+    settings: string;
+    /** Its signing secret, and the secrets that were written inline. */
+    sealed: string;
+    created_at: string;
+  };
   outbox: {
     id: string;
     kind: string;

@@ -1,5 +1,7 @@
+import { LRUCache } from "lru-cache";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
 import type { Changes, Row } from "../definitions/record.ts";
+import { type Series, seriesOf } from "./call-series.ts";
 import type { Store } from "./store.ts";
 import type { Database, Tables } from "./tables.ts";
 import { Upsert } from "./upsert.ts";
@@ -20,7 +22,8 @@ const upserts = {
   sessions: new Upsert("sessions", ["id"], ["status"]),
   states: new Upsert("session_states", ["session_id"], ["updated_at", "body", "sealed"]),
   entries: new Upsert("entries", ["session_id", "seq"], ["body", "sealed"]),
-  calls: new Upsert("tool_calls", ["session_id", "seq"], ["entry", "status", "latency_ms", "body", "sealed"]),
+  calls: new Upsert("tool_calls", ["session_id", "seq"], ["entry", "series", "status", "latency_ms", "body", "sealed"]),
+  series: new Upsert("call_series", ["id"], ["status"]),
 };
 
 class Batch {
@@ -28,6 +31,8 @@ class Batch {
   readonly states = new Map<string, Tables["session_states"]>();
   readonly entries = new Map<string, Tables["entries"]>();
   readonly calls = new Map<string, Tables["tool_calls"]>();
+  /** Those that are not known to be stored. */
+  readonly newSeries = new Map<string, { key: string; series: Series }>();
   readonly steps: JournalStep[] = [];
   readonly committed: Promise<void>;
 
@@ -39,6 +44,7 @@ class Batch {
 /** Writes the changes of all conversations, one transaction for all that arrive in one pass of the event loop. */
 export class Journal {
   readonly #store: Store;
+  readonly #storedSeries = new LRUCache<string, string>({ max: 2000 });
   #open: Batch | undefined;
   #latest: Promise<void> = Promise.resolve();
 
@@ -52,12 +58,11 @@ export class Journal {
   }
 
   save(
-    session: { id: string; assistantId: string },
+    { id: session_id, assistant_id, channel }: Tables["sessions"],
     { state, entries, calls }: Changes,
     steps: readonly JournalStep[] = [],
   ): Promise<void> {
     const batch = this.#batch();
-    const { id: session_id, assistantId: assistant_id } = session;
     const canResume = state.value.end_reason === undefined;
     const encode = <T>({ value, masked }: Row<T>): { body: string; sealed: string | null } => ({
       body: JSON.stringify(masked ?? value),
@@ -72,8 +77,7 @@ export class Journal {
         session_id,
         seq,
         entry,
-        assistant_id,
-        name,
+        series: this.#seriesId(batch, { assistant_id, tool: name, status, channel }),
         status,
         started_at,
         latency_ms,
@@ -96,6 +100,15 @@ export class Journal {
     return this.#latest;
   }
 
+  #seriesId(batch: Batch, fields: Omit<Series, "id">): string {
+    const key = `${fields.assistant_id} ${fields.status} ${fields.channel} ${fields.tool}`;
+    const stored = this.#storedSeries.get(key);
+    if (stored) return stored;
+    const series = seriesOf(fields);
+    batch.newSeries.set(series.id, { key, series });
+    return series.id;
+  }
+
   #batch(): Batch {
     if (this.#open) return this.#open;
     const previous = this.#latest;
@@ -109,7 +122,7 @@ export class Journal {
     return this.#open;
   }
 
-  async #commit({ sessions, states, entries, calls, steps }: Batch): Promise<void> {
+  async #commit({ sessions, states, entries, calls, newSeries, steps }: Batch): Promise<void> {
     const callbacks: (() => void)[] = [];
     try {
       await this.#store.database.transaction().execute(async (transaction) => {
@@ -117,6 +130,7 @@ export class Journal {
         await upserts.states.run(transaction, [...states.values()]);
         await upserts.entries.run(transaction, [...entries.values()]);
         await upserts.calls.run(transaction, [...calls.values()]);
+        for (const { series } of newSeries.values()) await upserts.series.run(transaction, [series]);
         if (steps.length > 0) waitingForCommit.set(transaction, callbacks);
         for (const step of steps) await step(transaction);
       });
@@ -128,6 +142,7 @@ export class Journal {
         cause,
       });
     }
+    for (const [id, { key }] of newSeries) this.#storedSeries.set(key, id);
     for (const callback of callbacks) callback();
   }
 }

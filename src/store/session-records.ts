@@ -1,4 +1,3 @@
-import { sql } from "kysely";
 import { z } from "zod";
 import { type Caller, type Channel, channelSchema } from "../definitions/caller.ts";
 import { jsonObjectSchema } from "../definitions/json.ts";
@@ -11,22 +10,29 @@ import {
   usageSchema,
 } from "../definitions/record.ts";
 import { type ToolCall, toolCallSchema } from "../definitions/tool-call.ts";
+import { matchingSeries } from "./call-series.ts";
 import type { JournalStep } from "./journal.ts";
 import type { Store } from "./store.ts";
 import type { Tables } from "./tables.ts";
 
 export type SessionRow = Tables["sessions"];
 
-export const sessionRecordSchema = z.object({
+export const SESSION_STATUSES = ["active", "ended"] as const;
+
+export const listedSessionSchema = z.object({
   id: z.string(),
   assistant_id: z.string(),
   assistant_version_id: z.string(),
   channel: channelSchema,
   caller: z.object({ number: z.string().optional(), identifier: z.string().optional() }),
-  status: z.enum(["active", "ended"]),
+  status: z.enum(SESSION_STATUSES),
   end_reason: z.string().nullable(),
   created_at: z.iso.datetime(),
   ended_at: z.iso.datetime().nullable(),
+});
+export type ListedSession = z.infer<typeof listedSessionSchema>;
+
+export const sessionRecordSchema = listedSessionSchema.extend({
   variables: jsonObjectSchema,
   usage: usageSchema,
   transcript: z.array(transcriptLineSchema),
@@ -42,23 +48,26 @@ export function callerOf({ id, channel, caller_number: number, caller_identifier
   return { ...(number && { number }), ...(identifier && { identifier }), channel, session_id: id };
 }
 
+const PUBLIC_CALL_FIELDS = toolCallSchema.keyof().options;
+
 /** A stored call as the API shows it, without the engine's bookkeeping. */
 export function publicCall(body: string): ToolCall {
   const call: CallRecord = JSON.parse(body);
-  const {
-    seq,
-    entry,
-    turn,
-    provider_data,
-    state_version,
-    caller_turn,
-    untold,
-    answered_in,
-    condensed,
-    is_read,
-    ...shown
-  } = call;
-  return shown;
+  return Object.fromEntries(PUBLIC_CALL_FIELDS.map((name) => [name, call[name]])) as ToolCall;
+}
+
+export function listedSession(row: SessionRow): ListedSession {
+  return {
+    id: row.id,
+    assistant_id: row.assistant_id,
+    assistant_version_id: row.version_id,
+    channel: row.channel,
+    caller: { number: row.caller_number ?? undefined, identifier: row.caller_identifier ?? undefined },
+    status: row.status,
+    end_reason: row.end_reason,
+    created_at: row.created_at,
+    ended_at: row.ended_at,
+  };
 }
 
 /** The whole record, with sensitive values masked. */
@@ -83,15 +92,7 @@ export async function readRecord({ database }: Pick<Store, "database">, session:
     .execute();
   const { variables, usage }: ConversationState = JSON.parse(stored.body);
   return {
-    id,
-    assistant_id: session.assistant_id,
-    assistant_version_id: session.version_id,
-    channel: session.channel,
-    caller: { number: session.caller_number ?? undefined, identifier: session.caller_identifier ?? undefined },
-    status: session.status,
-    end_reason: session.end_reason,
-    created_at: session.created_at,
-    ended_at: session.ended_at,
+    ...listedSession(session),
     variables,
     usage,
     transcript: entries.flatMap(({ body }) => {
@@ -148,11 +149,14 @@ export function closeSession(id: string, reason: string): JournalStep {
 
 /** The sessions that a crash left with a call running, or on a channel that has no way back. */
 export function findUnsettled({ database }: Store, liveChannels: readonly Channel[]): Promise<SessionRow[]> {
-  const running = database.selectFrom("tool_calls").select("session_id").where("status", "=", sql.lit("running"));
+  const running = database
+    .selectFrom("tool_calls")
+    .select("session_id")
+    .where("series", "in", matchingSeries(database, { status: ["running"] }));
   const onLine = database
     .selectFrom("sessions")
     .select("id as session_id")
-    .where("status", "=", sql.lit("active"))
+    .where("status", "=", "active")
     .where("channel", "in", liveChannels);
   return database.selectFrom("sessions").selectAll().where("id", "in", running.union(onLine)).execute();
 }

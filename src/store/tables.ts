@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
 import type { Channel } from "../definitions/caller.ts";
+import type { ToolCall } from "../definitions/tool-call.ts";
 import type { DeliveryTables } from "./delivery-tables.ts";
 import type { ManagementTables } from "./management-tables.ts";
 
@@ -45,6 +46,7 @@ export interface Tables extends ManagementTables, DeliveryTables {
     created_at: string;
     ended_at: string | null;
   };
+  call_series: { id: string; assistant_id: string; tool: string; status: ToolCall["status"]; channel: Channel };
   // In these three, `body` has sensitive values masked. `sealed` is the whole, kept while the session can resume.
   session_states: { session_id: string; updated_at: string; body: string; sealed: string | null };
   entries: { session_id: string; seq: number; body: string; sealed: string | null };
@@ -52,8 +54,7 @@ export interface Tables extends ManagementTables, DeliveryTables {
     session_id: string;
     seq: number;
     entry: number;
-    assistant_id: string;
-    name: string;
+    series: string;
     status: string;
     started_at: string;
     latency_ms: number | null;

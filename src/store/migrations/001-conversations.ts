@@ -53,12 +53,20 @@ export const conversations: Migration = {
       .addColumn("created_at", "text", required)
       .addColumn("ended_at", "text")
       .execute();
+    await schema.createIndex("sessions_by_status").on("sessions").columns(["status", "channel", "id"]).execute();
     await schema
-      .createIndex("sessions_active")
+      .createIndex("sessions_by_assistant")
       .on("sessions")
-      .column("channel")
-      .where(sql.ref("status"), "=", "active")
+      .columns(["assistant_id", "status", "channel", "id"])
       .execute();
+    for (const column of ["caller_number", "caller_identifier", "fetched_hash"]) {
+      await schema
+        .createIndex(`sessions_by_${column}`)
+        .on("sessions")
+        .columns([column, "id"])
+        .where(sql.ref(column), "is not", null)
+        .execute();
+    }
     await schema
       .createTable("session_states")
       .addColumn("session_id", "text", key)
@@ -79,8 +87,7 @@ export const conversations: Migration = {
       .addColumn("session_id", "text", required)
       .addColumn("seq", "integer", required)
       .addColumn("entry", "integer", required)
-      .addColumn("assistant_id", "text", required)
-      .addColumn("name", "text", required)
+      .addColumn("series", "text", required)
       .addColumn("status", "text", required)
       .addColumn("started_at", "text", required)
       .addColumn("latency_ms", "integer")
@@ -89,10 +96,23 @@ export const conversations: Migration = {
       .addPrimaryKeyConstraint("tool_calls_key", ["session_id", "seq"])
       .execute();
     await schema
-      .createIndex("tool_calls_running")
+      .createIndex("tool_calls_by_age")
       .on("tool_calls")
-      .column("session_id")
-      .where(sql.ref("status"), "=", "running")
+      .columns(["started_at", "session_id", "seq"])
       .execute();
+    await schema
+      .createIndex("tool_calls_by_series")
+      .on("tool_calls")
+      .columns(["series", "started_at", "session_id", "seq", "latency_ms"])
+      .execute();
+    await schema
+      .createTable("call_series")
+      .addColumn("id", "text", key)
+      .addColumn("assistant_id", "text", required)
+      .addColumn("tool", "text", required)
+      .addColumn("status", "text", required)
+      .addColumn("channel", "text", required)
+      .execute();
+    await schema.createIndex("call_series_by_assistant").on("call_series").column("assistant_id").execute();
   },
 };

@@ -5,6 +5,13 @@ const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => c
 export const deliveries: Migration = {
   async up({ schema }) {
     await schema
+      .createTable("hooks")
+      .addColumn("id", "text", (column) => column.notNull().primaryKey())
+      .addColumn("settings", "text", required)
+      .addColumn("sealed", "text", required)
+      .addColumn("created_at", "text", required)
+      .execute();
+    await schema
       .createTable("outbox")
       .addColumn("id", "text", (column) => column.notNull().primaryKey())
       .addColumn("kind", "text", required)
