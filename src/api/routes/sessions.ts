@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Chat } from "../../channels/chat.ts";
+import { isSpoken } from "../../definitions/caller.ts";
 import { jsonObjectSchema } from "../../definitions/json.ts";
 import { utteranceSchema } from "../../definitions/record.ts";
 import { toolCallSchema } from "../../definitions/tool-call.ts";
@@ -9,6 +10,15 @@ import { defineRoute } from "../route.ts";
 import { socketUrl } from "../session-socket.ts";
 
 const KEEP_ALIVE_MS = 25_000;
+
+const turnSchema = z.object({
+  text: z.string(),
+  tool_calls: z.array(
+    toolCallSchema.pick({ id: true, name: true, arguments: true, status: true, result: true, latency_ms: true }),
+  ),
+  interrupted: z.boolean(),
+  ended: z.boolean(),
+});
 
 const start = defineRoute({
   method: "POST",
@@ -30,7 +40,9 @@ const start = defineRoute({
       identifier: body.identifier ?? undefined,
       variables: body.variables ?? undefined,
     });
-    const greeting = runnable.compiled.agent.hasOpening && (await conversation.greet(false)).text;
+    // A browser is greeted when its socket opens, and can be heard.
+    const greeting =
+      body.channel === "chat" && runnable.compiled.agent.hasOpening && (await conversation.greet(false)).text;
     return { id, socket_url: socketUrl(gateway, id, request.host), greeting: greeting || undefined };
   },
 });
@@ -41,15 +53,7 @@ const message = defineRoute({
   summary: "Say something, and get the turn's outcome, or with Accept: text/event-stream its events",
   access: "sessions",
   body: z.strictObject({ text: utteranceSchema }),
-  data: z.object({
-    text: z.string(),
-    tool_calls: z.array(
-      toolCallSchema.pick({ id: true, name: true, arguments: true, status: true, result: true, latency_ms: true }),
-    ),
-    interrupted: z.boolean(),
-    ended: z.boolean(),
-    error: z.object({ code: z.string(), message: z.string() }).optional(),
-  }),
+  data: turnSchema.extend({ error: z.object({ code: z.string(), message: z.string() }).optional() }),
   async handle({ gateway, body, params, request, reply }) {
     const session = await gateway.sessions.get(params.id ?? "");
     const { conversation } = session;
@@ -101,6 +105,35 @@ const events = defineRoute({
   },
 });
 
+const inject = defineRoute({
+  method: "POST",
+  url: "/api/v1/sessions/:id/inject",
+  summary: "Add variables, context or speech to a live conversation. Speech waits for a pause",
+  access: "sessions",
+  body: z
+    .strictObject({
+      variables: jsonObjectSchema.optional(),
+      context: utteranceSchema.optional(),
+      say: utteranceSchema.optional(),
+      user_text: utteranceSchema.optional(),
+      respond: z.boolean().optional(),
+      end: z.boolean().optional(),
+    })
+    .refine(
+      (body) => Object.values(body).some(Boolean),
+      "Give at least one of variables, context, say, user_text, respond and end.",
+    ),
+  data: turnSchema,
+  async handle({ gateway, body: { user_text, end, ...injection }, params }) {
+    const session = await gateway.sessions.get(params.id ?? "");
+    const { conversation } = session;
+    // A chat must be listening already, to keep what is said for its next reply.
+    if (!isSpoken(session.caller.channel)) Chat.of(session);
+    const turn = await conversation.inject({ ...injection, userText: user_text, end: end ? "api_ended" : undefined });
+    return turn ?? { text: "", tool_calls: [], interrupted: false, ended: conversation.ended };
+  },
+});
+
 const end = defineRoute({
   method: "POST",
   url: "/api/v1/sessions/:id/end",
@@ -123,4 +156,4 @@ const read = defineRoute({
   handle: ({ gateway, params }) => gateway.sessions.record(params.id ?? ""),
 });
 
-export const sessionRoutes = [start, message, events, end, read];
+export const sessionRoutes = [start, message, inject, events, end, read];
