@@ -28,8 +28,12 @@ export async function performAll(turn: Turn, cues: Cue[]): Promise<void> {
     const { action, call } = cue;
     if (action.type === "say") void say(turn, action.text);
     else if (action.type === "wait_for_user") turn.needsModel = false;
-    else if (action.type === "control") await control(turn, action.operation, call);
-    else if (action.type === "run_script") await runScript(turn, action.script, { call, final: action.final });
+    else if (action.type === "control") {
+      const { status } = await control(turn, action.operation, call);
+      if (status !== "done" || !action.afterwards) continue;
+      for (const problem of changeState(turn.dialogue, action.afterwards, { call })) note(turn, problem, call);
+      turn.needsModel = true;
+    } else if (action.type === "run_script") await runScript(turn, action.script, { call, final: action.final });
     else if (action.type === "leave")
       await runScript(turn, agent.definition.on_leave, { call, final: true, otherwise: { type: "hang_up" } });
     else {

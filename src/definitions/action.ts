@@ -36,7 +36,8 @@ export type Performance =
   | { type: "user_input"; text: string }
   /** The model stays quiet until the caller speaks. */
   | { type: "wait_for_user" }
-  | { type: "control"; operation: CallOperation }
+  /** `afterwards` applies once the channel has done it, and the model then speaks. */
+  | { type: "control"; operation: CallOperation; afterwards?: StateAction[] }
   /** The engine passes `script` to its port unread. A `final` one has the call to itself, and normally ends it. */
   | { type: "run_script"; script: Json; final?: boolean }
   /** The agent leaves: its `on_leave` script runs, and the conversation ends unless that hands it on. */
