@@ -42,7 +42,7 @@ export function swaig(context: CompileContext, config: z.infer<z.ZodObject<typeo
       channel_ready: true,
       caller_id_num: caller?.number ?? caller?.identifier,
     }),
-    read: (text) => readSwaigReply(text, scope),
+    read: (text) => readSwaigReply(text, config),
     sign: signSignalWire,
   };
 }
