@@ -47,8 +47,9 @@ test("with no provider named, the first that is set up answers, under a name tha
 test("the local model answers when nothing is set up, or as a fallback", async () => {
   expect(JSON.parse((await connect(undefined, {})()).text)).toEqual({ local: "default" });
   const model = { provider: "groq", temperature: 0, fallbacks: [{ provider: "local", name: "tiny" }] };
-  expect(JSON.parse((await connect(model, {})()).text)).toEqual({ local: "tiny", temperature: 0 });
-  expect(usesLocalModel(model, {})).toBe(true);
+  const env = { CALLWRIGHT_LOCAL_MODEL: "tiny" };
+  expect(JSON.parse((await connect(model, env)()).text)).toEqual({ local: "tiny", temperature: 0 });
+  expect(usesLocalModel(model, env)).toBe(true);
 });
 
 test("choices that cannot be used are named with their fix", () => {

@@ -1,7 +1,7 @@
 import { isJsonObject, type Json, type JsonObject } from "../../definitions/json.ts";
 import { samplingSchema } from "../../definitions/model.ts";
 
-// A document may come from anyone's server, so these lists hold nothing that names an address for the model, a key or a file.
+// A document may come from anyone's server, so these lists hold nothing that names an address for the model or a key.
 const TOOL_FIELDS = [
   "risk_level",
   "requires_confirmation",
@@ -55,19 +55,13 @@ export function assistantExtensions(ai: JsonObject, onIgnored?: OnIgnored): Json
   const fields = allowed(ai.callwright, ASSISTANT_FIELDS, "callwright", onIgnored);
   if (!isJsonObject(fields.model)) return fields;
   const { fallbacks, ...first } = fields.model;
-  const model = modelChoice(first, "callwright.model", onIgnored);
+  const model = allowed(first, MODEL_FIELDS, "callwright.model", onIgnored);
   if (fallbacks) {
     model.fallbacks = [fallbacks]
       .flat()
-      .map((choice, index) => modelChoice(choice, `callwright.model.fallbacks[${index}]`, onIgnored));
+      .map((choice, index) => allowed(choice, MODEL_FIELDS, `callwright.model.fallbacks[${index}]`, onIgnored));
   }
   return { ...fields, model };
-}
-
-function modelChoice(choice: Json, path: string, onIgnored: OnIgnored | undefined): JsonObject {
-  const isLocal = isJsonObject(choice) && String(choice.provider).toLowerCase() === "local";
-  const names = MODEL_FIELDS.filter((name) => !(isLocal && name === "name"));
-  return allowed(choice, names, path, onIgnored);
 }
 
 function allowed(given: Json | undefined, names: readonly string[], path: string, onIgnored?: OnIgnored): JsonObject {

@@ -1,4 +1,5 @@
 import type { ModelChoice, ModelDefinition, ModelProvider } from "../../definitions/model.ts";
+import { DEFAULT_MODELS } from "./local/default-models.ts";
 
 export type Settings = Readonly<Record<string, string | undefined>>;
 export type HostedProvider = Exclude<ModelProvider, "local">;
@@ -95,9 +96,18 @@ function atVendor(provider: Vendor, choice: ModelChoice, path: string, env: Sett
   };
 }
 
+/** A local model's name is a path to read or a repository to download, so only the operator adds to the choice. */
+function local(name: string | undefined, path: string, env: Settings): Resolution {
+  if (name === undefined || name === env.CALLWRIGHT_LOCAL_MODEL || DEFAULT_MODELS.includes(name))
+    return { kind: "local", name };
+  const problem = `The local model "${name}" is not set up.`;
+  const fix = `Set CALLWRIGHT_LOCAL_MODEL to it, or leave out ${path}.name.`;
+  return { kind: "unusable", level: "warning", field: "name", problem, fix };
+}
+
 function resolve(choice: ModelChoice, path: string, env: Settings): Resolution {
   const { provider, name } = choice;
-  if (provider === "local") return { kind: "local", name };
+  if (provider === "local") return local(name, path, env);
   if (provider === "custom" || choice.base_url) return atAgentsUrl(provider ?? "custom", choice, path);
   if (provider) return atVendor(provider, choice, path, env);
   if (choice.api_key) {

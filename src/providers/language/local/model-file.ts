@@ -3,14 +3,9 @@ import { existsSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { cachePathOf, fetchFromHub, type HubFile, type HubOptions, HubRefusal, writeToCache } from "../../model-hub.ts";
+import { DEFAULT_MODELS } from "./default-models.ts";
 import { convertToGguf, DESCRIPTION_FILES, readDescription, WEIGHTS_FILE } from "./safetensors.ts";
 
-/** Best first. Some mirrors of the hub hold only original weights, hence the last. */
-const DEFAULT_MODELS = [
-  "ggml-org/Qwen3-1.7B-GGUF/Qwen3-1.7B-Q4_K_M.gguf",
-  "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF/smollm2-1.7b-instruct-q4_k_m.gguf",
-  "HuggingFaceTB/SmolLM2-1.7B-Instruct",
-];
 const CONVERTED_FILE = "converted-q8_0.gguf";
 // No part begins with a dot, so a reference cannot climb out of the cache.
 const HUB_REFERENCE = /^(\w[\w.-]*\/\w[\w.-]*)(?:\/((?:\w[\w.-]*\/)*\w[\w.-]*\.gguf))?$/;
