@@ -3,39 +3,69 @@ import { register } from "node:module";
 import { pathToFileURL } from "node:url";
 import { messageOf } from "../definitions/errors.ts";
 import type { Finding } from "../definitions/finding.ts";
-import { type Json, type JsonObject, mapStrings } from "../definitions/json.ts";
+import { type JsonObject, mapStrings } from "../definitions/json.ts";
 import { secretReference } from "../definitions/secret-reference.ts";
 import { Translation } from "../dialects/dialect.ts";
 import { swml } from "../dialects/swml/swml.ts";
 import { credentialVariable } from "../gateway/vault.ts";
 import { Agent } from "../sdk/server/index.ts";
+import { withConsoleOnStderr } from "./quiet-console.ts";
 
 /** Stands for the module's address until it has one. Nothing is sent to it. */
-export const UNSERVED_ORIGIN = "https://agent-module.invalid";
+const UNSERVED_ORIGIN = "https://agent-module.invalid";
+const NO_AGENT =
+  "It exports no agent. Write `export default defineAgent({…})`, with defineAgent of callwright/server. " +
+  "For an agent on another SDK, run it and give its URL.";
+
+export interface AgentModule {
+  /** Its SWML, to inspect. */
+  document: JsonObject;
+  serve(): Promise<ServedModule>;
+  locate(path: string): string;
+}
 
 export interface ServedModule {
   /** A native assistant that is the same on every run. */
-  document: Json;
+  document: JsonObject;
   findings: Finding[];
   origin: string;
   /** The credentials that `document` refers to, as environment variables. */
   env: Record<string, string>;
-  close(): Promise<void>;
 }
 
-let hasTypeScript = false;
+let hasHooks = false;
 
 /** Runs the file, and returns its agent or why there is none. */
-export async function importAgentModule(path: string): Promise<Agent | string> {
-  if (!hasTypeScript && path.endsWith("ts")) {
+export async function openAgentModule(path: string): Promise<AgentModule | string> {
+  const agent = await importAgentModule(path);
+  if (typeof agent === "string") return agent;
+  const document = agent.swml(`${UNSERVED_ORIGIN}/`);
+  return { document, serve: () => serveAgent(agent, document, path), locate: (at) => pathInModule(at, document) };
+}
+
+/** A path into the module's SWML or its translation, in the words of the module: `book_ride.read_back`. */
+function pathInModule(path: string, document: JsonObject): string {
+  const functions = Object(document).sections.main.at(-1).ai.SWAIG.functions;
+  return path
+    .replace(/^sections\.main\[\d+]\.ai\./, "")
+    .replace(/^(?:SWAIG\.functions|tools)\[(\d+)]/, (_, index: string) => functions[index].function)
+    .replace(/(^|\.)callwright\./, "$1");
+}
+
+async function importAgentModule(path: string): Promise<Agent | string> {
+  if (!hasHooks) {
     (await import("tsx/esm/api")).register();
-    hasTypeScript = true;
+    register("./module-hooks.js", import.meta.url);
+    // The module runs in the gateway's process, where one forgotten `await` would end every conversation.
+    process.on("unhandledRejection", (error) =>
+      console.error("A promise was rejected, and nothing awaited it:", error),
+    );
+    hasHooks = true;
   }
-  register("./module-hooks.js", import.meta.url);
   const { href } = pathToFileURL(path);
   let exported: Record<string, unknown>;
   try {
-    exported = await import(href);
+    exported = await withConsoleOnStderr(() => import(href));
   } catch (error) {
     const frames = String(Object(error).stack).split("\n");
     const place = frames.find((frame) => /^\s+at /.test(frame) && (frame.includes(path) || frame.includes(href)));
@@ -44,18 +74,18 @@ export async function importAgentModule(path: string): Promise<Agent | string> {
   if (exported.default instanceof Agent) return exported.default;
   const [agent, another] = Object.values(exported).filter((value) => value instanceof Agent);
   if (another) return "It exports several agents. Make one of them the default export.";
-  return agent ?? "It exports no agent. Write `export default defineAgent({…})`, with defineAgent of callwright/server.";
+  return agent ?? NO_AGENT;
 }
 
 /**
- * Serves the agent on a private port. The port and the secret are new on each run, so the assistant names them
- * as credentials: a chat that an earlier run began finds the new ones.
+ * Serves the agent on a private port, for the life of the process. The port and the secret are new on each run,
+ * so the assistant names them as credentials: a chat that an earlier run began finds the new ones.
  */
-export async function serveAgentModule(agent: Agent, path: string): Promise<ServedModule> {
+async function serveAgent(agent: Agent, swmlDocument: JsonObject, path: string): Promise<ServedModule> {
   const stem = `module_${hash("sha256", path).slice(0, 12)}`;
   const [originName, secretName] = [`${stem}_origin`, `${stem}_secret`];
   const translation = new Translation();
-  swml.translate(agent.swml(`${UNSERVED_ORIGIN}/`), translation);
+  swml.translate(swmlDocument, translation);
   const assistant: JsonObject = JSON.parse(JSON.stringify(translation.assistant ?? {}));
   const document = {
     ...mapStrings(assistant, (text) => text.replace(UNSERVED_ORIGIN, secretReference(originName))),
@@ -63,7 +93,7 @@ export async function serveAgentModule(agent: Agent, path: string): Promise<Serv
   };
 
   const secret = randomBytes(32).toString("hex");
-  const { url, close } = await agent.listen({ port: 0, secret, publicUrl: "" });
+  const { url } = await agent.listen({ port: 0, secret, publicUrl: "" });
   const env = { [credentialVariable(originName)]: url, [credentialVariable(secretName)]: secret };
-  return { document, findings: translation.findings, origin: url, env, close };
+  return { document, findings: translation.findings, origin: url, env };
 }

@@ -4,6 +4,8 @@ import { GatewayError } from "../definitions/errors.ts";
 import type { Finding } from "../definitions/finding.ts";
 import type { Json } from "../definitions/json.ts";
 import { lineFinder, parseAgentBytes } from "../dialects/agent-text.ts";
+import type { AgentModule } from "./agent-module.ts";
+import { printable } from "./printable.ts";
 
 /** An AGENT of the command line. */
 export interface AgentSource {
@@ -14,6 +16,8 @@ export interface AgentSource {
   /** Absent when it could not be read; `findings` then says why. */
   document?: Json;
   findings: Finding[];
+  /** Present for a Server SDK module, whose tools run in this process. */
+  serve?: AgentModule["serve"];
   /** One line: the file, the place and the fix. */
   describe(finding: Finding): string;
 }
@@ -40,16 +44,29 @@ export async function openAgentSource(agent: string): Promise<AgentSource> {
       describe: (finding) => line(label, finding),
     };
   }
+  // Not quoted, since it may hold a password.
+  if (/^\w+:\/\//.test(agent)) {
+    const problem = "The agent's URL is not a valid http:// or https:// URL.";
+    throw new GatewayError("bad_setting", { problem, fix: "Percent-encode any #, / or ? in its password." });
+  }
   const named = { label: agent, origin: resolve(agent) };
   const bytes = await readFile(agent).catch(
     (error: NodeJS.ErrnoException) => READ_FAULTS[error.code ?? ""] ?? error.message,
   );
-  if (typeof bytes === "string") {
-    return {
-      ...named,
-      findings: [{ level: "error", path: "", message: bytes }],
-      describe: (finding) => line(agent, finding),
-    };
+  const failed = (message: string): AgentSource => ({
+    ...named,
+    findings: [{ level: "error", path: "", message }],
+    describe: (finding) => line(agent, finding),
+  });
+  if (typeof bytes === "string") return failed(bytes);
+  if (/\.py$/i.test(agent))
+    return failed("A Python agent serves itself. Run it, and give its URL with its credentials.");
+  if (/\.[cm]?[jt]s$/i.test(agent)) {
+    const module = await (await import("./agent-module.ts")).openAgentModule(named.origin);
+    if (typeof module === "string") return failed(module);
+    const { document, serve, locate } = module;
+    const describe = (finding: Finding): string => line(agent, { ...finding, path: locate(finding.path) });
+    return { ...named, document, serve, findings: [], describe };
   }
   const { value, findings } = parseAgentBytes(bytes);
   let lineOf: ReturnType<typeof lineFinder> | undefined;
@@ -66,5 +83,5 @@ export function unusable(source: AgentSource, findings: readonly Finding[]): Gat
 }
 
 function line(place: string, { level, path, message }: Finding): string {
-  return [place, level, path, message].filter(Boolean).join(": ");
+  return printable([place, level, path, message].filter(Boolean).join(": "));
 }

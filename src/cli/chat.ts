@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { openGateway } from "../gateway/gateway.ts";
-import { loadAgent, prepareLocalModel } from "./load-agent.ts";
-import { ALLOW_OPTION, notify, settingsFor, variablesFrom } from "./options.ts";
+import { openGatewayToTry, prepareLocalModel } from "./load-agent.ts";
+import { ALLOW_OPTION, notify, variablesFrom } from "./options.ts";
+import { listenForStop } from "./stop-signal.ts";
 import { chatInTerminal } from "./terminal-chat.ts";
 import { theOneAgent } from "./usage-error.ts";
 
@@ -10,21 +10,13 @@ export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const agent = theOneAgent(positionals);
   const variables = variablesFrom(values.var);
-  const gateway = await openGateway(settingsFor([agent], values.allow), {
-    isServer: false,
-    fallBackToLocal: true,
-    notify,
-  });
+  const { gateway, assistantId } = await openGatewayToTry(agent, values.allow, { fallBackToLocal: true, notify });
   try {
-    const { id } = await loadAgent(gateway, agent);
-    const session = await gateway.sessions.start({
-      assistantId: id,
-      channel: "chat",
-      identifier: values.identifier,
-      variables,
-    });
-    await prepareLocalModel(gateway);
-    return (await chatInTerminal(session)) ? 0 : 1;
+    const { signal, stopped } = listenForStop();
+    const { identifier } = values;
+    const session = await gateway.sessions.start({ assistantId, channel: "chat", identifier, variables });
+    await Promise.race([stopped, prepareLocalModel(gateway)]);
+    return (await chatInTerminal(session, signal)) ? 0 : 1;
   } finally {
     await gateway.close();
   }

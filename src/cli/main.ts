@@ -1,9 +1,13 @@
+import { createRequire } from "node:module";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
+import { printable } from "./printable.ts";
 import { UsageError } from "./usage-error.ts";
 
 interface Command {
   usage: string;
   summary: string;
+  /** Those that `usage` has no room for. */
+  options?: string;
   /** Each command loads only what it needs. */
   load(): Promise<{ run(args: string[]): Promise<number> }>;
 }
@@ -11,13 +15,26 @@ interface Command {
 const commands: Record<string, Command> = {
   serve: {
     usage: "serve [AGENT…] [--port 8080] [--host 127.0.0.1] [--allow ORIGIN] [--chat]",
-    summary: "Run the gateway. With --chat, on a terminal, also talk to the first agent.",
+    summary: "Run the gateway. With --chat, also talk to the first agent, on a terminal or through a pipe.",
     load: () => import("./serve.ts"),
   },
   chat: {
     usage: "chat AGENT [--allow ORIGIN] [--identifier ID] [--var NAME=VALUE]",
     summary: "Talk to an agent in the terminal, and see each tool call. Reads piped lines too.",
     load: () => import("./chat.ts"),
+  },
+  tool: {
+    usage: "tool AGENT --list | --exec NAME [--ARG VALUE…]",
+    summary: "Run one tool with no model, and print what the model would get.",
+    options: `  --ARG VALUE, --arg ARG=VALUE   One argument, read as the type that the tool declares
+  --args JSON                    All the arguments, as an object
+  --var NAME=VALUE, --state JSON The state that the tool finds
+  --from-number NUMBER           The caller's number; makes it a phone call
+  --identifier ID                The caller's identifier
+  --channel CHANNEL              chat (default), web, phone_inbound, phone_outbound, whatsapp or instagram
+  --json                         Print the whole outcome, with each request and reply
+  --allow ORIGIN                 Let tools reach this private or plain HTTP origin`,
+    load: () => import("./tool.ts"),
   },
   check: {
     usage: "check AGENT [--json] [--allow ORIGIN]",
@@ -32,10 +49,17 @@ ${Object.values(commands)
   .map(({ usage, summary }) => `  callwright ${usage}\n      ${summary}`)
   .join("\n")}
 
-AGENT is a JSON or YAML file (native, Telenow or SWML), or an SWML URL.`;
+AGENT is a JSON or YAML file in any dialect, a Server SDK module (.ts or .js), or an SWML URL.
+Run callwright COMMAND --help for one command, and callwright --version for the version.`;
 
 /** Returns the exit code: 1 for a failure, 2 for a misused command. */
 export async function main([name = "help", ...args]: string[]): Promise<number> {
+  if (name === "--version" || name === "-v") {
+    console.log(createRequire(import.meta.url)("../../package.json").version);
+    return 0;
+  }
+  const [topic = ""] = args;
+  if (name === "help" && Object.hasOwn(commands, topic)) return main([topic, "--help"]);
   const command = Object.hasOwn(commands, name) ? commands[name] : undefined;
   if (!command) {
     const wantsHelp = ["help", "--help", "-h"].includes(name);
@@ -43,8 +67,8 @@ export async function main([name = "help", ...args]: string[]): Promise<number> 
     else console.error(`"${name}" is not a command.\n\n${HELP}`);
     return wantsHelp ? 0 : 2;
   }
-  if (args[0] === "--help" || args[0] === "-h") {
-    console.log(`callwright ${command.usage}\n${command.summary}`);
+  if (args.includes("--help") || topic === "-h") {
+    console.log([`callwright ${command.usage}`, command.summary, command.options].filter(Boolean).join("\n\n"));
     return 0;
   }
   try {
@@ -54,7 +78,7 @@ export async function main([name = "help", ...args]: string[]): Promise<number> 
       console.error(`${messageOf(error)}\nUsage: callwright ${command.usage}`);
       return 2;
     }
-    console.error(error instanceof GatewayError ? error.message : error);
+    console.error(error instanceof GatewayError ? printable(error.message) : error);
     return 1;
   }
 }

@@ -1,5 +1,5 @@
 import { type JsonObject, parseJson } from "../definitions/json.ts";
-import { readSettings, type Settings } from "../gateway/settings.ts";
+import { type Environment, readSettings, type Settings } from "../gateway/settings.ts";
 import { isUrl } from "./agent-source.ts";
 import { UsageError } from "./usage-error.ts";
 
@@ -9,22 +9,22 @@ export const ALLOW_OPTION = { allow: { type: "string", multiple: true } } as con
 export function settingsFor(
   agents: readonly string[],
   allow: readonly string[] = [],
-  defaultDataDir?: string,
+  { defaultDataDir, env }: { defaultDataDir?: string; env?: Environment } = {},
 ): Settings {
   const origins = agents.filter(isUrl).map((url) => new URL(url).origin);
   const allowlist = [process.env.CALLWRIGHT_EGRESS_ALLOW, ...allow, ...origins].filter(Boolean).join();
-  return readSettings({ ...process.env, CALLWRIGHT_EGRESS_ALLOW: allowlist }, defaultDataDir);
+  return readSettings({ ...process.env, ...env, CALLWRIGHT_EGRESS_ALLOW: allowlist }, defaultDataDir);
 }
 
 /** Reads `NAME=VALUE` pairs. A value is JSON if it parses as such, and text otherwise. */
 export function variablesFrom(pairs: readonly string[] = []): JsonObject {
-  return Object.fromEntries(
-    pairs.map((pair) => {
-      const [, name, text] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-      if (name === undefined || text === undefined) throw new UsageError(`Write "${pair}" as NAME=VALUE.`);
-      return [name, parseJson(text) ?? text];
-    }),
-  );
+  return Object.fromEntries(pairs.map(splitPair).map(([name, text]) => [name, parseJson(text) ?? text]));
+}
+
+export function splitPair(pair: string): [name: string, value: string] {
+  const [, name, text] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+  if (name === undefined || text === undefined) throw new UsageError(`Write "${pair}" as NAME=VALUE.`);
+  return [name, text];
 }
 
 export function notify(line: string): void {

@@ -1,15 +1,15 @@
-import { once } from "node:events";
 import { parseArgs } from "node:util";
 import { createServer } from "../api/server.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
-import { type Gateway, openGateway } from "../gateway/gateway.ts";
+import type { Gateway } from "../gateway/gateway.ts";
 import type { ImportResult } from "../gateway/import-assistant.ts";
-import { loadAgent, prepareLocalModel } from "./load-agent.ts";
-import { ALLOW_OPTION, notify, settingsFor } from "./options.ts";
+import { openGatewayWith, prepareLocalModel } from "./load-agent.ts";
+import { ALLOW_OPTION, notify } from "./options.ts";
+import { listenForStop } from "./stop-signal.ts";
 import { chatInTerminal } from "./terminal-chat.ts";
 import { UsageError } from "./usage-error.ts";
 
-const DEFAULT_DATA_DIR = ".callwright";
+const FOREVER = new Promise<never>(() => {});
 
 export async function run(args: string[]): Promise<number> {
   const options = {
@@ -21,22 +21,17 @@ export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const port = Number(values.port);
   if (!/^\d+$/.test(values.port) || port > 65_535) throw new UsageError("--port takes a number from 0 to 65535.");
+  // Node would take an empty host, such as an unset variable leaves, for every interface.
+  if (values.host.trim() === "") throw new UsageError("--host takes an address, such as 127.0.0.1 or 0.0.0.0.");
+  if (values.chat && positionals.length === 0) throw new UsageError("--chat needs an agent to talk to.");
 
-  const gateway = await openGateway(settingsFor(positionals, values.allow, DEFAULT_DATA_DIR), {
-    isServer: true,
-    notify,
-  });
+  const { gateway, agents } = await openGatewayWith(positionals, values.allow, { isServer: true, notify });
   const server = createServer(gateway);
   try {
-    const agents: ImportResult[] = [];
-    for (const agent of positionals) {
-      const imported = await loadAgent(gateway, agent);
-      (await gateway.versions.published(imported.id)).runnable.model();
-      agents.push(imported);
-    }
+    for (const { id } of agents) (await gateway.versions.published(id)).runnable.model();
+    const { signal, stopped } = listenForStop();
     const generatedKey = await gateway.apiKeys.load(gateway.settings.apiKey);
     if (generatedKey) console.log(`Your API key, shown this once: ${generatedKey}`);
-    const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
     const url = await server.listen({ port, host: values.host }).catch((cause: unknown) => {
       throw new GatewayError("bad_setting", {
         problem: `The gateway cannot listen: ${messageOf(cause)}.`,
@@ -48,9 +43,7 @@ export async function run(args: string[]): Promise<number> {
     for (const { id, name } of agents)
       console.log(`  ${name}: POST ${url}/api/v1/sessions {"assistant_id":"${id}","channel":"chat"}`);
 
-    const talkTo = values.chat && process.stdin.isTTY ? agents[0] : undefined;
-    await Promise.race([stopped, attend(gateway, talkTo)]);
-    return 0;
+    return await Promise.race([stopped.then(() => 0), attend(gateway, values.chat ? agents[0] : undefined, signal)]);
   } finally {
     // New connections stop first; turns in flight then get time to finish on those that are open.
     server.server.close();
@@ -59,13 +52,30 @@ export async function run(args: string[]): Promise<number> {
   }
 }
 
-/** Resolves only when the person at the terminal has finished talking. */
-async function attend(gateway: Gateway, agent: ImportResult | undefined): Promise<void> {
+/** Resolves, to the exit code, only when piped lines have all been answered. */
+async function attend(gateway: Gateway, agent: ImportResult | undefined, signal: AbortSignal): Promise<number> {
   const hasModel = await prepareLocalModel(gateway).then(
     () => true,
-    (error: unknown) => notify(messageOf(error)),
+    (error: unknown) => signal.aborted || notify(messageOf(error)),
   );
-  if (!agent || !hasModel) return new Promise(() => {});
-  console.log(`\nYou are talking to ${agent.name}. Ctrl-C stops the gateway.`);
-  await chatInTerminal(await gateway.sessions.start({ assistantId: agent.id, channel: "chat" }));
+  const { stdin, stdout } = process;
+  // With its output sent to a file, it may be a background job, which reading the terminal would stop.
+  const hasCaller = agent && (stdin.isTTY ? stdout.isTTY : await hasPipedInput());
+  if (!hasCaller || signal.aborted) return FOREVER;
+  if (!hasModel) return stdin.isTTY ? FOREVER : 1;
+
+  if (stdin.isTTY) console.log(`\nYou are talking to ${agent.name}. Ctrl-C stops the gateway.`);
+  const session = await gateway.sessions.start({ assistantId: agent.id, channel: "chat" });
+  const wentWell = await chatInTerminal(session, signal);
+  if (!stdin.isTTY) return wentWell ? 0 : 1;
+  if (!signal.aborted) console.log("The gateway goes on serving. Ctrl-C stops it.");
+  return FOREVER;
+}
+
+/** Waits for the first input, or for the end of an empty one, and consumes nothing. */
+function hasPipedInput(): Promise<boolean> {
+  const { stdin } = process;
+  return new Promise((resolve) => {
+    stdin.once("readable", () => resolve(stdin.readableLength > 0)).once("error", () => resolve(false));
+  });
 }

@@ -3,31 +3,52 @@ import { styleText } from "node:util";
 import { capped } from "../conversation/outcomes.ts";
 import type { ConversationEvent } from "../definitions/event.ts";
 import type { LiveSession } from "../gateway/live-session.ts";
+import { printable } from "./printable.ts";
 
 const SHOWN_RESULT_CHARACTERS = 300;
+const CLEAR_LINE = "\r\x1b[K";
 
-/** Holds a conversation on standard input and output, until either ends. Resolves to false if a turn failed. */
-export async function chatInTerminal(session: LiveSession): Promise<boolean> {
+/**
+ * Holds a conversation on standard input and output, until the input or the conversation ends, or `signal` aborts.
+ * Resolves to false if a turn failed.
+ */
+export async function chatInTerminal(session: LiveSession, signal: AbortSignal): Promise<boolean> {
   const { conversation } = session;
   const { stdin, stdout } = process;
   const printer = new Printer();
   const lines = createInterface({ input: stdin, output: stdin.isTTY ? stdout : undefined, prompt: "you> " });
   // The iterator buffers piped lines only once it exists.
   const input = lines[Symbol.asyncIterator]();
+  let isOpen = true;
+  const prompt = (): void => {
+    if (stdin.isTTY && isOpen && !conversation.ended) lines.prompt(true);
+  };
+  const hangUp = (): void => void conversation.end("caller_ended").catch(() => {});
   session.followers++;
   conversation.subscribe((event) => {
     printer.print(event);
     if (event.type === "session_end") lines.close();
-    if (event.type === "turn_end" && stdin.isTTY && !conversation.ended) lines.prompt(true);
+    if (event.type === "turn_end") prompt();
   });
-  lines.on("SIGINT", () => lines.close());
+  lines.on("close", () => {
+    isOpen = false;
+  });
+  // Readline takes Ctrl-C for itself.
+  lines.on("SIGINT", () => process.emit("SIGINT"));
+  signal.addEventListener("abort", hangUp);
+  if (signal.aborted) hangUp();
 
   await conversation.greet(false);
+  prompt();
   for await (const line of input) {
     if (conversation.ended) break;
-    if (line.trim() === "") continue;
-    if (!stdin.isTTY) stdout.write(`you> ${line}\n`);
-    await conversation.hear(line);
+    const text = line.trim();
+    if (text === "") {
+      prompt();
+      continue;
+    }
+    if (!stdin.isTTY) stdout.write(`you> ${printable(text)}\n`);
+    await conversation.hear(text);
   }
   await conversation.end("caller_ended");
   return !printer.sawError;
@@ -38,6 +59,8 @@ class Printer {
   #midLine = false;
 
   print(event: ConversationEvent): void {
+    // The prompt gives way to whatever is said unasked.
+    if (process.stdout.isTTY && !this.#midLine) process.stdout.write(CLEAR_LINE);
     if (event.type === "text") {
       process.stdout.write(printable(this.#midLine ? event.text : `agent> ${event.text.trimStart()}`));
       this.#midLine = true;
@@ -46,7 +69,7 @@ class Printer {
     this.#endLine();
     if (event.type === "error") {
       this.sawError = true;
-      console.error(event.message);
+      console.error(printable(event.message));
     }
     const aside = asideFor(event);
     if (aside) console.log(`  ${process.stdout.isTTY ? styleText("dim", printable(aside)) : printable(aside)}`);
@@ -73,9 +96,4 @@ function asideFor(event: ConversationEvent): string | undefined {
     default:
       return undefined;
   }
-}
-
-// A backend's text must not be able to send escape sequences to the terminal.
-function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, "");
 }

@@ -22,7 +22,10 @@ export function hasStandardSignature(secret: string, header: Header, body: Buffe
   const timestamp = header("webhook-timestamp");
   if (!(Math.abs(Date.now() / 1000 - Number(timestamp)) <= SIGNATURE_TOLERANCE_SECONDS)) return false;
   const key = secret.startsWith("whsec_") ? Buffer.from(secret.slice("whsec_".length), "base64") : secret;
-  const digest = createHmac("sha256", key).update(`${header("webhook-id")}.${timestamp}.`).update(body).digest("base64");
+  const digest = createHmac("sha256", key)
+    .update(`${header("webhook-id")}.${timestamp}.`)
+    .update(body)
+    .digest("base64");
   return (header("webhook-signature") ?? "").split(" ").some((signature) => same(signature, `v1,${digest}`));
 }
 
@@ -30,7 +33,10 @@ export function hasStandardSignature(secret: string, header: Header, body: Buffe
 export function hasSignalWireSignature(secret: string, header: Header, url: string, body: Buffer): boolean {
   if (header("webhook-signature")) return false;
   const sha256 = header("x-signalwire-sha256-signature");
-  const digest = createHmac(sha256 ? "sha256" : "sha1", secret).update(url).update(body).digest("hex");
+  const digest = createHmac(sha256 ? "sha256" : "sha1", secret)
+    .update(url)
+    .update(body)
+    .digest("hex");
   return same(sha256 ?? header("x-signalwire-signature"), digest);
 }
 

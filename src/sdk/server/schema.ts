@@ -35,7 +35,9 @@ type FromJsonSchema<S> = S extends { const: infer Value }
     : S extends { anyOf: readonly (infer Member)[] } | { oneOf: readonly (infer Member)[] }
       ? FromJsonSchema<Member>
       : S extends { type: infer Type }
-        ? FromType<Type extends readonly (infer Name)[] ? Name : Type, S> | (S extends { nullable: true } ? null : never)
+        ?
+            | FromType<Type extends readonly (infer Name)[] ? Name : Type, S>
+            | (S extends { nullable: true } ? null : never)
         : unknown;
 
 type Scalars = { string: string; number: number; integer: number; boolean: boolean; null: null };
@@ -58,9 +60,14 @@ function isStandard(schema: Schema): schema is StandardSchema<object> {
   return "~standard" in schema;
 }
 
-/** Throws if the schema's library cannot write one. */
+/** Throws if the schema's library cannot write one, or it is not of an object. */
 export function jsonSchemaOf(schema: Schema): Record<string, unknown> {
-  if (!isStandard(schema)) return schema;
+  const described = isStandard(schema) ? describe(schema) : schema;
+  if (described.type === "object") return described;
+  throw new TypeError('Parameters are one object: write z.object({…}), or a JSON Schema with type: "object".');
+}
+
+function describe(schema: StandardSchema<object>): Record<string, unknown> {
   const { jsonSchema, vendor } = schema["~standard"];
   if (!jsonSchema) {
     throw new TypeError(
@@ -90,7 +97,10 @@ async function compileJsonSchema({ $schema, ...schema }: ObjectSchema): Promise<
     const value = structuredClone(given);
     if (validate(value)) return { value };
     const issues = (validate.errors ?? []).map(({ instancePath, params, message = "is not valid" }) => ({
-      path: [...instancePath.split("/").slice(1), ...[params.missingProperty ?? params.additionalProperty ?? []].flat()],
+      path: [
+        ...instancePath.split("/").slice(1),
+        ...[params.missingProperty ?? params.additionalProperty ?? []].flat(),
+      ],
       message,
     }));
     return { issues };
