@@ -29,28 +29,33 @@ export interface ErrorReply {
   };
 }
 
-export function errorReply(thrown: unknown): ErrorReply {
-  const { code, message, findings } = asGatewayError(thrown);
+export function errorReply(thrown: unknown, maxBodyBytes?: number): ErrorReply {
+  const { code, message, findings } = asGatewayError(thrown, maxBodyBytes);
   const listed = findings.length > 0;
   const error = { type: code, message, errors: listed ? errorsByField(findings) : undefined };
   return { status: STATUS_OF[code], body: { error, findings: listed ? findings : undefined } };
 }
 
-function asGatewayError(thrown: unknown): GatewayError {
+/** Telenow's clients read `error` as the message. */
+export function inTelenowShape({ error, findings }: ErrorReply["body"]): object {
+  return { success: false, error: error.message, code: error.type, errors: error.errors, findings };
+}
+
+function asGatewayError(thrown: unknown, maxBodyBytes: number = 0): GatewayError {
   if (thrown instanceof GatewayError) return thrown;
   // Fastify's own refusals carry a status.
   const { statusCode, message } = Object(thrown);
   if (statusCode === 413)
     return new GatewayError("payload_too_large", {
       problem: "The request body is too large.",
-      fix: "See the limits in docs/api.md.",
+      fix: `This route takes at most ${maxBodyBytes.toLocaleString("en")} bytes.`,
     });
   if (statusCode >= 400 && statusCode < 500)
     return new GatewayError("bad_request", { problem: `${message}.`, fix: "Correct the request." });
   return new GatewayError("internal_error", { problem: "The request failed inside the gateway.", fix: "See its log." });
 }
 
-function errorsByField(findings: readonly Finding[]): Record<string, string[]> {
+export function errorsByField(findings: readonly Finding[]): Record<string, string[]> {
   const errors = new Map<string, string[]>();
   for (const { level, path, message } of findings) {
     if (level !== "error") continue;

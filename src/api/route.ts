@@ -24,10 +24,12 @@ export interface Route<Body = unknown, Query = unknown, Data = unknown> {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   url: string;
   summary: string;
-  /** The least that a key must be allowed. */
-  access: "public" | "read" | "sessions" | "admin";
+  /** The scope that a key needs, if it is not an admin's. `any` takes every key, and `public` takes none. */
+  access: "public" | "any" | "read" | "sessions" | "admin";
   /** For a JSON body. Without it the handler reads `bytes`. */
   body?: z.ZodType<Body>;
+  /** What /openapi.json shows as the body, where the handler does the checking. */
+  documentedBody?(): z.ZodType;
   query?: z.ZodType<Query>;
   /** What `data` holds. */
   data: z.ZodType<Data>;
@@ -42,4 +44,9 @@ export function defineRoute<Body = undefined, Query = undefined, Data = unknown>
   route: Route<Body, Query, Data>,
 ): Route {
   return route;
+}
+
+/** Telenow's routes are those under /api but outside /api/v1. They answer `{success, data}`. */
+export function isTelenowPath(url: string): boolean {
+  return url.startsWith("/api/") && !url.startsWith("/api/v1/");
 }

@@ -4,12 +4,14 @@ import { GatewayError, invalid } from "../definitions/errors.ts";
 import { checkWith, type Finding } from "../definitions/finding.ts";
 import { MAX_JSON_DEPTH, parseJson } from "../definitions/json.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { errorReply } from "./errors.ts";
-import type { Route } from "./route.ts";
+import { Admission } from "./admission.ts";
+import { errorReply, inTelenowShape } from "./errors.ts";
+import { isTelenowPath, type Route } from "./route.ts";
 import { routes } from "./routes/index.ts";
 import { serveSessionSockets } from "./session-socket.ts";
 
 const MAX_BODY_BYTES = 1024 * 1024;
+const MAX_UPLOAD_MS = 300_000;
 const NO_BYTES = Buffer.alloc(0);
 const decoder = new TextDecoder();
 
@@ -20,12 +22,16 @@ const unusedCompiler = (): never => {
 
 export function createServer(gateway: Gateway): FastifyInstance {
   const refuse = (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
-    const { status, body } = errorReply(error);
+    const { status, body } = errorReply(error, request.routeOptions?.bodyLimit);
     if (status >= 500) gateway.log.error({ err: error, route: request.routeOptions?.url }, "A request failed.");
-    void reply.code(status).send(body);
+    void reply
+      .code(status)
+      .type("application/json")
+      .send(isTelenowPath(request.url) ? inTelenowShape(body) : body);
   };
   const app = Fastify({
     bodyLimit: MAX_BODY_BYTES,
+    requestTimeout: MAX_UPLOAD_MS,
     forceCloseConnections: true,
     frameworkErrors: refuse,
     routerOptions: { ignoreTrailingSlash: true },
@@ -41,28 +47,20 @@ export function createServer(gateway: Gateway): FastifyInstance {
       fix: "See docs/api.md.",
     });
   });
+  const admission = new Admission(gateway.apiKeys);
   for (const route of routes) {
+    const refusalOf = admission.checkFor(route);
     app.route({
       method: route.method,
       url: route.url,
       bodyLimit: route.maxBodyBytes,
-      onRequest: (request, _reply, done) =>
-        done(route.access === "public" ? undefined : refusalOfKey(gateway, request)),
+      onRequest: (request, reply, done) => done(refusalOf(request, reply)),
       handler: (request, reply) => answer(gateway, route, request, reply),
     });
   }
   const closeSockets = serveSessionSockets(app.server, gateway);
   app.addHook("preClose", async () => closeSockets());
   return app;
-}
-
-function refusalOfKey({ apiKeys }: Gateway, { headers }: FastifyRequest): GatewayError | undefined {
-  const key = /^bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1] ?? headers["x-api-key"];
-  if (typeof key === "string" && apiKeys.accepts(key)) return undefined;
-  return new GatewayError("unauthorized", {
-    problem: key === undefined ? "The request has no API key." : "The API key is not valid.",
-    fix: "Send one as Authorization: Bearer KEY, or X-API-Key: KEY.",
-  });
 }
 
 async function answer(gateway: Gateway, route: Route, request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
@@ -91,7 +89,8 @@ async function answer(gateway: Gateway, route: Route, request: FastifyRequest, r
   if (reply.sent) return undefined;
   void reply.code(route.status ?? 200);
   if (route.contentType) return reply.type(String(reply.getHeader("content-type") ?? route.contentType)).send(data);
-  return { data, ...page, findings: findings.length > 0 ? findings : undefined };
+  const success = isTelenowPath(route.url) || undefined;
+  return { success, data, ...page, findings: findings.length > 0 ? findings : undefined };
 }
 
 function jsonOf(bytes: Buffer): unknown {

@@ -1,41 +1,79 @@
 import { hash, randomBytes, randomUUID } from "node:crypto";
+import { GatewayError, notFound } from "../definitions/errors.ts";
+import { type AgePage, isOnPage, NEWEST_FIRST } from "../store/age-pages.ts";
 import type { Store } from "../store/store.ts";
+import type { Tables } from "../store/tables.ts";
+
+export const SCOPES = ["admin", "sessions", "read"] as const;
+export type ApiKey = Omit<Tables["api_keys"], "hash">;
+export type KeyRequest = Pick<ApiKey, "name" | "scope" | "requests_per_minute">;
+
+const CONFIGURED = "CALLWRIGHT_API_KEY";
+const SHOWN_COLUMNS = ["id", "name", "hint", "scope", "requests_per_minute", "created_at"] as const;
 
 const digestOf = (key: string): string => hash("sha256", key);
 
 /** Only digests are kept and compared, so neither the store nor the time of a look-up gives a key away. */
 export class ApiKeys {
   readonly #store: Store;
-  readonly #digests = new Set<string>();
+  readonly #byDigest = new Map<string, ApiKey>();
 
   constructor(store: Store) {
     this.#store = store;
   }
 
-  /** Returns a new key if neither the settings nor the store has one. It cannot be shown again. */
+  /** Returns a new key if neither the settings nor the store has an admin key. It cannot be shown again. */
   async load(configured: string | undefined): Promise<string | undefined> {
-    const { database } = this.#store;
-    for (const row of await database.selectFrom("api_keys").select("hash").execute()) this.#digests.add(row.hash);
-    if (configured) this.#digests.add(digestOf(configured));
-    if (this.#digests.size > 0) return undefined;
-
-    const key = `cw_${randomBytes(24).toString("base64url")}`;
-    await database
-      .insertInto("api_keys")
-      .values({
-        id: randomUUID(),
-        name: "First key",
-        hash: digestOf(key),
-        hint: key.slice(-4),
-        scope: "admin",
-        created_at: new Date().toISOString(),
-      })
-      .execute();
-    this.#digests.add(digestOf(key));
-    return key;
+    for (const { hash: digest, ...key } of await this.#store.database.selectFrom("api_keys").selectAll().execute())
+      this.#byDigest.set(digest, key);
+    const admin = { scope: "admin", requests_per_minute: null } as const;
+    if (configured) {
+      const created_at = new Date().toISOString();
+      this.#byDigest.set(digestOf(configured), { ...admin, id: CONFIGURED, name: CONFIGURED, hint: "", created_at });
+    }
+    if ([...this.#byDigest.values()].some(({ scope }) => scope === "admin")) return undefined;
+    return (await this.create({ ...admin, name: "First key" })).key;
   }
 
-  accepts(key: string): boolean {
-    return this.#digests.has(digestOf(key));
+  find(key: string): ApiKey | undefined {
+    return this.#byDigest.get(digestOf(key));
+  }
+
+  async create(request: KeyRequest): Promise<ApiKey & { key: string }> {
+    const key = `cw_${randomBytes(24).toString("base64url")}`;
+    const record = { id: randomUUID(), ...request, hint: key.slice(-4), created_at: new Date().toISOString() };
+    await this.#store.database
+      .insertInto("api_keys")
+      .values({ ...record, hash: digestOf(key) })
+      .execute();
+    this.#byDigest.set(digestOf(key), record);
+    return { ...record, key };
+  }
+
+  /** The stored keys. The one in the settings is not among them. */
+  list(page: AgePage): Promise<ApiKey[]> {
+    const keys = this.#store.database.selectFrom("api_keys").select(SHOWN_COLUMNS);
+    return keys.where(isOnPage(page)).orderBy(NEWEST_FIRST).limit(page.limit).execute();
+  }
+
+  /** The key stops working at once. The last admin key stays, or nobody could make another. */
+  async revoke(id: string): Promise<void> {
+    const [digest, key] = [...this.#byDigest].find(([, candidate]) => candidate.id === id) ?? [];
+    if (!digest || !key) throw notFound("API key", id);
+    if (id === CONFIGURED)
+      throw new GatewayError("conflict", {
+        problem: "This key comes from the settings.",
+        fix: `Change ${CONFIGURED}, and restart the gateway.`,
+      });
+    if (![...this.#byDigest.values()].some((other) => other !== key && other.scope === "admin"))
+      throw new GatewayError("conflict", { problem: "This is the last admin key.", fix: "Create another first." });
+    // Forgotten before the write, so that two revocations cannot each count on the other's key.
+    this.#byDigest.delete(digest);
+    try {
+      await this.#store.database.deleteFrom("api_keys").where("id", "=", id).execute();
+    } catch (error) {
+      this.#byDigest.set(digest, key);
+      throw error;
+    }
   }
 }

@@ -1,5 +1,5 @@
 /** A tool or an assistant: the draft that is edited, and which version is published. */
-export interface DraftRow {
+export type DraftRow = {
   id: string;
   name: string;
   /** The file or URL that `serve` loaded it from. */
@@ -16,9 +16,9 @@ export interface DraftRow {
   slug: string | null;
   created_at: string;
   updated_at: string;
-}
+};
 
-export interface VersionRow {
+export type VersionRow = {
   id: string;
   owner_id: string;
   version: number;
@@ -28,7 +28,7 @@ export interface VersionRow {
   draft: string | null;
   document: string | null;
   created_at: string;
-}
+};
 
 export interface ManagementTables {
   assistants: DraftRow;

@@ -1,0 +1,102 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import { LRUCache } from "lru-cache";
+import { GatewayError } from "../definitions/errors.ts";
+import type { ApiKey, ApiKeys } from "../gateway/api-keys.ts";
+import { Allowance } from "./allowance.ts";
+import type { Route } from "./route.ts";
+
+/** For a key with no limit of its own. Conversations have their own allowance, so a busy script cannot cut off calls. */
+const REQUESTS_PER_MINUTE = { conversations: 1_200_000, management: 6_000 };
+const WRONG_KEYS_PER_MINUTE = 300;
+const ADDRESSES_WATCHED = 10_000;
+const UNGUESSABLE_LENGTH = 24;
+
+type Traffic = keyof typeof REQUESTS_PER_MINUTE;
+
+export function presentedKey(headers: IncomingHttpHeaders): string | undefined {
+  const key = /^bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1] ?? headers["x-api-key"];
+  return typeof key === "string" ? key : undefined;
+}
+
+/** The scopes of the keys that may use a route. None for a route that takes no key. */
+export function scopesOf({ access, url }: Pick<Route, "access" | "url">): ApiKey["scope"][] {
+  if (access === "public") return [];
+  // Whoever runs a conversation may read it, given its id, but may not list others.
+  if (access === "any" || (access === "read" && url.startsWith("/api/v1/sessions/:id")))
+    return ["admin", "sessions", "read"];
+  return access === "admin" ? ["admin"] : ["admin", access];
+}
+
+/** Decides, before a body is read, whether a request's key may use a route now. */
+export class Admission {
+  readonly #keys: ApiKeys;
+  readonly #allowances = new WeakMap<ApiKey, Record<Traffic, Allowance>>();
+  readonly #wrongKeys = new LRUCache<string, Allowance>({
+    maxSize: ADDRESSES_WATCHED,
+    sizeCalculation: () => 1,
+    memoMethod: () => new Allowance(WRONG_KEYS_PER_MINUTE),
+  });
+
+  constructor(keys: ApiKeys) {
+    this.#keys = keys;
+  }
+
+  /** Gives a function that returns the refusal of a request, if there is one. */
+  checkFor(route: Route): (request: FastifyRequest, reply: FastifyReply) => GatewayError | undefined {
+    const scopes = scopesOf(route);
+    if (scopes.length === 0) return () => undefined;
+    const traffic = scopes.includes("sessions") ? "conversations" : "management";
+    return (request, reply) => {
+      const key = this.#identify(request, reply);
+      if (key instanceof GatewayError) return key;
+      const allowance = this.#allowancesOf(key)[traffic];
+      const seconds = allowance.spend();
+      if (seconds > 0)
+        return tooMany(reply, seconds, `This key may make ${allowance.perMinute} such requests a minute.`);
+      if (scopes.includes(key.scope)) return undefined;
+      return new GatewayError("forbidden", {
+        problem: `This key's scope is "${key.scope}".`,
+        fix: `Use a key whose scope is ${scopes.join(" or ")}.`,
+      });
+    };
+  }
+
+  #identify(request: FastifyRequest, reply: FastifyReply): ApiKey | GatewayError {
+    const presented = presentedKey(request.headers);
+    if (presented === undefined) return unauthorized(reply, "The request has no API key.");
+    const key = this.#keys.find(presented);
+    // Behind a proxy all clients share an address, so one that guesses must not shut out keys that nobody can guess.
+    if (key && presented.length >= UNGUESSABLE_LENGTH) return key;
+    const seconds = key ? (this.#wrongKeys.peek(request.ip)?.wait() ?? 0) : this.#wrongKeys.memo(request.ip).spend();
+    if (seconds > 0) return tooMany(reply, seconds, "Too many wrong API keys have come from this address.");
+    return key ?? unauthorized(reply, "The API key is not valid.");
+  }
+
+  #allowancesOf(key: ApiKey): Record<Traffic, Allowance> {
+    let allowances = this.#allowances.get(key);
+    if (!allowances) {
+      const own = key.requests_per_minute === null ? undefined : new Allowance(key.requests_per_minute);
+      allowances = {
+        conversations: own ?? new Allowance(REQUESTS_PER_MINUTE.conversations),
+        management: own ?? new Allowance(REQUESTS_PER_MINUTE.management),
+      };
+      this.#allowances.set(key, allowances);
+    }
+    return allowances;
+  }
+}
+
+function unauthorized(reply: FastifyReply, problem: string): GatewayError {
+  void reply.header("www-authenticate", "Bearer");
+  return new GatewayError("unauthorized", {
+    problem,
+    fix: "Send one as Authorization: Bearer KEY, or X-API-Key: KEY.",
+  });
+}
+
+/** Sets Retry-After, and gives the error to throw. */
+export function tooMany(reply: FastifyReply, seconds: number, problem: string): GatewayError {
+  void reply.header("retry-after", seconds);
+  return new GatewayError("rate_limited", { problem, fix: `Try again in ${seconds} s.`, retryable: true });
+}
