@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { joinPath } from "./path.ts";
+import { didYouMean, likelyMeant } from "./spelling.ts";
 
 export const findingSchema = z.object({
   /** `error`: it cannot work. `warning`: it is ignored, or is likely a mistake. `info`: advice. */
@@ -35,8 +36,43 @@ export interface Checked<T> {
   findings: Finding[];
 }
 
-const plainMessages: z.core.$ZodErrorMap = (issue) =>
-  issue.input === undefined && issue.code !== "custom" ? "Required; add this field." : undefined;
+const TYPE_FIXES: Record<string, string> = {
+  string: "Write text here, in quotes.",
+  number: "Write a number here, with no quotes or unit.",
+  int: "Write a whole number here.",
+  boolean: "Write true or false here, with no quotes.",
+  array: "Write a list here.",
+  object: "Write an object of named fields here.",
+  record: "Write an object of named fields here.",
+};
+
+// Ignoring a misspelling of one of these would let a tool run unguarded.
+const GUARDS = ["requires_confirmation", "requiresConfirmation", "risk_level", "max_risk_level", "requires_tools"];
+
+// Names that other platforms give to a native field.
+const OTHER_NAMES = new Map([
+  ["prompt", "system_prompt"],
+  ["instructions", "system_prompt"],
+  ["greeting", "first_message"],
+  ["functions", "tools"],
+  ["endpoint", "url"],
+  ["input_schema", "parameters_schema"],
+]);
+
+/** For an issue's list of unknown keys, the keys that their object takes. */
+const takenKeys = new WeakMap<readonly string[], string[]>();
+
+const plainMessages: z.core.$ZodErrorMap = (issue) => {
+  if (issue.input === undefined && issue.code !== "custom") return "Required; add this field.";
+  if (issue.code === "invalid_type") return TYPE_FIXES[issue.expected];
+  if (issue.code === "invalid_value" && issue.values.length > 1) {
+    const values = issue.values.map(String);
+    return `Use one of ${values.join(", ")}.${didYouMean(String(issue.input), values)}`;
+  }
+  if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject)
+    takenKeys.set(issue.keys, Object.keys(issue.inst.shape));
+  return undefined;
+};
 
 /** Parses with a schema of strict objects, but reports each unknown key as an ignored field instead of failing. */
 export function checkWith<T>(schema: z.ZodType<T>, input: unknown): Checked<T> {
@@ -44,21 +80,31 @@ export function checkWith<T>(schema: z.ZodType<T>, input: unknown): Checked<T> {
   if (parsed.success) return { value: parsed.data, findings: [] };
 
   const unknownKeys = parsed.error.issues.flatMap((issue) =>
-    issue.code === "unrecognized_keys" ? issue.keys.map((key) => [...issue.path, key]) : [],
+    issue.code === "unrecognized_keys"
+      ? issue.keys.map((key) => ({ path: [...issue.path, key], known: takenKeys.get(issue.keys) ?? [] }))
+      : [],
   );
   const trimmed = structuredClone(input);
-  const ignored = unknownKeys.filter((path) => removeAt(trimmed, path));
+  const ignored = unknownKeys.filter(({ path }) => removeAt(trimmed, path));
   if (ignored.length === 0) return { findings: findingsFromIssues(parsed.error.issues) };
 
   const retried = checkWith(schema, trimmed);
-  const warnings = ignored.map(
-    (path): Finding => ({
-      level: "warning",
-      path: joinPath(path),
-      message: "Unknown field, ignored. Check its spelling.",
-    }),
-  );
-  return { ...retried, findings: [...warnings, ...retried.findings] };
+  const findings = [...ignored.map(({ path, known }) => unknownField(path, known)), ...retried.findings];
+  return hasErrors(findings) ? { findings } : { ...retried, findings };
+}
+
+function unknownField(segments: readonly PropertyKey[], known: readonly string[]): Finding {
+  const path = joinPath(segments);
+  const key = String(segments.at(-1));
+  const meant = known.find((name) => name === OTHER_NAMES.get(key)) ?? likelyMeant(key, known);
+  if (meant === undefined) return { level: "warning", path, message: "Unknown field, ignored. Check its spelling." };
+  return GUARDS.includes(meant)
+    ? {
+        level: "error",
+        path,
+        message: `Unknown field. Did you mean "${meant}"? Without it, a call could run unguarded.`,
+      }
+    : { level: "warning", path, message: `Unknown field, ignored. Did you mean "${meant}"?` };
 }
 
 function removeAt(root: unknown, path: readonly PropertyKey[]): boolean {
