@@ -14,6 +14,8 @@ const configSchema = z.strictObject({
   path_parameters: z.array(z.strictObject({ name: z.string().min(1), description: z.string().optional() })).default([]),
   body_format: z.enum(BODY_FORMATS).default("json"),
   body: jsonSchema.optional(),
+  /** For the few APIs whose DELETE takes a body. */
+  body_on_delete: z.boolean().optional(),
   /** False: only what the templates name is sent. */
   send_unplaced_arguments: z.boolean().default(true),
   response_extraction: extractionSchema.default([]),
@@ -34,7 +36,7 @@ export const apiRequest = defineToolKind({
   compile(config, context) {
     const { method, body_format: format, response_extraction: rules } = config;
     const body = config.body === "" ? undefined : config.body;
-    const takesBody = method !== "GET" && method !== "DELETE" && format !== "none";
+    const takesBody = method !== "GET" && (method !== "DELETE" || config.body_on_delete === true) && format !== "none";
     if (body !== undefined && !takesBody) {
       context.report(
         "error",
