@@ -86,8 +86,8 @@ export class Agent<Names extends Vocabulary = Vocabulary> {
   // The body says what is asked, so one URL serves for everything.
   readonly #respond: Responder = async (payload, header, url) => {
     const key = header("idempotency-key");
-    // A signature covers this id, so a write that is replayed without its key still runs once.
-    const deliveryKey = key ?? header("webhook-id");
+    // A signature covers this id, and not the key, so a replayed write runs once whatever key it comes with.
+    const deliveryKey = header("webhook-id") ?? key;
     const runOnce = (subject: string, given: string | undefined, run: () => Promise<string>): Promise<string> =>
       given ? this.#replays.once(JSON.stringify([subject, payload.call_id, given]), run) : run();
 
