@@ -1,42 +1,48 @@
 import type { Finding } from "../definitions/finding.ts";
+import { isJsonObject, type Json } from "../definitions/json.ts";
+import { joinPath } from "../definitions/path.ts";
+import { secretNamesIn } from "../definitions/secret-reference.ts";
 import type { Egress } from "../egress/egress.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { credentialVariable, type Vault } from "./vault.ts";
 
-/** Puts each URL to the egress guard. `unresolved` is the level for a host name that does not resolve now. */
+/** Puts each URL to the egress guard. `unresolved` gives the level for a host name that does not resolve now. */
 export async function destinationFindings(
-  egress: Egress,
+  egress: Pick<Egress, "refusalOf">,
   destinations: readonly Destination[],
-  unresolved: Finding["level"],
+  unresolved: (destination: Destination) => Finding["level"] = () => "warning",
 ): Promise<Finding[]> {
-  const origins = new Set(destinations.map(({ url }) => url.origin));
+  const origins = new Map(destinations.map(({ url }) => [url.origin, url]));
   const refusals = new Map(
-    await Promise.all([...origins].map(async (origin) => [origin, await egress.refusalOf(new URL(origin))] as const)),
+    await Promise.all([...origins].map(async ([origin, url]) => [origin, await egress.refusalOf(url)] as const)),
   );
-  return destinations.flatMap(({ url, path }): Finding[] => {
-    const refusal = refusals.get(url.origin);
-    return refusal
-      ? [
-          {
-            level: refusal.code === "blocked" ? "error" : unresolved,
-            path,
-            message: `Request URL rejected: ${refusal.message}`,
-          },
-        ]
-      : [];
+  return destinations.flatMap((destination): Finding[] => {
+    const refusal = refusals.get(destination.url.origin);
+    if (!refusal) return [];
+    const level = refusal.code === "blocked" ? "error" : unresolved(destination);
+    return [{ level, path: destination.path, message: `Request URL rejected: ${refusal.message}` }];
   });
 }
 
+/** One finding for each of `names` that is not set, at the place in `definition` that first names it. */
 export async function credentialFindings(
   vault: Vault,
+  definition: object,
   names: readonly string[],
-  level: Finding["level"],
+  levelOf: (name: string) => Finding["level"] = () => "warning",
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const name of names) {
     if ((await vault.find(name)) !== undefined) continue;
     const message = `The credential "${name}" is not set. Add it with POST /api/v1/credentials, or set ${credentialVariable(name)}.`;
-    findings.push({ level, path: "", message });
+    findings.push({ level: levelOf(name), path: joinPath(placeOf(name, Object(definition))), message });
   }
   return findings;
+}
+
+function placeOf(name: string, value: Json | undefined): PropertyKey[] {
+  const children = Array.isArray(value) ? [...value.entries()] : isJsonObject(value) ? Object.entries(value) : [];
+  for (const [key, child] of children)
+    if (secretNamesIn({ [key]: child }).includes(name)) return [key, ...placeOf(name, child)];
+  return [];
 }

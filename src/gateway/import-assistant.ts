@@ -2,16 +2,16 @@ import { randomUUID } from "node:crypto";
 import { resolveCaller } from "../definitions/caller.ts";
 import { GatewayError, invalid } from "../definitions/errors.ts";
 import { type Finding, hasErrors } from "../definitions/finding.ts";
-import { type Json, mapStrings } from "../definitions/json.ts";
-import { renameSecrets } from "../definitions/secret-reference.ts";
-import type { SecretValues } from "../dialects/inline-secrets.ts";
+import { isJsonObject, type Json, type JsonObject } from "../definitions/json.ts";
 import { modelFindings } from "../providers/language/language-model.ts";
-import { inlineCredentialId, insertInlineCredentials } from "../store/credentials.ts";
 import { Drafts } from "../store/drafts.ts";
-import type { Store } from "../store/store.ts";
+import type { DraftRow } from "../store/management-tables.ts";
 import { credentialFindings, destinationFindings } from "./deployment-findings.ts";
 import type { Gateway } from "./gateway.ts";
 import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "./inspect-agent.ts";
+import { findAttachments } from "./management/attachments.ts";
+import { publishDraft, saveDraft, storedCredentialsIn, withStoredSecrets } from "./management/saving.ts";
+import { withoutSecrets } from "./management/telenow-document.ts";
 import { fetchSwml } from "./swml-fetch.ts";
 
 export interface ImportResult {
@@ -22,11 +22,14 @@ export interface ImportResult {
   findings: Finding[];
 }
 
-/** Points a definition's references at the credentials that its inline secrets are stored as. */
-export function withStoredSecrets<T>(store: Store, definition: T, secrets: SecretValues): T {
-  const storedName = (name: string): string =>
-    Object.hasOwn(secrets, name) ? inlineCredentialId(store, secrets[name] ?? "") : name;
-  return mapStrings(definition, (text) => renameSecrets(text, storedName));
+export interface ImportTarget {
+  /** The assistant to replace, as it was read. */
+  over?: DraftRow;
+  /** Those of its native fields that the document cannot express. */
+  kept?: JsonObject;
+  origin?: string;
+  /** The only dialect to accept. */
+  dialect?: string;
 }
 
 /** What the URL of an assistant serves now. An assistant with no URL is returned as it is. */
@@ -52,23 +55,46 @@ export async function inspectSource(gateway: Gateway, own: InspectedAgent): Prom
  * `origin` names where it came from: importing from there again makes a new version of the same assistant.
  */
 export async function importAssistant(gateway: Gateway, document: Json, origin?: string): Promise<ImportResult> {
+  const assistants = new Drafts(gateway.store.database, "assistant");
+  const over = origin === undefined ? undefined : await assistants.find(origin, "origin");
+  const { row, version_id, dialect, findings } = await publishDocument(gateway, document, { over, origin });
+  return { id: row.id, name: row.name, dialect, version_id, findings };
+}
+
+export async function publishDocument(
+  gateway: Gateway,
+  document: Json,
+  { over, kept, origin, dialect }: ImportTarget,
+): Promise<Omit<ImportResult, "id" | "name"> & { row: DraftRow }> {
   const { store } = gateway;
-  const inspected = await inspectAgent(expandSwmlUrl(document));
+  const inspected = await inspectAgent(expandSwmlUrl(document), {
+    findAttachments: (entries) => findAttachments(store.database, entries),
+    kept,
+  });
   const findings = await findingsHere(gateway, inspected);
-  if (!inspected.definition || hasErrors(findings)) throw invalid("The agent", findings);
+  if (dialect && inspected.dialect !== dialect) {
+    const message = `It is written in the ${inspected.dialect} format. Use POST /api/v1/assistants/import.`;
+    findings.push({ level: "error", path: "", message });
+  }
+  if (!inspected.assistant || hasErrors(findings)) throw invalid("The agent", findings);
   const served = await inspectSource(gateway, inspected);
   if (served !== inspected) findings.push(...(await findingsHere(gateway, served)));
   if (hasErrors(findings)) throw invalid("The agent", findings);
 
-  const definition = withStoredSecrets(store, inspected.definition, inspected.secrets);
+  const isTelenow = inspected.dialect === "telenow" && isJsonObject(document);
+  const telenow = isTelenow ? withoutSecrets(store, document, inspected.secrets) : undefined;
+  const draft = withStoredSecrets(store, inspected.assistant, inspected.secrets);
+  const approved = {
+    draft,
+    attached: inspected.attached ?? new Map(),
+    secrets: telenow?.secrets ?? inspected.secrets,
+    credentials: await storedCredentialsIn(store.database, draft),
+  };
   return store.database.transaction().execute(async (transaction) => {
-    await insertInlineCredentials(store, transaction, inspected.secrets);
-    const assistants = new Drafts(transaction, "assistant");
-    const content = { name: definition.name, draft: JSON.stringify(definition), document: null };
-    const known = origin === undefined ? undefined : await assistants.find(origin, "origin");
-    const row = await (known ? assistants.update(known, content) : assistants.insert(content, origin));
-    const { version } = await assistants.publish(row, content.draft, definition.public_page?.slug);
-    return { id: row.id, name: definition.name, dialect: served.dialect, version_id: version.id, findings };
+    const saving = { over, origin, document: telenow?.document };
+    const saved = await saveDraft(store, transaction, "assistant", approved, saving);
+    const { row, version } = await publishDraft(transaction, saved, approved);
+    return { row, dialect: served.dialect, version_id: version.id, findings };
   });
 }
 
@@ -80,8 +106,8 @@ async function findingsHere(
   if (!compiled) return findings;
   const stored = compiled.secretNames.filter((name) => !Object.hasOwn(secrets, name));
   const lacking = [
-    ...(await destinationFindings(egress, compiled.destinations, "warning")),
-    ...(await credentialFindings(vault, stored, "warning")),
+    ...(await destinationFindings(egress, compiled.destinations)),
+    ...(await credentialFindings(vault, compiled.agent.definition, stored)),
     ...modelFindings(compiled.agent.definition.model, settings.env),
   ];
   return [...findings, ...lacking.map(locate)];

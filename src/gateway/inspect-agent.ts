@@ -1,15 +1,26 @@
-import { type AssistantDefinition, isAttachment } from "../definitions/assistant.ts";
-import { type Finding, hasErrors } from "../definitions/finding.ts";
-import { isJsonObject, type Json } from "../definitions/json.ts";
+import type { AssistantDefinition, Attachment } from "../definitions/assistant.ts";
+import { type Checked, type Finding, hasErrors } from "../definitions/finding.ts";
+import { isJsonObject, type Json, type JsonObject, omit } from "../definitions/json.ts";
 import { type ImportedAgent, importAgent } from "../dialects/import-agent.ts";
 import { type CompiledAssistant, compileAssistant } from "./compile-assistant.ts";
 import { lintAssistant } from "./lint/lint.ts";
+import { type Attachments, attachmentsOf, type Resolution, resolveAttachments } from "./management/attachments.ts";
+import { ADDED_BY_API, withAttachmentsSpelledOut } from "./management/shorthands.ts";
 
 export interface InspectedAgent extends ImportedAgent {
   /** Present whenever the file could be read, even if it has errors. */
   definition?: AssistantDefinition;
   /** Absent when a finding is an error. */
   compiled?: CompiledAssistant;
+  /** The stored tools that its attachments name. */
+  attached?: Attachments["attached"];
+}
+
+export interface InspectOptions {
+  /** Looks attachments up. Without it, each is left out with a warning. */
+  findAttachments?(entries: [number, Attachment][]): Promise<Attachments>;
+  /** Native fields to lay over what the document says. */
+  kept?: JsonObject;
 }
 
 /** `{swml_url}` is short for a native assistant with that source. */
@@ -21,25 +32,46 @@ export function expandSwmlUrl(document: Json): Json {
 }
 
 /** Reads and compiles an agent document of any dialect, offline. Findings have their paths in the document. */
-export async function inspectAgent(document: Json): Promise<InspectedAgent> {
-  const imported = importAgent(document);
-  const { assistant, locate } = imported;
-  if (!assistant) return imported;
+export async function inspectAgent(document: Json, options: InspectOptions = {}): Promise<InspectedAgent> {
+  const imported = importAgent(withoutApiForms(document));
+  if (!imported.assistant) return imported;
 
-  const attached = assistant.tools.flatMap((tool, index): Finding[] =>
-    isAttachment(tool)
-      ? [
-          {
-            level: "error",
-            path: `tools[${index}].tool_id`,
-            message: `There is no stored tool "${tool.tool_id}". Write the whole tool here.`,
-          },
-        ]
-      : [],
+  const assistant = { ...imported.assistant, ...options.kept };
+  const { attached, findings: ofAttachments } = await (options.findAttachments ?? leaveOut)(attachmentsOf(assistant));
+  const resolution = resolveAttachments(assistant, attached);
+  const compiled = await compileAndLint(resolution);
+  const findings = [...imported.findings, ...[...ofAttachments, ...compiled.findings].map(imported.locate)];
+  return {
+    ...imported,
+    assistant,
+    attached,
+    definition: resolution.definition,
+    findings,
+    compiled: hasErrors(findings) ? undefined : compiled.value,
+    locate: (finding) => imported.locate(resolution.locate(finding)),
+  };
+}
+
+/** Findings have their paths in the draft that was resolved. */
+export async function compileAndLint({ definition, locate }: Resolution): Promise<Checked<CompiledAssistant>> {
+  const { value, findings } = await compileAssistant(definition);
+  return { value, findings: [...findings, ...(value ? lintAssistant(value) : [])].map(locate) };
+}
+
+/** A native file may be written as for the assistants API, or saved from it. */
+function withoutApiForms(given: Json): Json {
+  const saved = [given, Object(given).data].find((value) => isJsonObject(value) && "published_version_id" in value);
+  const document = saved ? omit(saved, ADDED_BY_API) : given;
+  return isJsonObject(document) ? withAttachmentsSpelledOut(document, false) : document;
+}
+
+async function leaveOut(entries: [number, Attachment][]): Promise<Attachments> {
+  const findings = entries.map(
+    ([index, { tool_id }]): Finding => ({
+      level: "warning",
+      path: `tools[${index}].tool_id`,
+      message: `The stored tool "${tool_id}" is left out here. Only the gateway that stores it can read it.`,
+    }),
   );
-  const definition = { ...assistant, tools: assistant.tools.flatMap((tool) => (isAttachment(tool) ? [] : [tool])) };
-  const compiled = attached.length > 0 ? { findings: attached } : await compileAssistant(definition);
-  const advice = "value" in compiled && compiled.value ? lintAssistant(compiled.value) : [];
-  const findings = [...imported.findings, ...[...compiled.findings, ...advice].map(locate)];
-  return { ...imported, definition, findings, compiled: hasErrors(findings) ? undefined : compiled.value };
+  return { attached: new Map(), findings };
 }

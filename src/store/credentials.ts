@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { GatewayError } from "../definitions/errors.ts";
+import { type AgePage, isOnPage, NEWEST_FIRST } from "./age-pages.ts";
 import type { Store } from "./store.ts";
 import type { Database, Tables } from "./tables.ts";
 
-type CredentialRow = Tables["credentials"];
+export type CredentialRow = Tables["credentials"];
 
 export interface Credential {
   id: string;
@@ -34,7 +35,11 @@ export async function insertCredential(
     .returning("id")
     .executeTakeFirst();
   if (inserted) return inserted.id;
-  throw new GatewayError("conflict", {
+  throw nameTaken(name);
+}
+
+function nameTaken(name: string): GatewayError {
+  return new GatewayError("conflict", {
     problem: `A credential named "${name}" exists.`,
     fix: "Update that one, or choose another name.",
   });
@@ -69,12 +74,32 @@ export async function insertInlineCredentials(
   }
 }
 
-export async function findCredential({ database, keyring }: Store, idOrName: string): Promise<Credential | undefined> {
-  const credentials = database.selectFrom("credentials").select(["id", "kind", "sealed"]);
-  const row =
+export async function findCredentialRow(database: Database, idOrName: string): Promise<CredentialRow | undefined> {
+  const credentials = database.selectFrom("credentials").selectAll();
+  return (
     (await credentials.where("id", "=", idOrName).executeTakeFirst()) ??
-    (await credentials.where("name", "=", idOrName).where("is_inline", "=", 0).executeTakeFirst());
+    credentials.where("name", "=", idOrName).where("is_inline", "=", 0).executeTakeFirst()
+  );
+}
+
+export async function findCredential({ database, keyring }: Store, idOrName: string): Promise<Credential | undefined> {
+  const row = await findCredentialRow(database, idOrName);
   return row && { id: row.id, kind: row.kind, value: keyring.open(row.sealed) };
+}
+
+export function listCredentials(database: Database, page: AgePage): Promise<CredentialRow[]> {
+  const rows = database.selectFrom("credentials").selectAll().where(isOnPage(page));
+  return rows.orderBy(NEWEST_FIRST).limit(page.limit).execute();
+}
+
+export async function renameCredential(transaction: Database, id: string, name: string): Promise<void> {
+  if (await findCredentialRow(transaction, name)) throw nameTaken(name);
+  const changes = { name, updated_at: new Date().toISOString() };
+  await transaction.updateTable("credentials").set(changes).where("id", "=", id).execute();
+}
+
+export async function deleteCredential(database: Database, id: string): Promise<void> {
+  await database.deleteFrom("credentials").where("id", "=", id).execute();
 }
 
 export async function updateCredential({ database, keyring }: Store, { id, kind, value }: Credential): Promise<void> {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Kysely } from "kysely";
+import { type Kysely, sql } from "kysely";
 import { GatewayError, notFound } from "../definitions/errors.ts";
 import { type AgePage, isOnPage, NEWEST_FIRST } from "./age-pages.ts";
 import type { DraftRow, VersionRow } from "./management-tables.ts";
@@ -34,9 +34,14 @@ export class Drafts {
     return row;
   }
 
-  list(page: AgePage, only?: "with a document"): Promise<DraftRow[]> {
-    const rows = this.#rows.selectFrom(this.#table).selectAll().where(isOnPage(page));
-    return (only ? rows.where("document", "is not", null) : rows).orderBy(NEWEST_FIRST).limit(page.limit).execute();
+  list(page: AgePage, only: { withDocument?: boolean; nameHolds?: string } = {}): Promise<DraftRow[]> {
+    let rows = this.#rows.selectFrom(this.#table).selectAll().where(isOnPage(page));
+    if (only.withDocument) rows = rows.where("document", "is not", null);
+    if (only.nameHolds) {
+      const pattern = `%${only.nameHolds.replace(/[!%_]/g, "!$&")}%`;
+      rows = rows.where(sql<boolean>`lower(name) like lower(${pattern}) escape '!'`);
+    }
+    return rows.orderBy(NEWEST_FIRST).limit(page.limit).execute();
   }
 
   async insert(content: DraftContent, origin?: string): Promise<DraftRow> {

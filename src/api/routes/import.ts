@@ -12,6 +12,7 @@ const importRoute = defineRoute({
   access: "admin",
   status: 201,
   maxBodyBytes: MAX_AGENT_BYTES,
+  documentedBody: () => z.looseObject({ name: z.string().optional(), swml_url: z.string().optional() }),
   data: z.object({ id: z.string(), name: z.string(), dialect: z.string().nullable(), version_id: z.string() }),
   async handle({ gateway, bytes, findings }) {
     const parsed = parseAgentBytes(bytes);

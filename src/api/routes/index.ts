@@ -1,11 +1,16 @@
 import { z } from "zod";
 import { defineRoute, type Route } from "../route.ts";
+import { apiKeyRoutes } from "./api-keys.ts";
+import { assistantRoutes } from "./assistants.ts";
 import { credentialRoutes } from "./credentials.ts";
 import { historyRoutes } from "./history.ts";
 import { hookRoutes } from "./hooks.ts";
 import { importRoutes } from "./import.ts";
 import { sessionRoutes } from "./sessions.ts";
+import { telenowRoutes } from "./telenow.ts";
 import { toolImportRoutes } from "./tool-import.ts";
+import { toolRoutes } from "./tools.ts";
+import { trialRoutes } from "./trials.ts";
 
 const health = defineRoute({
   method: "GET",
@@ -16,8 +21,28 @@ const health = defineRoute({
   handle: async () => ({ status: "ok" as const }),
 });
 
+let document: string | undefined;
+const openApi = defineRoute({
+  method: "GET",
+  url: "/openapi.json",
+  summary: "This document",
+  access: "public",
+  contentType: "application/json",
+  data: z.string(),
+  async handle() {
+    document ??= JSON.stringify((await import("../openapi.ts")).openApiDocument(routes));
+    return document;
+  },
+});
+
 export const routes: readonly Route[] = [
   health,
+  openApi,
+  ...toolRoutes,
+  ...assistantRoutes,
+  ...trialRoutes,
+  ...telenowRoutes,
+  ...apiKeyRoutes,
   ...importRoutes,
   ...credentialRoutes,
   ...sessionRoutes,

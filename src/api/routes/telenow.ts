@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { jsonObjectSchema } from "../../definitions/json.ts";
+import { MAX_AGENT_BYTES } from "../../dialects/agent-text.ts";
+import { telenowAgentSchema } from "../../dialects/telenow/telenow.ts";
+import type { Editor } from "../../gateway/management/editor.ts";
+import { managedAssistants } from "../../gateway/management/managed-kinds.ts";
+import { documentOf, saveAgent, showAgent } from "../../gateway/management/telenow-agents.ts";
+import { pageQuerySchema, readPage } from "../paging.ts";
+import { tagWithRevision, targetOf } from "../revisions.ts";
+import { defineRoute, type Route, type RouteInput } from "../route.ts";
+import { socketUrl } from "../session-socket.ts";
+import { deletedSchema, editorFor, objectBodySchema } from "./resource.ts";
+
+const agentSchema = z.looseObject({ id: z.string(), revision: z.int() });
+const write = { access: "admin", body: objectBodySchema, data: agentSchema, maxBodyBytes: MAX_AGENT_BYTES } as const;
+
+const editorOf = (input: RouteInput<unknown, unknown>): Editor => editorFor({ kind: managedAssistants }, input);
+
+const create = defineRoute({
+  ...write,
+  method: "POST",
+  url: "/api/agents",
+  summary: "Create an agent in Telenow's format, and publish it",
+  status: 201,
+  documentedBody: () => telenowAgentSchema,
+  async handle({ gateway, body, findings, reply }) {
+    return showAgent(tagWithRevision(reply, await saveAgent(gateway, body, findings)));
+  },
+});
+
+const list = defineRoute({
+  method: "GET",
+  url: "/api/agents",
+  summary: "List the agents that are written in Telenow's format, newest first",
+  access: "read",
+  query: pageQuerySchema,
+  data: z.array(agentSchema),
+  async handle(input) {
+    return (await readPage(input, (page) => editorOf(input).drafts.list(page, { withDocument: true }))).map(showAgent);
+  },
+});
+
+const read = defineRoute({
+  method: "GET",
+  url: "/api/agents/:id",
+  summary: "Read an agent in Telenow's format",
+  access: "read",
+  data: agentSchema,
+  async handle(input) {
+    return showAgent(tagWithRevision(input.reply, await editorOf(input).drafts.get(input.params.id ?? "")));
+  },
+});
+
+const update = (method: "PUT" | "PATCH"): Route =>
+  defineRoute({
+    ...write,
+    method,
+    url: "/api/agents/:id",
+    summary: "Replace the given fields of an agent, and publish it",
+    documentedBody: () => telenowAgentSchema.partial(),
+    async handle(input) {
+      const { gateway, body, findings, reply } = input;
+      const row = await editorOf(input).withRow(targetOf(input, body), (over) =>
+        saveAgent(gateway, body, findings, over),
+      );
+      return showAgent(tagWithRevision(reply, row));
+    },
+  });
+
+const remove = defineRoute({
+  method: "DELETE",
+  url: "/api/agents/:id",
+  summary: "Delete an agent that nothing uses",
+  access: "admin",
+  data: deletedSchema,
+  async handle(input) {
+    const editor = editorOf(input);
+    const target = targetOf(input);
+    documentOf(await editor.drafts.get(target.id));
+    await editor.delete(target);
+    return { id: target.id, deleted: true as const };
+  },
+});
+
+const initWebCall = defineRoute({
+  method: "POST",
+  url: "/api/sessions/init-web-call",
+  summary: "Start a browser call with a trusted identifier. Hand websocketUrl to the browser",
+  access: "sessions",
+  body: z.strictObject({
+    agentId: z.string().min(1),
+    identifier: z.string().max(500).nullish(),
+    variables: jsonObjectSchema.nullish(),
+  }),
+  data: z.object({ sessionId: z.string(), websocketUrl: z.string(), status: z.literal("active") }),
+  async handle({ gateway, body, request }) {
+    const { id } = await gateway.sessions.start({
+      assistantId: body.agentId,
+      channel: "web",
+      identifier: body.identifier ?? undefined,
+      variables: body.variables ?? undefined,
+    });
+    return { sessionId: id, websocketUrl: socketUrl(gateway, id, request.host), status: "active" as const };
+  },
+});
+
+export const telenowRoutes = [create, list, read, update("PUT"), update("PATCH"), remove, initWebCall];

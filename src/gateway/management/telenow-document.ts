@@ -1,0 +1,98 @@
+import { isDeepStrictEqual } from "node:util";
+import { assistantSchema } from "../../definitions/assistant.ts";
+import { isJsonObject, type Json, type JsonObject, mapStrings, omit } from "../../definitions/json.ts";
+import { renameSecrets, secretReference } from "../../definitions/secret-reference.ts";
+import { importAgent } from "../../dialects/import-agent.ts";
+import { liftSecrets, type SecretValues } from "../../dialects/inline-secrets.ts";
+import { inlineCredentialId } from "../../store/credentials.ts";
+import type { Store } from "../../store/store.ts";
+import type { Vault } from "../vault.ts";
+
+/** What the API adds to a Telenow agent. */
+export const TELENOW_READ_ONLY = ["id", "revision", "is_active", "createdAt", "updatedAt", "created_at", "updated_at"];
+
+/** Secrets are found by the native names of their fields. */
+const NATIVE_NAMES = new Map([
+  ["bearer", "token"],
+  ["endpoint", "endpoint_url"],
+  ["baseUrl", "base_url"],
+  ["baseURL", "base_url"],
+  ["parameters", "parameters_schema"],
+]);
+const HOLDS_SUCH_FIELDS = ["metadata", "tools", "llmConfig"];
+// A shorter secret may equal an ordinary word of the document.
+const SHORTEST_TELLING = 12;
+const PLACEHOLDER = /\{[\w-]+(?:\|\w+)?\}/;
+const USER_INFO = /(?<=^\s*https?:\/\/)[^/?#{}]+(?=@)/i;
+const USER_INFO_REFERENCE = /(?<=^\s*https?:\/\/)\{\{secret\.(inline_\w+)\}\}(?=@)/i;
+
+/**
+ * The document as it was written, with a reference in the place of each secret.
+ * `known` are the secrets of its translation. They are among those that are returned.
+ */
+export function withoutSecrets(
+  store: Store,
+  given: JsonObject,
+  known: SecretValues,
+): { document: JsonObject; secrets: SecretValues } {
+  const written = omit(isJsonObject(given.data) && !("name" in given) ? given.data : given, TELENOW_READ_ONLY);
+  const secrets = { ...known };
+  const keep = (label: string, value: string): string => {
+    secrets[`${label}_${Object.keys(secrets).length + 1}`] = value;
+    return inlineCredentialId(store, value);
+  };
+  const mask = (value: Json, key: string): Json => {
+    if (HOLDS_SUCH_FIELDS.includes(key) && Array.isArray(value)) return value.map((item) => mask(item, key));
+    if (HOLDS_SUCH_FIELDS.includes(key) && isJsonObject(value)) return maskFields(value);
+    const name = NATIVE_NAMES.get(key) ?? key;
+    const given =
+      name.endsWith("url") && typeof value === "string"
+        ? value.replace(USER_INFO, (pair) => secretReference(keep("user_info", pair)))
+        : value;
+    const lifted = liftSecrets({ [name]: given });
+    return mapStrings(lifted.definition[name] ?? null, (text) => {
+      let masked = text;
+      for (const [label, secret] of Object.entries(lifted.secrets)) {
+        if (!text.includes(`secret.${label}`)) continue;
+        // In a request template, a value with a placeholder in it is filled for each call, and is no secret.
+        masked =
+          key === "request" && PLACEHOLDER.test(secret) && masked.includes(secretReference(label))
+            ? masked.replace(secretReference(label), () => secret)
+            : renameSecrets(masked, (found) => (found === label ? keep(label, secret) : found));
+      }
+      return masked;
+    });
+  };
+  const maskFields = (object: JsonObject): JsonObject =>
+    Object.fromEntries(Object.entries(object).map(([key, value]) => [key, mask(value, key)]));
+  // Whatever the translation took for a secret is one, under any name.
+  const values = new Set(Object.values(known).filter((value) => value.length >= SHORTEST_TELLING));
+  const document = mapStrings(maskFields(written), (text, key) =>
+    values.has(text) && key !== "name" ? secretReference(inlineCredentialId(store, text)) : text,
+  );
+  return { document, secrets };
+}
+
+/** No template can stand for the `user:password` of a URL, so its reference is replaced before the document is read. */
+export async function withUserInfo(vault: Vault, document: JsonObject): Promise<JsonObject> {
+  const pairs = new Map<string, unknown>();
+  mapStrings(document, (text, key) => {
+    const id = key === "endpoint" && USER_INFO_REFERENCE.exec(text)?.[1];
+    if (id) pairs.set(id, undefined);
+    return text;
+  });
+  for (const id of pairs.keys()) pairs.set(id, await vault.find(id));
+  return mapStrings(document, (text, key) =>
+    text.replace(USER_INFO_REFERENCE, (whole, id: string) => {
+      const pair = pairs.get(id);
+      return key === "endpoint" && typeof pair === "string" && !/[/?#{}]/.test(pair) ? pair : whole;
+    }),
+  );
+}
+
+/** The native fields that follow from a Telenow document. The others are set through the assistants API. */
+export function fieldsDescribedBy(document: JsonObject): string[] {
+  const { assistant } = importAgent(document);
+  const hasOwnLimits = !isDeepStrictEqual(assistant?.limits, assistantSchema.shape.limits.parse(undefined));
+  return Object.keys(assistant ?? {}).filter((field) => field !== "limits" || hasOwnLimits);
+}
