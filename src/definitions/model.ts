@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { jsonObjectSchema } from "./json.ts";
 
-/** `custom` is any OpenAI-compatible URL; `local` is the embedded model. */
-export const MODEL_PROVIDERS = ["openai", "anthropic", "groq", "custom", "local"] as const;
+/** `custom` is any OpenAI-compatible URL; `customapi` is an endpoint that runs its own agent; `local` is the embedded model. */
+export const MODEL_PROVIDERS = ["openai", "anthropic", "groq", "custom", "customapi", "local"] as const;
 export type ModelProvider = (typeof MODEL_PROVIDERS)[number];
 
 export const samplingSchema = z.strictObject({
@@ -21,6 +22,8 @@ export const modelChoiceSchema = samplingSchema.extend({
   base_url: z.string().min(1).max(2000).optional(),
   /** A `{{secret.NAME}}` reference. A literal key is moved into a credential on the way in. */
   api_key: z.string().min(1).max(8000).optional(),
+  /** For `customapi`: fields that every request carries. */
+  payload: jsonObjectSchema.optional(),
   /** How long the model may stay silent, before its first token or between two. */
   timeout_seconds: z.number().positive().max(300).optional(),
 });

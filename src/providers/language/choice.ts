@@ -3,7 +3,7 @@ import { DEFAULT_MODELS } from "./local/default-models.ts";
 
 export type Settings = Readonly<Record<string, string | undefined>>;
 export type HostedProvider = Exclude<ModelProvider, "local">;
-type Vendor = Exclude<HostedProvider, "custom">;
+type Vendor = Exclude<HostedProvider, "custom" | "customapi">;
 
 export interface Endpoint {
   provider: HostedProvider;
@@ -41,6 +41,10 @@ function setting(env: Settings, vendor: Vendor, suffix: "API_KEY" | "BASE_URL"):
   return env[`${vendor.toUpperCase()}_${suffix}`]?.trim() || undefined;
 }
 
+function isCustom(provider: ModelProvider | undefined): provider is "custom" | "customapi" {
+  return provider === "custom" || provider === "customapi";
+}
+
 function isSetUp(vendor: Vendor, env: Settings): boolean {
   return (setting(env, vendor, "API_KEY") ?? setting(env, vendor, "BASE_URL")) !== undefined;
 }
@@ -54,6 +58,10 @@ function mayServe(vendor: Vendor, name: string, env: Settings): boolean {
 function requestUrl(provider: HostedProvider, baseUrl: string): URL | undefined {
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) return undefined;
   const url = new URL(baseUrl);
+  if (provider === "customapi") {
+    for (const flag of ["calling", "stream"]) url.searchParams.set(flag, "true");
+    return url;
+  }
   const base = url.pathname.replace(/(\/chat\/completions|\/messages)?\/*$/, "");
   url.pathname =
     provider === "anthropic"
@@ -69,11 +77,17 @@ function atAgentsUrl(provider: HostedProvider, choice: ModelChoice, path: string
       kind: "unusable",
       level: "error",
       field: "base_url",
-      problem: choice.base_url ? "The model's base URL is not an HTTP URL." : 'The provider "custom" needs a base URL.',
+      problem: choice.base_url
+        ? "The model's base URL is not an HTTP URL."
+        : `The provider "${provider}" needs a base URL.`,
       fix: `Set ${path}.base_url to a URL such as https://llm.example/v1.`,
     };
   }
-  const model = choice.name ?? (provider === "custom" ? UNNAMED_CUSTOM_MODEL : VENDORS[provider].model);
+  if (url.username || url.password) {
+    const fix = `Remove it, and put the key in ${path}.api_key.`;
+    return { kind: "unusable", level: "error", field: "base_url", problem: "The base URL holds a user name.", fix };
+  }
+  const model = choice.name ?? (isCustom(provider) ? UNNAMED_CUSTOM_MODEL : VENDORS[provider].model);
   const settings = { keySetting: `${path}.api_key`, urlSetting: `${path}.base_url` };
   return { kind: "hosted", endpoint: { provider, model, url, trusted: false, operatorKey: undefined, ...settings } };
 }
@@ -108,7 +122,7 @@ function local(name: string | undefined, path: string, env: Settings): Resolutio
 function resolve(choice: ModelChoice, path: string, env: Settings): Resolution {
   const { provider, name } = choice;
   if (provider === "local") return local(name, path, env);
-  if (provider === "custom" || choice.base_url) return atAgentsUrl(provider ?? "custom", choice, path);
+  if (isCustom(provider) || choice.base_url) return atAgentsUrl(provider ?? "custom", choice, path);
   if (provider) return atVendor(provider, choice, path, env);
   if (choice.api_key) {
     // A guess could hand one vendor's key to another.

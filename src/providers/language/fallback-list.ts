@@ -36,10 +36,15 @@ function together(failures: readonly GatewayError[]): GatewayError {
 
 /** Asks each model in turn until one answers. Once text has gone out there is no second try, which would repeat it. */
 export class FallbackList implements LanguageModel {
+  readonly keepsHistory: boolean;
+  readonly isSmall: boolean;
   readonly #candidates: readonly Candidate[];
 
   constructor(models: readonly LanguageModel[]) {
     this.#candidates = models.map((model) => ({ model, restsUntil: 0 }));
+    // Any of them may be the one that answers.
+    this.keepsHistory = models.some((model) => model.keepsHistory);
+    this.isSmall = models.some((model) => model.isSmall);
   }
 
   async generate(request: ModelRequest, listener: ModelListener, signal: AbortSignal): Promise<ModelResponse> {
@@ -65,7 +70,9 @@ export class FallbackList implements LanguageModel {
           signal.throwIfAborted();
           if (!(error instanceof GatewayError)) throw error;
           if (isOutage(error)) candidate.restsUntil = Date.now() + REST_MS;
-          const pauseMs = spoke || retried ? undefined : retryPauseMs(error, candidate === order.at(-1));
+          // An endpoint that runs its own agent may have acted on the first request.
+          const isFinal = spoke || retried || candidate.model.keepsHistory;
+          const pauseMs = isFinal ? undefined : retryPauseMs(error, candidate === order.at(-1));
           if (pauseMs === undefined) {
             failures.push(error);
             break;

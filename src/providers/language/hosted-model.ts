@@ -52,7 +52,8 @@ export class HostedModel implements LanguageModel {
       const draft = new ResponseDraft(listener);
       let refusal: Reply | undefined;
       try {
-        refusal = await this.#stream(wire.encode(request), headers, draft, signal);
+        const body = wire.encode(request);
+        refusal = await this.#stream(typeof body === "string" ? body : await body, headers, draft, signal);
       } catch (error) {
         signal.throwIfAborted();
         if (error instanceof StreamFault) throw streamFailure(error, endpoint, key);
@@ -86,6 +87,7 @@ export class HostedModel implements LanguageModel {
     const deadline = Date.now() + MAX_RESPONSE_MINUTES * 60_000;
     let timer = setTimeout(abort, timeoutSeconds * 1000);
     let closing = false;
+    if (signal.aborted) abort();
     signal.addEventListener("abort", abort);
     const release = (): void => {
       clearTimeout(timer);

@@ -5,6 +5,7 @@ import { type ModelDefinition, type Sampling, samplingSchema } from "../../defin
 import type { Egress } from "../../egress/egress.ts";
 import { AnthropicWire } from "./anthropic-request.ts";
 import { resolveChoices, type Settings } from "./choice.ts";
+import { CustomApiWire, keepingHistory } from "./custom-api.ts";
 import { FallbackList } from "./fallback-list.ts";
 import { HostedModel } from "./hosted-model.ts";
 import { OpenAiWire } from "./openai-request.ts";
@@ -24,6 +25,7 @@ const samplingOfChoice = samplingSchema.strip();
 function withSampling(model: LanguageModel, sampling: Sampling): LanguageModel {
   if (Object.keys(sampling).length === 0) return model;
   return {
+    isSmall: model.isSmall,
     generate: (request, listener, signal) =>
       model.generate({ ...request, sampling: { ...sampling, ...request.sampling } }, listener, signal),
   };
@@ -46,13 +48,18 @@ export function createLanguageModel(
     if (resolved.kind === "local") return withSampling(environment.localModel(resolved.name), sampling);
     const { endpoint } = resolved;
     const isLast = position === usable.length - 1;
-    return new HostedModel({
+    const runsOwnAgent = endpoint.provider === "customapi";
+    const VendorWire = endpoint.provider === "anthropic" ? AnthropicWire : OpenAiWire;
+    const model = new HostedModel({
       endpoint,
-      wire: new (endpoint.provider === "anthropic" ? AnthropicWire : OpenAiWire)(endpoint, sampling),
+      wire: runsOwnAgent
+        ? new CustomApiWire(resolved.choice.payload ?? {}, environment.revealKey)
+        : new VendorWire(endpoint, sampling),
       egress: environment.egress,
       revealKey: api_key === undefined ? undefined : () => environment.revealKey(api_key),
       timeoutSeconds: timeout_seconds ?? (isLast ? TIMEOUT_SECONDS : TIMEOUT_BEFORE_FALLBACK_SECONDS),
     });
+    return runsOwnAgent ? keepingHistory(model, endpoint) : model;
   });
   return new FallbackList(models);
 }
@@ -64,6 +71,8 @@ export function modelFindings(definition: ModelDefinition | undefined, env: Sett
       const { level, field, problem, fix } = resolved;
       return [{ level, path: `${path}.${field}`, message: `${problem} ${fix}` }];
     }
+    if (choice.payload && choice.provider !== "customapi")
+      return [{ level: "warning", path: `${path}.payload`, message: "Ignored: only customapi takes a payload." }];
     const used = resolved.kind === "local" ? resolved.name : resolved.endpoint.model;
     if (choice.name === undefined || choice.name === used) return [];
     const message = `No provider is named, so ${used ?? "the local model"} answers instead of "${choice.name}". Set ${path}.provider.`;

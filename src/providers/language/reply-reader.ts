@@ -36,6 +36,7 @@ export class ReplyReader {
     if (this.#format === "document") this.#onEvent({ data: this.#document });
     // The last event may lack its blank line.
     else if (!this.#draft.closed) this.#events.feed("\n\n");
+    if (this.#wire.endsWithItsStream) this.#draft.close();
   }
 
   #onEvent({ event, data }: EventSourceMessage): void {

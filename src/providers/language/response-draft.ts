@@ -55,6 +55,7 @@ export class CallDraft {
 export class ResponseDraft {
   readonly calls: CallDraft[] = [];
   usage: TokenUsage | undefined;
+  hangUp: ModelResponse["hangUp"];
   /** The model has produced something since this was last cleared. Keep-alives do not count. */
   advanced = false;
   /** The model has said why it stopped; usage may still follow. */
@@ -101,10 +102,15 @@ export class ResponseDraft {
   close(): void {
     this.closed = true;
     // Some servers give no reason after plain text. Calls need one: a proxy may close a stream that broke upstream.
-    this.finished ||= this.#textLength > 0 && this.calls.length === 0;
+    this.finished ||= (this.#textLength > 0 || this.hangUp !== undefined) && this.calls.length === 0;
   }
 
   response(): ModelResponse {
-    return { calls: this.calls.map(({ call }) => call), truncated: this.#truncated, usage: this.usage };
+    return {
+      calls: this.calls.map(({ call }) => call),
+      truncated: this.#truncated,
+      usage: this.usage,
+      hangUp: this.hangUp,
+    };
   }
 }

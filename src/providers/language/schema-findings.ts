@@ -1,7 +1,7 @@
 import type { Finding } from "../../definitions/finding.ts";
 import type { JsonObject } from "../../definitions/json.ts";
+import { listOf, propertiesOf } from "../../definitions/schema-merge.ts";
 import { ANTHROPIC_PROPERTY_NAME } from "./schema-dialects.ts";
-import { listOf, propertiesOf } from "./schema-merge.ts";
 import { adaptSchema } from "./tool-schema.ts";
 
 /** What a provider would refuse in a tool's schema, and what adapting it loses. Paths start inside the schema. */

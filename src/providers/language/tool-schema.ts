@@ -2,8 +2,8 @@ import { unescape as decodePercents } from "node:querystring";
 import type { Finding } from "../../definitions/finding.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../definitions/json.ts";
 import { joinPath } from "../../definitions/path.ts";
+import { allOf, anyOf, distinct, flattened, listOf, orNull, propertiesOf } from "../../definitions/schema-merge.ts";
 import { withNote } from "./schema-dialects.ts";
-import { allOf, anyOf, distinct, flattened, listOf, orNull, propertiesOf } from "./schema-merge.ts";
 import { cachedByIdentity } from "./wire.ts";
 
 export interface AdaptedSchema {

@@ -4,8 +4,10 @@ import type { ResponseDraft } from "./response-draft.ts";
 
 /** One vendor's format, for one model at one endpoint. */
 export interface Wire {
+  /** A stream that closes cleanly is whole, with or without `[DONE]`. */
+  readonly endsWithItsStream?: boolean;
   headers(key: string | undefined): Record<string, string>;
-  encode(request: ModelRequest): string;
+  encode(request: ModelRequest): string | Promise<string>;
   /** Takes one event of a stream, or the whole reply of a server that does not stream. */
   read(event: JsonObject, draft: ResponseDraft): void;
   /** Adapts later requests to what a refusal complains of. False if there is nothing to change. */

@@ -78,6 +78,8 @@ export function openLocalModel(options: LocalModelOptions): LocalModel {
   }
 
   return {
+    isSmall: true,
+
     ready: async () => ({ name: (await loaded()).name }),
 
     async generate(request, listener, signal) {
