@@ -3,6 +3,7 @@ import { type Finding, hasErrors } from "../definitions/finding.ts";
 import { AddressPolicy } from "../egress/policy.ts";
 import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "../gateway/inspect-agent.ts";
 import type { Settings } from "../gateway/settings.ts";
+import { modelFindings } from "../providers/language/language-model.ts";
 import { type AgentSource, openAgentSource } from "./agent-source.ts";
 import { ALLOW_OPTION, settingsFor } from "./options.ts";
 import { theOneAgent } from "./usage-error.ts";
@@ -46,8 +47,14 @@ async function reportOn({ document, findings }: AgentSource, settings: Settings)
     const message = policy.refuseUrl(url);
     return message ? [inspected.locate({ level: "warning", path, message })] : [];
   });
+  // With no settings, what is left as an error is wrong on every server.
+  const ofModel = modelFindings(inspected.definition?.model, {}).filter(({ level }) => level === "error");
   const tools = (inspected.definition?.tools ?? []).map(({ key, type }) => ({ name: key, type }));
-  return { dialect: inspected.dialect, tools, findings: [...inspected.findings, ...unreachable] };
+  return {
+    dialect: inspected.dialect,
+    tools,
+    findings: [...inspected.findings, ...ofModel.map(inspected.locate), ...unreachable],
+  };
 }
 
 /** An assistant that is a URL can only be checked by fetching it. */

@@ -1,10 +1,15 @@
-import { isNode, LineCounter, parseDocument } from "yaml";
-import { messageOf } from "../definitions/errors.ts";
 import type { Checked } from "../definitions/finding.ts";
-import { type Json, MAX_JSON_DEPTH, nestsTooDeeply, parseJson } from "../definitions/json.ts";
+import type { Json } from "../definitions/json.ts";
 import { splitPath } from "../definitions/path.ts";
+import { jsonSyntax } from "./text/json-syntax.ts";
+import { type Syntax, SyntaxFault, TOO_DEEP } from "./text/syntax.ts";
+import { yamlSyntax } from "./text/yaml-syntax.ts";
 
 export const MAX_AGENT_BYTES = 5 * 1024 * 1024;
+
+const NOT_UTF8 = "It is not UTF-8 text. Save it with the encoding UTF-8.";
+// Read as YAML, broken JSON could pass with another meaning.
+const OPENS_AS_JSON = /^\s*(?:\/[/*]|\[|\{\s*["/“}])/;
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -14,52 +19,57 @@ const refused = (message: string): Checked<never> => ({ findings: [{ level: "err
 export function parseAgentBytes(bytes: Uint8Array): Checked<Json> {
   if (bytes.length > MAX_AGENT_BYTES)
     return refused(`It is over ${MAX_AGENT_BYTES / 1024 / 1024} MiB. Move bulk text out of it.`);
-  let text: string;
-  try {
-    text = utf8.decode(bytes);
-  } catch {
-    return refused("It is not UTF-8 text. Save it as JSON or YAML with the encoding UTF-8.");
-  }
-  if (text.includes("\0")) return refused("It is not UTF-8 text. Save it as JSON or YAML with the encoding UTF-8.");
-  if (text.trim() === "") return refused("It is empty. Put an agent in it, as JSON or YAML.");
-  const json = parseJson(text);
-  return json === undefined ? parseYaml(text.replace(/\r(?!\n)/g, "\n")) : { value: json, findings: [] };
+  const { value, findings } = decodeText(bytes);
+  return value === undefined ? { findings } : parseDocumentText(value);
 }
 
-function parseYaml(text: string): Checked<Json> {
-  // Read as YAML, broken JSON could pass with another meaning; the json schema refuses bare words.
-  const isJson = /^\s*(?:\{\s*["/]|\[)/.test(text);
-  const syntax = isJson ? "JSON" : "YAML";
-  if (isJson && /[[{]{200}/.test(text)) return refused(`It nests deeper than ${MAX_JSON_DEPTH} levels.`);
+export function decodeText(bytes: Uint8Array): Checked<string> {
   try {
-    const document = parseDocument(text, { schema: isJson ? "json" : "core", merge: true, logLevel: "error" });
-    const [error] = document.errors;
-    if (error) {
-      // The parser's excerpt is left out, as the line may hold a secret.
-      const [place] = error.linePos ?? [];
-      const cause = error.message
-        .replace(/ at line \d+.*/s, "")
-        .replace(/Unresolved plain scalar.*/s, "Text must be in double quotes, and comments are not allowed");
-      return refused(
-        `It is not valid ${syntax} at line ${place?.line}, column ${place?.col}: ${cause}. Correct the syntax there.`,
-      );
-    }
-    const value: Json = document.toJS();
-    return nestsTooDeeply(value) ? refused(`It nests deeper than ${MAX_JSON_DEPTH} levels.`) : { value, findings: [] };
+    const text = utf8.decode(bytes);
+    return text.includes("\0") ? refused(NOT_UTF8) : { value: text, findings: [] };
+  } catch {
+    return refused(NOT_UTF8);
+  }
+}
+
+export function parseDocumentText(given: string): Checked<Json> {
+  const text = withPlainLineEnds(given);
+  const syntax = syntaxOf(text);
+  try {
+    const value = syntax.parse(text);
+    return value === null ? refused("It is empty. Write its content as JSON or YAML.") : { value, findings: [] };
   } catch (error) {
-    return refused(`It is not valid ${syntax}: ${messageOf(error)}.`);
+    if (error instanceof RangeError) return refused(TOO_DEEP);
+    if (!(error instanceof SyntaxFault)) throw error;
+    const column = error.offset - text.slice(0, error.offset).lastIndexOf("\n");
+    return refused(
+      `It is not valid ${syntax.name} at line ${lineAt(text, error.offset)}, column ${column}. ${error.message}`,
+    );
   }
 }
 
 /** Finds the line of a finding's path, or of the nearest part of that path which the file has. */
 export function lineFinder(bytes: Uint8Array): (path: string) => number | undefined {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(new TextDecoder().decode(bytes), { lineCounter, logLevel: "error" });
+  const text = withPlainLineEnds(new TextDecoder().decode(bytes));
+  const offsetOf = syntaxOf(text).places(text);
   return (path) => {
     for (const segments = splitPath(path); segments.length > 0; segments.pop()) {
-      const node = document.getIn(segments, true);
-      if (isNode(node) && node.range) return lineCounter.linePos(node.range[0]).line;
+      // A saved API reply has the agent under "data".
+      const offset = offsetOf(segments) ?? offsetOf(["data", ...segments]);
+      if (offset !== undefined) return lineAt(text, offset);
     }
     return undefined;
   };
+}
+
+function withPlainLineEnds(text: string): string {
+  return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+}
+
+function syntaxOf(text: string): Syntax {
+  return OPENS_AS_JSON.test(text) ? jsonSyntax : yamlSyntax;
+}
+
+function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split("\n").length;
 }

@@ -1,6 +1,7 @@
 import { type AssistantDraft, parseAssistant } from "../definitions/assistant.ts";
 import { type Finding, hasErrors } from "../definitions/finding.ts";
 import { isJsonObject, type Json } from "../definitions/json.ts";
+import { secretNamesIn } from "../definitions/secret-reference.ts";
 import { type Dialect, Translation } from "./dialect.ts";
 import { liftSecrets, type SecretValues } from "./inline-secrets.ts";
 import { native } from "./native.ts";
@@ -28,7 +29,7 @@ export function importAgent(given: Json): ImportedAgent {
   const locate = (finding: Finding): Finding => translation.locate(finding);
   const dialect = isJsonObject(document) ? dialects.find((candidate) => candidate.recognises(document)) : undefined;
   if (!dialect || !isJsonObject(document)) {
-    const message = `It is no agent file that Callwright knows. Expected ${dialects.map(({ expects }) => expects).join("; or ")}.`;
+    const message = `It is no agent file that Callwright knows. ${adviceOn(document)}`;
     return { dialect: null, secrets: {}, findings: [{ level: "error", path: "", message }], locate };
   }
 
@@ -38,5 +39,29 @@ export function importAgent(given: Json): ImportedAgent {
   const findings = [...translation.findings, ...(parsed?.findings.map(locate) ?? [])];
   if (!parsed?.value || hasErrors(findings)) return { dialect: dialect.name, secrets: {}, findings, locate };
   const { definition, secrets } = liftSecrets(parsed.value);
+  findings.push(...unexpandedSecrets(definition, secrets).map(locate));
   return { dialect: dialect.name, assistant: definition, secrets, findings, locate };
+}
+
+function adviceOn(document: Json): string {
+  const has = (...keys: string[]): boolean =>
+    [document].flat().some((item) => isJsonObject(item) && keys.some((key) => key in item));
+  if (has("openapi", "swagger")) return "Make tools from an OpenAPI document with POST /api/v1/tools/import.";
+  if (has("parameters_schema", "config"))
+    return "It holds only tools. Put them under tools, beside name and system_prompt.";
+  if (has("endpoint", "request"))
+    return "It holds only tools. Put them under metadata.tools, beside name and systemPrompt.";
+  const shape = Array.isArray(document) ? "It is a list, and a file holds one agent. " : "";
+  return `${shape}Expected ${dialects.map(({ expects }) => expects).join("; or ")}.`;
+}
+
+/** `${API_KEY}` in a file would be sent as those very characters. */
+function unexpandedSecrets(assistant: AssistantDraft, secrets: SecretValues): Finding[] {
+  return Object.entries(secrets).flatMap(([reference, value]): Finding[] => {
+    const name = /^\$\{?([A-Z]+(?:_[A-Z]+)*)\}?$/.exec(value)?.[1];
+    if (name === undefined) return [];
+    const index = assistant.tools.findIndex((tool) => secretNamesIn(tool).includes(reference));
+    const message = `$${name} is sent as written: files do not expand environment variables. Write {{secret.${name}}}, and set CALLWRIGHT_CREDENTIAL_${name}.`;
+    return [{ level: "warning", path: index < 0 ? "" : `tools[${index}]`, message }];
+  });
 }

@@ -1,12 +1,15 @@
 import { unescape as percentDecode } from "node:querystring";
+import { isDeepStrictEqual } from "node:util";
 import { isJsonObject, type Json, type JsonObject, parseJson } from "../definitions/json.ts";
 import { secretReference } from "../definitions/secret-reference.ts";
 import { parseTemplate, placeholdersOf } from "../definitions/template/template.ts";
 
 const SECRET_FIELD =
-  /(?:api[-_]?key|(?:access|secret|private|license|subscription|app)[-_]?key|secret|passw(?:or)?d|(?<!page_?|next_?|sync_?)token|authorization)$/i;
+  /(?:api[-_]?key|(?:access|secret|private|license|subscription|app)[-_]?key|secret|passw(?:or)?d|(?<!page_?|next_?|sync_?)token|authorization|bearer|passphrase)$/i;
 const SECRET_HEADER_OR_QUERY =
   /(?<!idempotency[-_]|sort_|partition_|cache[-_])(?:^|[-_])(?:key|auth|sig|signature|pass|pwd|appid|cookie|credentials?)$/i;
+// Keys that their issuers made recognisable: Stripe, OpenAI and Anthropic, Slack, GitHub, Google, and any JWT.
+const SECRET_VALUE = /^(?:[sr]k_(?:live|test)_|sk-|xox[abp]-|gh[pousr]_|github_pat_|AIza|eyJ[\w-]{8,}\.)[\w.-]{16,}$/;
 // Services whose webhook URL is itself the credential.
 const SECRET_IN_PATH =
   /^(https:\/\/(?:hooks\.slack\.com\/\w+\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot(?=[^/]+\/)))((?<=bot)[^/]+|[^?#]+)/;
@@ -31,9 +34,11 @@ class Lifter {
     const owner = typeof object.key === "string" && "type" in object ? object.key : outer;
     const { name, value, source } = object;
     // A {name, value} pair of a header list, or a static binding.
-    if (typeof name === "string" && typeof value === "string" && (isHeaderOrQuery || source === "static")) {
-      const lifted = this.#field(name, value, owner, isHeaderOrQuery);
-      return lifted === value
+    const isPair =
+      source === "static" || source === "template" || (isHeaderOrQuery && Object.keys(object).length === 2);
+    if (isPair && typeof name === "string" && value !== undefined) {
+      const lifted = this.#child(name, value, owner, isHeaderOrQuery);
+      return isDeepStrictEqual(lifted, value)
         ? object
         : { ...object, value: lifted, ...(source === "static" && { source: "template" }) };
     }
@@ -46,6 +51,9 @@ class Lifter {
     const holdsPairs = isHeaderOrQuery || key === "headers" || key === "query";
     if (Array.isArray(value)) return value.map((item) => this.#child(key, item, owner, holdsPairs));
     if (isJsonObject(value)) return this.object(value, owner, holdsPairs);
+    // YAML reads a key that is all digits as a number.
+    if (typeof value === "number" && isHeaderOrQuery && isSecretName(key, true))
+      return this.#lift(String(value), owner, key);
     if (typeof value !== "string") return value;
     if (/(?:^|_)url$/.test(key)) return this.#url(value, owner);
     return key === "body" ? this.#body(value, owner) : this.#field(key, value, owner, isHeaderOrQuery);
@@ -53,7 +61,10 @@ class Lifter {
 
   #field(name: string, value: string, owner: string, isHeaderOrQuery: boolean): string {
     const [, scheme = "", rest = ""] = /^((?:bearer|basic|token|key|bot) +)?(.*)$/is.exec(value.trim()) ?? [];
-    const isSecret = isSecretName(name, isHeaderOrQuery) || (isHeaderOrQuery && /^(?:bearer|basic)/i.test(scheme));
+    const isSecret =
+      isSecretName(name, isHeaderOrQuery) ||
+      SECRET_VALUE.test(rest) ||
+      (isHeaderOrQuery && /^(?:bearer|basic)/i.test(scheme));
     return isSecret && isLiteral(rest) ? scheme + this.#lift(rest, owner, name) : value;
   }
 
@@ -66,12 +77,19 @@ class Lifter {
   }
 
   #body(body: string, owner: string): string {
+    if (/^\s*</.test(body)) {
+      return body.replace(
+        /(<(?:\w+:)?([\w-]{1,64})(?:\s[^<>]*)?>)([^<&]+)(?=<\/)/g,
+        (whole, tag: string, name: string, text: string) =>
+          holdsSecret(name, text.trim(), false) ? tag + this.#lift(text.trim(), owner, name) : whole,
+      );
+    }
     if (!/^\s*[[{]/.test(body)) return this.#formFields(body, owner, false);
     return body.replace(
       /"([\w-]{1,64})"(\s*:\s*)("[^"\\]*(?:\\.[^"\\]*)*")/g,
       (whole, name: string, colon: string, quoted: string) => {
         const value = parseJson(quoted);
-        return typeof value === "string" && isSecretName(name, false) && isLiteral(value)
+        return typeof value === "string" && holdsSecret(name, value, false)
           ? `"${name}"${colon}"${this.#lift(value, owner, name)}"`
           : whole;
       },
@@ -80,8 +98,8 @@ class Lifter {
 
   #formFields(text: string, owner: string, isQuery: boolean): string {
     return text.replace(/(?<=^|[?&])([\w-]+)=([^&#]+)/g, (whole, name: string, value: string) =>
-      isSecretName(name, isQuery) && isLiteral(value)
-        ? `${name}=${this.#lift(percentDecode(value), owner, name)}`
+      holdsSecret(name, value, isQuery)
+        ? `${name}=${this.#lift(percentDecode(value.replaceAll("+", " ")), owner, name)}`
         : whole,
     );
   }
@@ -116,7 +134,11 @@ class Lifter {
   }
 }
 
-function isSecretName(name: string, isHeaderOrQuery: boolean): boolean {
+function holdsSecret(name: string, value: string, isHeaderOrQuery: boolean): boolean {
+  return (isSecretName(name, isHeaderOrQuery) || SECRET_VALUE.test(value)) && isLiteral(value);
+}
+
+export function isSecretName(name: string, isHeaderOrQuery: boolean): boolean {
   return SECRET_FIELD.test(name) || (isHeaderOrQuery && SECRET_HEADER_OR_QUERY.test(name));
 }
 

@@ -1,17 +1,45 @@
 import { assistantSchema } from "../definitions/assistant.ts";
-import { omit } from "../definitions/json.ts";
+import { isJsonObject, type Json, type JsonObject, omit, withoutNulls } from "../definitions/json.ts";
+import { misspellingOf } from "../definitions/spelling.ts";
 import type { Dialect } from "./dialect.ts";
 
 const TELLING_FIELDS = Object.keys(assistantSchema.shape).filter(
   (key) => !["name", "description", "metadata"].includes(key),
 );
+// Editors read $schema, and the API adds the rest to what it shows.
+const NOT_SETTINGS = ["$schema", "id", "created_at", "updated_at"];
+// In these a null is a value. Elsewhere it is a key that was left blank.
+const HOLD_DATA = ["variables", "scoped_variables", "metadata"];
+
+/** How many of a document's keys only a native assistant has. */
+export function nativeFieldCount(document: JsonObject): number {
+  return TELLING_FIELDS.filter((key) => key in document).length;
+}
 
 export const native: Dialect = {
   name: "native",
   expects: "a Callwright assistant, with name and system_prompt",
-  recognises: (document) => TELLING_FIELDS.some((key) => key in document),
-  translate(document, translation) {
-    // Editors read $schema, and the API adds the rest to what it shows.
-    translation.assistant = omit(document, ["$schema", "id", "created_at", "updated_at"]);
+  recognises: (document) =>
+    nativeFieldCount(document) > 0 ||
+    Object.keys(document).some((key) => misspellingOf(key, ["system_prompt", "first_message"])) ||
+    ("name" in document && ["prompt", "instructions", "tool_ids"].some((key) => key in document)),
+  translate({ tool_ids: ids, ...document }, translation) {
+    const fields = Object.entries(omit(document, NOT_SETTINGS)).filter(([key]) => !isAnchorHolder(key));
+    const assistant: JsonObject = Object.fromEntries(
+      fields.map(([key, value]) => [key, HOLD_DATA.includes(key) ? value : (withoutNulls(value) as Json)]),
+    );
+    const tools = assistant.tools ?? [];
+    if (ids != null && Array.isArray(tools)) {
+      const isNew = (id: Json): boolean => !tools.some((tool) => isJsonObject(tool) && tool.tool_id === id);
+      const added = [ids].flat().filter(isNew);
+      for (const index of added.keys()) translation.trace(`tools[${tools.length + index}].tool_id`, "tool_ids");
+      assistant.tools = [...tools, ...added.map((tool_id) => ({ tool_id }))];
+    }
+    translation.assistant = assistant;
   },
 };
+
+/** By convention, a YAML file keeps the parts that it reuses under `x-` keys. */
+function isAnchorHolder(key: string): boolean {
+  return key.startsWith("x-");
+}

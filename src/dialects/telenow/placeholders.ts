@@ -43,3 +43,8 @@ export function fromTelenowTemplate(source: string, rules: PlaceholderRules): st
   }
   return printTemplate(parts);
 }
+
+/** Encodes the single braces that are left in a native URL, which would be read as path parameters. */
+export function withoutPathBraces(url: string): string {
+  return url.replace(/\{\{[^{}]*\}\}|[{}]/g, (run) => (run.length === 1 ? encodeURIComponent(run) : run));
+}

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { AssistantInput } from "../../definitions/assistant.ts";
 import { checkWith } from "../../definitions/finding.ts";
 import {
   isJsonObject,
@@ -9,16 +8,19 @@ import {
   omit,
   withoutNulls,
 } from "../../definitions/json.ts";
-import { MODEL_PROVIDERS } from "../../definitions/model.ts";
+import { didYouMean, misspellingOf } from "../../definitions/spelling.ts";
 import type { ToolInput } from "../../definitions/tool.ts";
 import type { Dialect, Translation } from "../dialect.ts";
+import { nativeFieldCount } from "../native.ts";
+import { callHandlingOf, lineOf, openingOf, SESSION_KEYS, TELEPHONY_KEYS } from "./calls.ts";
+import { LLM_KEYS, modelOf } from "./model.ts";
 import { translateTool } from "./tool.ts";
 
 const metadataSchema = z.looseObject({
   tools: z.array(jsonSchema, "Use a list of tool specs.").nullish(),
-  callerIdentity: z.strictObject({ enabled: z.boolean().default(false), label: z.string().optional() }).nullish(),
+  callerIdentity: z.strictObject({ enabled: z.boolean().default(false), label: z.string().nullish() }).nullish(),
   variables: z
-    .array(z.looseObject({ name: z.string(), required: z.boolean().optional(), default: jsonSchema.optional() }))
+    .array(z.looseObject({ name: z.string(), required: z.boolean().nullish(), default: jsonSchema.optional() }))
     .nullish(),
 });
 
@@ -43,102 +45,111 @@ export const telenowAgentSchema = z.strictObject({
 type TelenowAgent = z.infer<typeof telenowAgentSchema>;
 
 const OWN_FIELDS = Object.keys(telenowAgentSchema.shape).filter((key) => /[A-Z]/.test(key));
-const ADDED_BY_API = ["id", "createdAt", "updatedAt"];
+const ADDED_BY_API = ["$schema", "id", "createdAt", "updatedAt", "created_at", "updated_at"];
+const READ_METADATA = Object.keys(metadataSchema.shape);
+/** Keys of `metadata` that are features at Telenow. Any other key is the user's own data. */
+const UNSUPPORTED_METADATA = ["flow", "postCallAnalysis", "voicemailMessage"];
+
+const READ_KEYS = {
+  llmConfig: LLM_KEYS,
+  sttConfig: ["model", "language"],
+  ttsConfig: ["model"],
+  sessionConfig: SESSION_KEYS,
+  telephonyConfig: TELEPHONY_KEYS,
+};
+
+const SINGLE_BRACED = /(?<!\{)\{([A-Za-z_]\w*)\}(?!\})/g;
+
+const snakeCase = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 
 export const telenow: Dialect = {
   name: "telenow",
   expects: "a Telenow agent, with llmProvider or metadata.tools",
-  recognises: (document) =>
-    OWN_FIELDS.some((key) => key in document) || (isJsonObject(document.metadata) && "tools" in document.metadata),
+  recognises(document) {
+    const { metadata } = document;
+    const own = OWN_FIELDS.filter((key) => key in document || (key !== "systemPrompt" && snakeCase(key) in document));
+    const hasTools = isJsonObject(metadata) && Array.isArray(metadata.tools) && !("tools" in document);
+    // A native file with one key in the wrong case is still native.
+    const isTelling = own.some((key) => key.startsWith("llm")) && !("model" in document);
+    return hasTools || isTelling || own.length > nativeFieldCount(document);
+  },
   translate(document, translation) {
-    const { value: agent, findings } = checkWith(telenowAgentSchema, withoutNulls(omit(document, ADDED_BY_API)));
+    if (Array.isArray(document.tools))
+      translation.report("error", "tools", "A Telenow agent's tools are not read here. Move them to metadata.tools.");
+    const fields = withoutNulls(inCamelCase(omit(document, [...ADDED_BY_API, "tools"])));
+    const { value: agent, findings } = checkWith(telenowAgentSchema, fields);
     translation.findings.push(...findings);
     if (!agent) return;
 
-    const tools: ToolInput[] = [];
-    for (const [index, entry] of (agent.metadata?.tools ?? []).entries()) {
-      const tool = translateTool(entry, {
-        path: `metadata.tools[${index}]`,
-        nativePath: `tools[${tools.length}]`,
-        translation,
-      });
-      if (tool) tools.push(tool);
-    }
-    const variables = agent.metadata?.variables ?? [];
-    const names = variables.map(({ name }) => name);
-    const { agentMsg, firstResponse } = agent.telephonyConfig ?? {};
-    const greeting = [agentMsg, firstResponse].find((text) => typeof text === "string" && text.trim() !== "");
-    reportIgnored(translation, agent, {
-      telephonyConfig: ["agentMsg", "firstResponse"],
-      sessionConfig: [],
-      sttConfig: [],
-      ttsConfig: [],
-    });
-    translation.trace("model", "llmProvider");
+    const { metadata = {}, telephonyConfig = {}, sessionConfig = {}, sttConfig = {}, ttsConfig = {} } = agent;
+    const opening = openingOf(telephonyConfig, translation);
+    const declared = metadata.variables ?? [];
+    const identity = metadata.callerIdentity;
+    const language = lineOf(sttConfig.language);
+    const ownData = omit(metadata as JsonObject, READ_METADATA);
+    reportIgnored(agent, ownData, translation);
     translation.trace("system_prompt", "systemPrompt");
+    translation.trace("transcriber.provider", "sttProvider");
+    translation.trace("voice.provider", "ttsProvider");
+    translation.trace("voice.name", "ttsVoice");
+    translation.trace("caller_identity", "metadata.callerIdentity");
+    translation.trace("tools", "metadata.tools");
+    // An undeclared {name} stays as it is written, unless a session gives a variable of that name.
+    const undeclared = [...`${agent.systemPrompt} ${opening.text}`.matchAll(SINGLE_BRACED)];
     translation.assistant = {
       name: agent.name,
       description: agent.description,
-      system_prompt: withVariables(agent.systemPrompt ?? "", names),
-      first_message: typeof greeting === "string" ? withVariables(greeting, names) : undefined,
+      system_prompt: withVariables(agent.systemPrompt ?? ""),
+      first_message: opening.text && withVariables(opening.text),
+      speaks_first: (opening.agentSpeaks && !opening.text) || undefined,
+      language: language === "multi" ? undefined : language,
       model: modelOf(agent, translation),
-      transcriber: agent.sttProvider ? { provider: agent.sttProvider, name: agent.sttModel } : undefined,
-      voice: agent.ttsProvider
-        ? { provider: agent.ttsProvider, name: agent.ttsVoice, model: agent.ttsModel }
+      transcriber: agent.sttProvider
+        ? { provider: agent.sttProvider, name: agent.sttModel ?? lineOf(sttConfig.model) }
         : undefined,
-      caller_identity: agent.metadata?.callerIdentity ?? undefined,
-      variables: Object.fromEntries(
-        variables.flatMap((variable) => (variable.default === undefined ? [] : [[variable.name, variable.default]])),
-      ),
-      required_variables: variables.filter(({ required }) => required).map(({ name }) => name),
-      tools,
+      voice: agent.ttsProvider
+        ? { provider: agent.ttsProvider, name: agent.ttsVoice, model: agent.ttsModel ?? lineOf(ttsConfig.model) }
+        : undefined,
+      call_handling: callHandlingOf(sessionConfig, telephonyConfig, translation),
+      caller_identity: identity ? { enabled: identity.enabled, label: identity.label ?? undefined } : undefined,
+      variables: Object.fromEntries([
+        ...undeclared.map(([written, name]) => [name, written]),
+        ...declared.map((variable) => [variable.name, variable.default ?? ""]),
+      ]),
+      required_variables: declared.filter(({ required }) => required).map(({ name }) => name),
+      tools: toolsOf(agent, translation),
     };
   },
 };
 
-/** A prompt may write a declared variable in single braces as well as in double ones. */
-function withVariables(text: string, names: readonly string[]): string {
-  return text.replace(/(?<!\{)\{(\w+)\}(?!\})/g, (whole, name: string) =>
-    names.includes(name) ? `{{variables.${name}}}` : whole,
-  );
+/** Telenow's API is written to in camel case, and read from in snake case. */
+function inCamelCase(document: JsonObject): JsonObject {
+  const camel = (key: string): string => OWN_FIELDS.find((own) => snakeCase(own) === key && !(own in document)) ?? key;
+  return Object.fromEntries(Object.entries(document).map(([key, value]) => [camel(key), value]));
 }
 
-function modelOf(agent: TelenowAgent, translation: Translation): AssistantInput["model"] {
-  const config = agent.llmConfig ?? {};
-  const provider = agent.llmProvider?.replace(/^custom[-_ ]?llm$/, "custom");
-  if (provider !== undefined && !MODEL_PROVIDERS.some((known) => known === provider)) {
-    translation.report(
-      "error",
-      "llmProvider",
-      `"${provider}" is not a model provider. Use ${MODEL_PROVIDERS.join(", ")}.`,
-    );
-    return undefined;
+function toolsOf({ metadata }: TelenowAgent, translation: Translation): ToolInput[] {
+  const tools: ToolInput[] = [];
+  for (const [index, entry] of (metadata?.tools ?? []).entries()) {
+    const place = { path: `metadata.tools[${index}]`, nativePath: `tools[${tools.length}]`, translation };
+    const tool = translateTool(entry, place);
+    if (tool) tools.push(tool);
   }
-  const spellings = {
-    temperature: ["temperature"],
-    top_p: ["topP", "top_p"],
-    max_tokens: ["maxTokens", "max_tokens"],
-    base_url: ["baseUrl", "baseURL", "base_url", "endpoint", "url"],
-    api_key: ["apiKey", "api_key"],
-  };
-  reportIgnored(translation, agent, { llmConfig: Object.values(spellings).flat() });
-  const settings = Object.entries(spellings).map(([field, keys]) => [
-    field,
-    keys.map((key) => config[key]).find((value) => value != null && value !== ""),
-  ]);
-  return { provider, name: agent.llmModel || undefined, ...Object.fromEntries(settings) };
+  return tools;
 }
 
-type ConfigField = Extract<keyof TelenowAgent, `${string}Config`>;
+/** A prompt may write a variable in single braces as well as in double ones. */
+function withVariables(text: string): string {
+  return text.replace(SINGLE_BRACED, "{{variables.$1}}");
+}
 
-function reportIgnored(
-  translation: Translation,
-  agent: TelenowAgent,
-  used: Partial<Record<ConfigField, string[]>>,
-): void {
-  for (const [field, known] of Object.entries(used)) {
-    const config: JsonObject = agent[field as ConfigField] ?? {};
-    for (const key of Object.keys(omit(config, known)))
-      translation.report("warning", `${field}.${key}`, "This setting is ignored.");
+function reportIgnored(agent: TelenowAgent, ownData: JsonObject, translation: Translation): void {
+  const ignore = (path: string, key: string, known: readonly string[]): void =>
+    translation.report("warning", `${path}.${key}`, `This setting is ignored.${didYouMean(key, known)}`);
+  for (const [field, known] of Object.entries(READ_KEYS)) {
+    for (const key of Object.keys(omit(agent[field as keyof typeof READ_KEYS] ?? {}, known))) ignore(field, key, known);
+  }
+  for (const key of Object.keys(ownData)) {
+    if (UNSUPPORTED_METADATA.includes(key) || misspellingOf(key, READ_METADATA)) ignore("metadata", key, READ_METADATA);
   }
 }

@@ -1,22 +1,25 @@
 import { z } from "zod";
 import { checkWith, underPath } from "../../definitions/finding.ts";
-import {
-  isJsonObject,
-  type Json,
-  type JsonObject,
-  jsonObjectSchema,
-  jsonSchema,
-  mapStrings,
-  omit,
-  withoutNulls,
-} from "../../definitions/json.ts";
-import { filters } from "../../definitions/template/filters.ts";
+import { type Json, type JsonObject, jsonObjectSchema, omit, withoutNulls } from "../../definitions/json.ts";
 import { escapeText } from "../../definitions/template/template.ts";
 import { keyFromName, type ToolInput } from "../../definitions/tool.ts";
 import type { Translation } from "../dialect.ts";
-import { fromTelenowTemplate, RESERVED_PLACEHOLDERS } from "./placeholders.ts";
+import { toolExtensions } from "../swml/extensions.ts";
+import { lineOf } from "./calls.ts";
+import { requestSchema, requestTemplate } from "./request.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 15;
+const TIMEOUT_RANGE = "Use 1 to 30 seconds.";
+
+/** Native fields, and the fields of a Telenow tool that they come from. */
+const ORIGINS = {
+  key: "name",
+  parameters_schema: "parameters",
+  messages: "handoff",
+  "messages[0].content": "handoff",
+  timeout_seconds: "timeoutSecs",
+  risk_level: "callwright.risk_level",
+};
 
 export const telenowToolSchema = z.strictObject({
   name: z.string().min(1),
@@ -29,19 +32,14 @@ export const telenowToolSchema = z.strictObject({
     .default("http"),
   endpoint: z.string().optional(),
   bearer: z.string().optional(),
-  request: z
-    .strictObject({
-      method: z.string().toUpperCase().optional(),
-      url: z.string().min(1),
-      headers: z.record(z.string(), z.coerce.string()).nullish(),
-      body: jsonSchema.optional(),
-    })
-    .optional(),
+  request: requestSchema.optional(),
   config: jsonObjectSchema.optional(),
   /** The filler spoken while the tool runs. */
   handoff: z.string().optional(),
-  timeoutSecs: z.number().min(1).max(30).optional(),
+  timeoutSecs: z.number().min(1, TIMEOUT_RANGE).max(30, TIMEOUT_RANGE).optional(),
   requiresConfirmation: z.boolean().optional(),
+  /** Native fields that Telenow has no name for. */
+  callwright: jsonObjectSchema.optional(),
 });
 type TelenowTool = z.infer<typeof telenowToolSchema>;
 
@@ -61,18 +59,28 @@ export function translateTool(entry: Json, place: Place): ToolInput | undefined 
   if (!tool || !fields) return undefined;
 
   translation.trace(nativePath, path);
-  translation.trace(`${nativePath}.parameters_schema`, `${path}.parameters`);
-  if (!tool.description?.trim())
-    translation.report("warning", `${path}.description`, "Add a description: the model picks tools by it.");
+  for (const [field, origin] of Object.entries(ORIGINS))
+    translation.trace(`${nativePath}.${field}`, `${path}.${origin}`);
+  const extensions = toolExtensions({ callwright: tool.callwright ?? null }, (at, message) =>
+    translation.report("warning", `${path}.${at}`, message),
+  );
+  for (const field of Object.keys(extensions))
+    translation.trace(`${nativePath}.${field}`, `${path}.callwright.${field}`);
+  const key = keyFromName(tool.name);
+  if (key !== tool.name) {
+    const message = `The model and the endpoint know this tool as "${key}". Use only letters, digits, "_" and "-" in a name.`;
+    translation.report("warning", `${path}.name`, message);
+  }
   return {
     name: tool.name,
-    key: keyFromName(tool.name),
+    key,
     description: tool.description?.trim() || tool.name,
     parameters_schema: tool.parameters,
     timeout_seconds: tool.timeoutSecs ?? DEFAULT_TIMEOUT_SECONDS,
     requires_confirmation: tool.requiresConfirmation,
     messages: tool.handoff?.trim() ? [{ type: "request_start", content: escapeText(tool.handoff) }] : [],
     ...fields,
+    ...extensions,
   };
 }
 
@@ -86,7 +94,9 @@ function kindFields(tool: TelenowTool, place: Place): KindFields | undefined {
         `${path}.requiresConfirmation`,
         "Ignored: ending a call is never gated in this dialect.",
       );
-    return { type: "end_call", config: mapStrings(tool.config ?? {}, escapeText), requires_confirmation: false };
+    const message = lineOf(tool.config?.message);
+    const config = { ...omit(tool.config ?? {}, ["message"]), ...(message && { message: escapeText(message) }) };
+    return { type: "end_call", config, requires_confirmation: false };
   }
   translation.report(
     "warning",
@@ -100,9 +110,12 @@ function httpFields(tool: TelenowTool, place: Place): KindFields | undefined {
   const { path, nativePath, translation } = place;
   const shared: JsonObject = { timeout_seconds: tool.timeoutSecs ?? DEFAULT_TIMEOUT_SECONDS };
   const bearer: JsonObject = tool.bearer ? { Authorization: `Bearer ${tool.bearer}` } : {};
+  if (Object.keys(tool.config ?? {}).length > 0)
+    translation.report("warning", `${path}.config`, "Ignored: an http tool has no config. Is its kind missing?");
   if (tool.request) {
+    if (tool.endpoint) translation.report("warning", `${path}.endpoint`, "Ignored: request takes its place.");
     translation.trace(`${nativePath}.config`, `${path}.request`);
-    const { config, parameters_schema } = requestTemplate(tool, tool.request, place);
+    const { config, parameters_schema } = requestTemplate(tool.request, tool.parameters ?? {}, place);
     return {
       type: "api_request",
       parameters_schema,
@@ -121,72 +134,5 @@ function httpFields(tool: TelenowTool, place: Place): KindFields | undefined {
   return {
     type: "function",
     config: { ...shared, protocol: "telenow", url: tool.endpoint, ...(tool.bearer && { headers: bearer }) },
-  };
-}
-
-function requestTemplate(
-  tool: TelenowTool,
-  request: NonNullable<TelenowTool["request"]>,
-  { path, translation }: Place,
-): Partial<ToolInput> {
-  const schema = tool.parameters ?? {};
-  const declared = isJsonObject(schema.properties) ? schema.properties : undefined;
-  const implied = new Set<string>();
-  const reserved = new Set<string>();
-  const rewrite = (source: string): string =>
-    fromTelenowTemplate(source, {
-      pathOf(name) {
-        if (Object.hasOwn(RESERVED_PLACEHOLDERS, name)) {
-          reserved.add(name);
-          return ["caller", RESERVED_PLACEHOLDERS[name] ?? ""];
-        }
-        // With no declared parameters, the placeholders are the parameters.
-        if (!declared) implied.add(name);
-        if (!declared || Object.hasOwn(declared, name)) return ["arguments", name];
-        translation.report(
-          "warning",
-          `${path}.request`,
-          `{${name}} is left as text: it is not in parameters.properties.`,
-        );
-        return undefined;
-      },
-      onUnknownFilter: (run) =>
-        translation.report(
-          "warning",
-          `${path}.request`,
-          `${run} is left as text: the filters are ${Object.keys(filters).join(", ")}.`,
-        ),
-    });
-
-  const body = request.body === "" || request.body === null ? undefined : request.body;
-  const method = request.method ?? (body === undefined ? "GET" : "POST");
-  const takesBody = method !== "GET" && body !== undefined;
-  if (body !== undefined && !takesBody)
-    translation.report("warning", `${path}.request.body`, "Ignored: a GET has no body.");
-  const config: JsonObject = {
-    // Any single brace that is left would be read as a path parameter.
-    url: rewrite(request.url).replace(/\{\{[^{}]*\}\}|[{}]/g, (run) =>
-      run.length === 1 ? encodeURIComponent(run) : run,
-    ),
-    method,
-    headers: mapStrings(request.headers ?? {}, rewrite),
-    body_format: !takesBody ? "none" : typeof body === "string" ? "raw" : "json",
-    ...(takesBody && { body: mapStrings(body, rewrite) }),
-    send_unplaced_arguments: false,
-  };
-  const properties = omit(declared ?? Object.fromEntries([...implied].map((name) => [name, { type: "string" }])), [
-    ...reserved,
-  ]);
-  const required = (Array.isArray(schema.required) ? schema.required : [...implied]).filter(
-    (name) => !reserved.has(String(name)),
-  );
-  return {
-    config,
-    parameters_schema: {
-      type: "object",
-      ...schema,
-      properties,
-      ...((required.length > 0 || "required" in schema) && { required }),
-    },
   };
 }
