@@ -1,7 +1,16 @@
-import type { Finding } from "../../definitions/finding.ts";
+import { type Finding, underPath } from "../../definitions/finding.ts";
 import type { CompiledAssistant } from "../compile-assistant.ts";
+import { conductFindings } from "./conduct.ts";
+import { promptPlaceholderFindings, toolPlaceholderFindings } from "./placeholders.ts";
+import { reachFindings, toolCountFindings } from "./reach.ts";
+import { wordingFindings } from "./wording.ts";
+
+const TOOL_RULES = [reachFindings, toolPlaceholderFindings, wordingFindings, conductFindings];
 
 /** Advice about an assistant that compiles. Paths start at the assistant. */
-export function lintAssistant(_assistant: CompiledAssistant): Finding[] {
-  return [];
+export function lintAssistant({ agent }: CompiledAssistant): Finding[] {
+  const ofTools = [...agent.tools.values()].flatMap((tool, index) =>
+    TOOL_RULES.flatMap((rule) => underPath(`tools[${index}]`, rule(tool, agent))),
+  );
+  return [...promptPlaceholderFindings(agent), ...toolCountFindings(agent), ...ofTools];
 }
