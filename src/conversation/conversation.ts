@@ -1,10 +1,10 @@
 import { GatewayError } from "../definitions/errors.ts";
-import type { ConversationEvent, ToolCallSummary } from "../definitions/event.ts";
-import type { JsonObject } from "../definitions/json.ts";
+import type { ConversationEvent } from "../definitions/event.ts";
 import type { ConversationState, Snapshot, Timings } from "../definitions/record.ts";
 import { isOpen } from "../definitions/tool-call.ts";
 import type { Agent } from "./agent.ts";
 import { settleAfterCrash, summaryOf } from "./call-endings.ts";
+import type { Injection, Listener, Measurements, TurnResult } from "./channel-types.ts";
 import { answerConfirmation, claimAnswer, dropHeldCall } from "./confirmation.ts";
 import { Ledger } from "./ledger.ts";
 import { Lookahead } from "./lookahead.ts";
@@ -17,35 +17,7 @@ import { changeState } from "./state-changes.ts";
 import { runHooks } from "./tool-run.ts";
 import { type Dialogue, type SessionInfo, Turn } from "./turn.ts";
 
-export type Listener = (event: ConversationEvent) => void;
-
-export interface TurnResult {
-  text: string;
-  tool_calls: ToolCallSummary[];
-  interrupted: boolean;
-  ended: boolean;
-}
-
-export interface Injection {
-  variables?: JsonObject;
-  /** Background for the model, which the caller does not hear. */
-  context?: string;
-  /** Spoken word for word. */
-  say?: string;
-  /** Answered as though the caller had said it, except that it confirms nothing. */
-  userText?: string;
-  /** Has the model speak, even with no `userText`. */
-  respond?: boolean;
-  /** Ends the conversation, for this reason, once that has been heard. */
-  end?: string;
-}
-
-/** What only the channel can measure. */
-export interface Measurements {
-  usage?: { transcribed_ms?: number; synthesised_characters?: number };
-  /** For the latest turn, or for the next while the caller has the floor. */
-  stages?: Timings;
-}
+export type { Injection, Listener, TurnResult };
 
 type Opening = (turn: Turn) => Promise<void> | void;
 
@@ -111,6 +83,16 @@ export class Conversation {
     return !this.isAtRest;
   }
 
+  /** The agent is speaking, thinking or waiting for a tool. */
+  get isTakingTurn(): boolean {
+    return this.#active?.turn.over === false;
+  }
+
+  /** A read-back has been heard, but its turn is still being saved. An answer counts only after `turn_end`. */
+  get isSavingReadBack(): boolean {
+    return this.#active?.turn.over === true && this.state.held?.heard_at !== undefined;
+  }
+
   /** False while the agent is closing the call, or saying something that must be heard whole. */
   get isInterruptible(): boolean {
     return (this.#active?.turn.isInterruptible ?? true) && this.#dialogue.speech.isInterruptible;
@@ -120,6 +102,17 @@ export class Conversation {
   subscribe(listener: Listener): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+
+  /** Adds an event that only the channel knows of to the stream. */
+  announce(event: Extract<ConversationEvent, { type: "transcript" | "error" }>): void {
+    this.#dialogue.emit(event);
+  }
+
+  /** Only between turns: `agent` is the same assistant, with tools of this conversation's own. */
+  extendAgent(agent: Agent): void {
+    this.#dialogue.agent = agent;
+    this.#dialogue.ledger.useAgent(agent);
   }
 
   save(): Promise<void> {

@@ -10,7 +10,7 @@ import { inPlainWords } from "./yes-no.ts";
 // Guesses are paid for from an allowance that only used requests refill, so at most 0.4 are wasted for each one used.
 const STARTING_ALLOWANCE = 2;
 const ALLOWANCE_PER_USED_REQUEST = 0.4;
-const FIRST_CLAUSE = /^.{8,}?(?:[.!?;:,](?=\s)|(?<!\d)[.!?]$|[。！？।])/s;
+const PREPARED_CHARACTERS = 400;
 
 const never = <T>(): Promise<T> => new Promise(() => {});
 
@@ -192,26 +192,21 @@ function asksTheSame(one: ModelRequest, other: ModelRequest): boolean {
   );
 }
 
-/** Plays nothing, but has the real speaker make the audio of each answer's first clause. */
+/** Plays nothing, but has the real speaker make the audio of the first words that are no filler. */
 function preparingSpeaker(speaker: Speaker, isCurrent: () => boolean): Speaker {
   return {
     open(kind): Playback {
       const silent = textSpeaker.open(kind);
       let text = "";
-      let isPrepared = kind === "filler";
-      const prepare = (start: string | undefined, hasMore: boolean): void => {
-        if (isPrepared || !start || !isCurrent()) return;
-        isPrepared = true;
-        speaker.prepare?.(start, hasMore, false);
-      };
       return {
         ...silent,
         write(piece) {
+          const wasShort = text.length < PREPARED_CHARACTERS;
           text += piece;
-          if (!isPrepared) prepare(FIRST_CLAUSE.exec(text)?.[0], true);
+          if (kind === "answer" && wasShort && isCurrent()) speaker.prepare?.(text, true, false);
         },
         end() {
-          prepare(text, false);
+          if (kind !== "filler" && isCurrent()) speaker.prepare?.(text, false, false);
           silent.end();
         },
       };

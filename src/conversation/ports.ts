@@ -21,6 +21,8 @@ export interface Playback {
   readonly heard: Promise<void>;
   /** Silences it at once, and returns the part of its text that was heard. */
   stop(): string;
+  /** Only a channel on which speech can wait its turn has this. */
+  hasBegun?(): boolean;
 }
 
 /** Plays what is opened on it in that order, one at a time. */

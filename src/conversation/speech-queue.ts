@@ -64,6 +64,13 @@ export class SpeechQueue {
     for (const { playback } of this.#unheard) await playback.heard;
   }
 
+  /** Takes back an utterance of which nothing has been played. True if it did. */
+  withdraw(utterance: Utterance): boolean {
+    if (utterance.playback.hasBegun?.() !== false || !this.#unheard.delete(utterance)) return false;
+    this.#ledger.updateEntry(utterance.entry, { text: utterance.playback.stop() });
+    return true;
+  }
+
   stop(which: "interruptible" | "all"): void {
     for (const utterance of this.#unheard) {
       if (which === "interruptible" && !utterance.interruptible) continue;

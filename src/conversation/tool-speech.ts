@@ -6,6 +6,7 @@ import { renderWhole } from "../definitions/template/render.ts";
 import type { MessageType } from "../definitions/tool-message.ts";
 import type { AgentTool, SpokenMessage } from "./agent.ts";
 import { capped } from "./outcomes.ts";
+import type { Utterance } from "./speech-queue.ts";
 import { primaryLanguage } from "./stock-lines.ts";
 import { type Dialogue, type FinishedCall, scopeOf, type Turn } from "./turn.ts";
 
@@ -46,9 +47,14 @@ export function coverWait(turn: Turn, tool: AgentTool, call: CallRecord): (() =>
   const after = (ms: number, run: () => void): (() => void) => clock.after(ms, () => turn.over || run());
 
   const start = startLine(turn, tool, call);
+  const fillers: Utterance[] = [];
+  const fill = ({ text, blocking }: Line): void => {
+    const utterance = turn.fill(text, blocking);
+    if (utterance && !blocking) fillers.push(utterance);
+  };
   const beginWait = (): void => {
     // Chained tools are one wait to the caller, so they get one phrase.
-    if (start && !isSaidAtOnce(turn, tool, start) && !turn.hasCoveredWait) turn.fill(start.text, false);
+    if (start && !isSaidAtOnce(turn, tool, start) && !turn.hasCoveredWait) fill(start);
     turn.hasCoveredWait ||= start !== undefined;
     if (holdAudio) speaker.setWaiting?.(true, holdAudio);
   };
@@ -61,12 +67,14 @@ export function coverWait(turn: Turn, tool: AgentTool, call: CallRecord): (() =>
         delayed.filter((message) => timingOf(message) === timingMs),
         call,
       );
-      if (line) turn.fill(line.text, line.blocking);
+      if (line) fill(line);
     }),
   );
   const timers = [after(fillerDelayMs(dialogue), beginWait), ...stages];
   return () => {
     for (const cancel of timers) cancel();
+    // The wait is over, so a phrase that has not begun would only hold the answer up.
+    for (const filler of fillers) turn.withdrawFiller(filler);
   };
 }
 

@@ -168,4 +168,12 @@ export class Turn {
     this.dialogue.emit({ type: "filler", text });
     return utterance;
   }
+
+  /** If none of it has been played, a later wait in the turn may have the phrase instead. */
+  withdrawFiller(utterance: Utterance): void {
+    const index = this.#fillers.indexOf(utterance.entry.text);
+    if (!this.dialogue.speech.withdraw(utterance)) return;
+    this.#fillers.splice(index, 1);
+    this.hasCoveredWait &&= this.#fillers.length > 0;
+  }
 }

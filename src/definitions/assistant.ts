@@ -47,6 +47,8 @@ export const assistantSchema = z.strictObject({
   transcriber: speechServiceSchema.optional(),
   voice: speechServiceSchema.optional(),
   call_handling: callHandlingSchema.optional(),
+  /** The names under which a browser may add tools of its own to its session. */
+  browser_tools: z.array(toolKeySchema).max(64).optional(),
   /** Gives it a page at `/p/{slug}`, and a widget, that anyone may use. */
   public_page: z
     .strictObject({

@@ -45,6 +45,9 @@ export const callHandlingSchema = z.strictObject({
     .optional(),
   /** False: nothing starts before the transcript is final. */
   speculate: z.boolean().optional(),
+  /** Both sides, from the start of the call. */
   record: z.boolean().optional(),
+  /** How long a browser whose socket has dropped has to come back. */
+  reconnect_grace_ms: z.int().min(0).max(300_000).optional(),
 });
 export type CallHandling = z.infer<typeof callHandlingSchema>;

@@ -35,6 +35,13 @@ export class Runnable {
     this.#model ??= this.#models.create(this.compiled.agent.definition.model);
     return this.#model;
   }
+
+  /** The same assistant and model, with tools that one session has added. */
+  withCompiled(compiled: CompiledAssistant): Runnable {
+    const copy = new Runnable(compiled, this.#models);
+    copy.#model = this.#model;
+    return copy;
+  }
 }
 
 /** What one conversation runs. */

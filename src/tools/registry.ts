@@ -1,4 +1,5 @@
 import { apiRequest } from "./kinds/api-request.ts";
+import { clientSide } from "./kinds/client-side.ts";
 import { endCall } from "./kinds/end-call.ts";
 import { functionTool } from "./kinds/function.ts";
 import type { ToolKind } from "./tool-kind.ts";
@@ -7,6 +8,7 @@ export const toolKinds: Readonly<Record<string, ToolKind>> = {
   api_request: apiRequest,
   function: functionTool,
   end_call: endCall,
+  client_side: clientSide,
 };
 
 export function toolKindOf(type: string): ToolKind | undefined {
