@@ -1,0 +1,91 @@
+import type { Clock } from "../conversation/ports.ts";
+import { bytesIn, clampSample, fromSamples, toSamples } from "./audio/samples.ts";
+import type { Playout } from "./playout.ts";
+import type { AudioFormat } from "./ports.ts";
+
+const SLICE_MS = 1000;
+/** Background audio is turned down under speech. */
+const GAIN_UNDER_SPEECH = 0.35;
+
+interface Sound {
+  audio: Uint8Array;
+  startedAt: number;
+}
+
+/** What is heard apart from speech: hold audio, which loops in the gaps, and background audio, which also plays under it. */
+export class Ambience {
+  readonly #playout: Playout;
+  readonly #format: AudioFormat;
+  readonly #clock: Clock;
+  #hold: Sound | undefined;
+  #background: Sound | undefined;
+  /** Set while it is filling a gap. */
+  #cancelTimer: (() => void) | undefined;
+
+  constructor(playout: Playout, format: AudioFormat, clock: Clock) {
+    this.#playout = playout;
+    this.#format = format;
+    this.#clock = clock;
+  }
+
+  /** Call `fillGap` afterwards if nothing is being said. */
+  set(layer: "hold" | "background", audio: Uint8Array | undefined): void {
+    if (!audio && !(layer === "hold" ? this.#hold : this.#background)) return;
+    this.makeWay();
+    const sound = audio?.length ? { audio, startedAt: this.#clock.now() } : undefined;
+    if (layer === "hold") this.#hold = sound;
+    else this.#background = sound;
+  }
+
+  /** Plays until `makeWay`. */
+  fillGap(): void {
+    if (this.#cancelTimer || !(this.#hold ?? this.#background)) return;
+    const playout = this.#playout;
+    let offset = this.#offsetIn((this.#hold ?? this.#background) as Sound);
+    const topUp = (): void => {
+      const size = bytesIn(SLICE_MS, this.#format);
+      const slice = this.#hold
+        ? looped(this.#hold.audio, offset, size)
+        : this.#background?.audio.subarray(offset, offset + size);
+      offset += size;
+      if (!slice?.length) {
+        this.#background = undefined;
+        return;
+      }
+      playout.send(slice);
+      this.#cancelTimer = this.#clock.after(Math.max(0, playout.aheadMs - SLICE_MS / 2), topUp);
+    };
+    topUp();
+  }
+
+  /** Speech is about to be sent. */
+  makeWay(): void {
+    if (!this.#cancelTimer) return;
+    this.#cancelTimer();
+    this.#cancelTimer = undefined;
+    this.#playout.clear();
+  }
+
+  /** The speech that is sent next, with any background audio under it. */
+  under(speech: Uint8Array): Uint8Array {
+    if (!this.#background) return speech;
+    const { encoding } = this.#format;
+    const offset = this.#offsetIn(this.#background);
+    const bed = toSamples(this.#background.audio.subarray(offset, offset + speech.length), encoding);
+    const mixed = toSamples(speech, encoding).map((sample, at) =>
+      clampSample(sample + (bed[at] ?? 0) * GAIN_UNDER_SPEECH),
+    );
+    return fromSamples(mixed, encoding);
+  }
+
+  /** Where a sound will have got to when the audio that is sent next is played. */
+  #offsetIn({ startedAt }: Sound): number {
+    return bytesIn(this.#clock.now() + this.#playout.aheadMs - startedAt, this.#format);
+  }
+}
+
+function looped(audio: Uint8Array, offset: number, size: number): Uint8Array {
+  const start = offset % audio.length;
+  if (start + size <= audio.length) return audio.subarray(start, start + size);
+  return Buffer.concat([audio.subarray(start), Buffer.alloc(size - (audio.length - start), audio)]);
+}

@@ -1,0 +1,44 @@
+/** A shorter opening would be over before the rest had been synthesised. */
+const SHORTEST_CLAUSE = 16;
+export const LONGEST_PIECE = 300;
+
+const SENTENCE_END = /[.!?…]+["'”’)\]*_]*(?=\s)|[。！？।؟]+|\n/g;
+const CLAUSE_END = /[,;:][*_]*(?=\s)|\s[–—](?=\s)|[，、；،]/g;
+// A title, an initial, or the number of a list's item.
+const NOT_AN_END = /(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Sr|Sra|Jr|Mme|Nr|vs|approx)|(?:^|[\s.])\p{L}|^\s*\d{1,2})\.$/u;
+
+function firstEnd(text: string, pattern: RegExp, accepts: (start: string) => boolean): number | undefined {
+  for (const match of text.matchAll(pattern)) {
+    const end = match.index + match[0].length;
+    if (accepts(text.slice(0, end))) return end;
+  }
+  return undefined;
+}
+
+/**
+ * How much of the start of `text` to synthesise in one request, or 0 to wait for more.
+ * That is a sentence, or a clause when the caller is waiting for the first sound and no sentence is whole yet.
+ */
+export function pieceLength(text: string, { isFirst, isEnded }: { isFirst: boolean; isEnded: boolean }): number {
+  const start = text.slice(0, LONGEST_PIECE + 1);
+  const sentence = firstEnd(start, SENTENCE_END, (piece) => /\S/.test(piece) && !NOT_AN_END.test(piece));
+  if (sentence) return sentence;
+  const isTooLong = text.length > LONGEST_PIECE;
+  if (isEnded && !isTooLong) return text.length;
+  if (!isFirst && !isTooLong) return 0;
+  const shortest = isFirst ? SHORTEST_CLAUSE : LONGEST_PIECE / 2;
+  const clause = firstEnd(start, CLAUSE_END, (piece) => piece.length >= shortest);
+  if (clause || !isTooLong) return clause ?? 0;
+  const lastSpace = start.lastIndexOf(" ");
+  if (lastSpace > 0) return lastSpace;
+  return /[\udc00-\udfff]/.test(start.charAt(LONGEST_PIECE)) ? LONGEST_PIECE - 1 : LONGEST_PIECE;
+}
+
+/** The whole words in the first `share` of `text`. */
+export function wordsWithin(text: string, share: number): string {
+  if (share >= 1) return text;
+  const length = Math.floor(text.length * share);
+  // Chinese and Japanese have no spaces to go back to.
+  if (/\p{Script=Han}|\p{Script=Hiragana}|\p{Script=Katakana}/u.test(text)) return [...text].slice(0, length).join("");
+  return text.slice(0, Math.max(0, text.lastIndexOf(" ", length)));
+}

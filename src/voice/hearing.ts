@@ -1,0 +1,113 @@
+import type { Agent } from "../conversation/agent.ts";
+import type { Conversation } from "../conversation/conversation.ts";
+import type { CallOperation } from "../definitions/call-control.ts";
+import { bytesPerMs } from "./audio/samples.ts";
+import { type Hint, rewriteTranscript, wordsToExpect } from "./hints.ts";
+import { withoutSounds } from "./listening-words.ts";
+import type { AudioFormat, Transcriber, TranscriptStream } from "./ports.ts";
+import type { TurnTaking } from "./turn-taking.ts";
+
+const DEFAULT_ENDPOINT_MS = 500;
+const MOST_ADDED_HINTS = 1000;
+const USAGE_STEP_MS = 200;
+
+type Adjustment = Extract<CallOperation, { type: "add_hints" | "clear_hints" | "set_listening" }>;
+
+interface Services {
+  conversation: Conversation;
+  agent(): Agent;
+  transcriber(): Transcriber;
+}
+
+/** A call's connection to its transcriber. */
+export class Hearing {
+  /** Transcripts are dropped. The audio still goes, since some services close a stream that has none. */
+  isDeaf = false;
+  /** The caller has a microphone. */
+  hasAudio = false;
+  readonly #services: Services;
+  readonly #format: AudioFormat;
+  readonly #bytesPerMs: number;
+  readonly #turns: TurnTaking;
+  readonly #onFailure: (error: unknown) => void;
+  #stream: TranscriptStream | undefined;
+  #isOver = false;
+  #addedHints: Hint[] = [];
+  #endpointMs: number | undefined;
+  #uncountedMs = 0;
+
+  constructor(services: Services, format: AudioFormat, turns: TurnTaking, onFailure: (error: unknown) => void) {
+    this.#services = services;
+    this.#format = format;
+    this.#bytesPerMs = bytesPerMs(format);
+    this.#turns = turns;
+    this.#onFailure = onFailure;
+  }
+
+  get endpointMs(): number {
+    return this.#endpointMs ?? this.#services.agent().definition.call_handling?.endpoint_ms ?? DEFAULT_ENDPOINT_MS;
+  }
+
+  open(): void {
+    if (this.#stream || this.#isOver) return;
+    const { agent, transcriber } = this.#services;
+    const turns = this.#turns;
+    const words = (transcript: string): string => withoutSounds(rewriteTranscript(transcript, this.#hints()));
+    const options = { format: this.#format, language: agent().language, ...this.#adjustable() };
+    try {
+      this.#stream = transcriber().listen(options, {
+        onSpeechStart: () => this.isDeaf || turns.soundBegan(),
+        onInterim: (text, isStable) => this.isDeaf || turns.interim(words(text), isStable),
+        onFinal: (text) => this.isDeaf || turns.final(words(text)),
+        onFailure: (error) => this.#fail(error),
+      });
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  write(audio: Uint8Array): void {
+    this.hasAudio = true;
+    if (!this.#stream) this.open();
+    if (!this.#stream) return;
+    this.#stream.write(audio);
+    this.#uncountedMs += audio.length / this.#bytesPerMs;
+    if (this.#uncountedMs < USAGE_STEP_MS) return;
+    this.#services.conversation.measure({ usage: { transcribed_ms: this.#uncountedMs } });
+    this.#uncountedMs = 0;
+  }
+
+  adjust(change: Adjustment): void {
+    if (change.type === "set_listening") this.#endpointMs = change.endpoint_ms ?? this.#endpointMs;
+    else if (change.type === "clear_hints") this.#addedHints = [];
+    else this.#addedHints = [...this.#addedHints, ...change.hints].slice(-MOST_ADDED_HINTS);
+    this.#stream?.update(this.#adjustable());
+  }
+
+  /** Another agent has taken over, perhaps with another language or service. The next audio opens its stream. */
+  restart(): void {
+    this.#stream?.close();
+    this.#stream = undefined;
+  }
+
+  close(): void {
+    this.#isOver = true;
+    this.isDeaf = true;
+    this.restart();
+  }
+
+  #fail(error: unknown): void {
+    this.restart();
+    // If nobody has spoken into it yet, the first audio gets another try.
+    this.#isOver ||= this.hasAudio;
+    this.#onFailure(error);
+  }
+
+  #hints(): Hint[] {
+    return [...(this.#services.agent().definition.call_handling?.hints ?? []), ...this.#addedHints];
+  }
+
+  #adjustable(): { hints: string[]; endpointMs: number } {
+    return { hints: wordsToExpect(this.#hints()), endpointMs: this.endpointMs };
+  }
+}

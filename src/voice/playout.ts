@@ -1,0 +1,118 @@
+import type { Clock } from "../conversation/ports.ts";
+import { bytesPerMs } from "./audio/samples.ts";
+import type { AudioTransport } from "./transport.ts";
+
+/** How late an acknowledgement may be before the clock stands in for it. */
+const MARK_GRACE_MS = 3000;
+
+interface Mark {
+  name: string;
+  positionMs: number;
+  dueAt: number;
+  onHeard(): void;
+}
+
+/** Follows what is played, for a recording. */
+export interface PlayoutTap {
+  schedule(audio: Uint8Array, inMs: number): void;
+  clear(): void;
+}
+
+/** Knows how much of the audio that was sent has been heard. Positions are milliseconds of audio since the call began. */
+export class Playout {
+  readonly bytesPerMs: number;
+  tap: PlayoutTap | undefined;
+  readonly #transport: AudioTransport;
+  readonly #clock: Clock;
+  #sentMs = 0;
+  #playedMs = 0;
+  #playedAt = 0;
+  #marks: Mark[] = [];
+  #serial = 0;
+  #expectsAcknowledgement: boolean;
+  #cancelTimer: (() => void) | undefined;
+
+  constructor(transport: AudioTransport, clock: Clock) {
+    this.#transport = transport;
+    this.#clock = clock;
+    this.bytesPerMs = bytesPerMs(transport.format);
+    this.#expectsAcknowledgement = transport.sendMark !== undefined;
+  }
+
+  get sentMs(): number {
+    return this.#sentMs;
+  }
+
+  /** Sent, and by the clock not yet played. */
+  get aheadMs(): number {
+    return Math.max(0, this.#sentMs - this.#playedMs - (this.#clock.now() - this.#playedAt));
+  }
+
+  /** Never past a mark that is still open. */
+  get heardMs(): number {
+    return Math.min(this.#sentMs - this.aheadMs, this.#marks[0]?.positionMs ?? Number.POSITIVE_INFINITY);
+  }
+
+  get hasOpenMarks(): boolean {
+    return this.#marks.length > 0;
+  }
+
+  send(audio: Uint8Array): void {
+    const { aheadMs } = this;
+    this.#moveTo(this.#sentMs - aheadMs);
+    this.#sentMs += audio.length / this.bytesPerMs;
+    this.tap?.schedule(audio, aheadMs);
+    this.#transport.sendAudio(audio);
+  }
+
+  /** Calls back once all that has been sent is heard, unless it is cleared first. */
+  mark(onHeard: () => void): void {
+    const name = `m${++this.#serial}`;
+    this.#marks.push({ name, positionMs: this.#sentMs, dueAt: this.#clock.now() + this.aheadMs, onHeard });
+    if (this.#marks.length === 1) this.#arm();
+    this.#transport.sendMark?.(name);
+  }
+
+  /** Some carriers echo the marks that a clear has dropped. Those are no longer known, so they count for nothing. */
+  acknowledge(name: string): void {
+    this.#expectsAcknowledgement = true;
+    const index = this.#marks.findIndex((mark) => mark.name === name);
+    const reached = this.#marks[index];
+    if (!reached) return;
+    this.#moveTo(reached.positionMs);
+    for (const mark of this.#marks) mark.dueAt = this.#playedAt + mark.positionMs - reached.positionMs;
+    this.#pass(index + 1);
+  }
+
+  clear(): void {
+    if (this.aheadMs === 0 && !this.hasOpenMarks) return;
+    this.#moveTo(this.#sentMs);
+    this.#marks = [];
+    this.#arm();
+    this.tap?.clear();
+    this.#transport.clear();
+  }
+
+  #moveTo(positionMs: number): void {
+    this.#playedMs = positionMs;
+    this.#playedAt = this.#clock.now();
+  }
+
+  #pass(count: number): void {
+    const passed = this.#marks.splice(0, count);
+    this.#arm();
+    for (const { onHeard } of passed) onHeard();
+  }
+
+  #arm(): void {
+    this.#cancelTimer?.();
+    const [next] = this.#marks;
+    const graceMs = this.#expectsAcknowledgement ? MARK_GRACE_MS : 0;
+    this.#cancelTimer =
+      next &&
+      this.#clock.after(Math.max(0, next.dueAt + graceMs - this.#clock.now()), () => {
+        this.#expectsAcknowledgement = false;
+        this.#pass(1);
+      });
+  }
+}

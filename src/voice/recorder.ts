@@ -1,0 +1,109 @@
+import type { Clock } from "../conversation/ports.ts";
+import { fromSamples, toSamples } from "./audio/samples.ts";
+import type { PlayoutTap } from "./playout.ts";
+import type { AudioFormat } from "./ports.ts";
+
+const FLUSH_INTERVAL_MS = 1000;
+/** The caller's frames are laid end to end while they arrive no later than this, and no earlier than the next. */
+const JITTER_MS = 300;
+const LONGEST_BURST_MS = 10_000;
+
+/** Takes 16-bit samples, the caller's and the agent's by turns. */
+export interface RecordingSink {
+  write(frames: Uint8Array): void;
+  close(): void;
+}
+
+interface Stretch {
+  /** In samples since the recorder began. */
+  start: number;
+  samples: Int16Array;
+}
+
+/** Lays both sides of a call on one timeline: the caller as they arrive, the agent as it is played. */
+export class Recorder implements PlayoutTap {
+  readonly #sink: RecordingSink;
+  readonly #format: AudioFormat;
+  readonly #clock: Clock;
+  readonly #startedAt: number;
+  #caller: Stretch[] = [];
+  #agent: Stretch[] = [];
+  #callerEnd = 0;
+  #agentEnd = 0;
+  #written = 0;
+  #isPaused = false;
+  #cancelTimer: (() => void) | undefined;
+
+  constructor(sink: RecordingSink, format: AudioFormat, clock: Clock) {
+    this.#sink = sink;
+    this.#format = format;
+    this.#clock = clock;
+    this.#startedAt = clock.now();
+    this.#flushLater();
+  }
+
+  hear(audio: Uint8Array): void {
+    if (this.#isPaused || this.#callerEnd > this.#position(LONGEST_BURST_MS)) return;
+    const samples = toSamples(audio, this.#format.encoding);
+    const isLate = this.#callerEnd < this.#position(-JITTER_MS);
+    const start = Math.max(this.#written, isLate ? this.#position(0) - samples.length : this.#callerEnd);
+    this.#caller.push({ start, samples });
+    this.#callerEnd = start + samples.length;
+  }
+
+  schedule(audio: Uint8Array, inMs: number): void {
+    const samples = toSamples(audio, this.#format.encoding);
+    // The clock counts whole milliseconds, and a gap of less would be a click.
+    const start = this.#position(inMs - 2) <= this.#agentEnd ? this.#agentEnd : this.#position(inMs);
+    this.#agent.push({ start, samples });
+    this.#agentEnd = start + samples.length;
+  }
+
+  clear(): void {
+    const now = this.#position(0);
+    for (const stretch of this.#agent) stretch.samples = stretch.samples.subarray(0, Math.max(0, now - stretch.start));
+    this.#agentEnd = now;
+  }
+
+  /** The time in which it is paused is left out of the file. */
+  setPaused(isPaused: boolean): void {
+    if (isPaused === this.#isPaused) return;
+    this.#flush(this.#position(0));
+    this.#isPaused = isPaused;
+  }
+
+  close(): void {
+    this.#cancelTimer?.();
+    this.#flush(Math.max(this.#position(0), this.#callerEnd));
+    this.#sink.close();
+  }
+
+  #position(inMs: number): number {
+    return Math.round(((this.#clock.now() + inMs - this.#startedAt) * this.#format.sampleRate) / 1000);
+  }
+
+  #flushLater(): void {
+    this.#cancelTimer = this.#clock.after(FLUSH_INTERVAL_MS, () => {
+      this.#flush(this.#position(-JITTER_MS));
+      this.#flushLater();
+    });
+  }
+
+  #flush(until: number): void {
+    const from = this.#written;
+    if (until <= from) return;
+    const frames = new Int16Array((until - from) * 2);
+    const lay = (track: Stretch[], channel: number): Stretch[] => {
+      for (const { start, samples } of track) {
+        const end = Math.min(until, start + samples.length);
+        for (let at = Math.max(from, start); at < end; at++)
+          frames[(at - from) * 2 + channel] = samples[at - start] as number;
+      }
+      return track.filter(({ start, samples }) => start + samples.length > until);
+    };
+    this.#caller = lay(this.#caller, 0);
+    this.#agent = lay(this.#agent, 1);
+    this.#written = until;
+    if (!this.#isPaused) this.#sink.write(fromSamples(frames, "pcm16"));
+  }
+}

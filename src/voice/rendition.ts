@@ -1,0 +1,62 @@
+type Source = (onAudio: (audio: Uint8Array) => void, signal: AbortSignal) => Promise<void>;
+
+/** The audio of one piece of text, which can be played while it is still being made. */
+export class Rendition {
+  bytes = 0;
+  isDone = false;
+  error: unknown;
+  /** Called for each chunk, and at the end. */
+  readonly listeners = new Set<() => void>();
+  /** Never rejects. */
+  finished: Promise<void> = Promise.resolve();
+  #chunks: Uint8Array[] = [];
+  #aborter: AbortController | undefined;
+
+  static of(audio: Uint8Array): Rendition {
+    const rendition = new Rendition();
+    rendition.#add(audio);
+    rendition.isDone = true;
+    return rendition;
+  }
+
+  /** Other calls may be playing one that `isShared`, so it cannot be abandoned. */
+  static from(source: Source, isShared: boolean): Rendition {
+    const rendition = new Rendition();
+    const aborter = new AbortController();
+    if (!isShared) rendition.#aborter = aborter;
+    const end = (error?: unknown): void => {
+      Object.assign(rendition, { isDone: true, error });
+      for (const listener of rendition.listeners) listener();
+      rendition.listeners.clear();
+    };
+    rendition.finished = source((audio) => rendition.#add(audio), aborter.signal).then(() => end(), end);
+    return rendition;
+  }
+
+  /** The chunks from that byte on. */
+  from(offset: number): Uint8Array[] {
+    const rest: Uint8Array[] = [];
+    for (let index = this.#chunks.length - 1, end = this.bytes; end > offset; index--) {
+      const chunk = this.#chunks[index] as Uint8Array;
+      end -= chunk.length;
+      rest.push(end < offset ? chunk.subarray(offset - end) : chunk);
+    }
+    return rest.reverse();
+  }
+
+  /** A chunk may be a view that keeps a much larger network buffer alive. */
+  compact(): void {
+    this.#chunks = [new Uint8Array(Buffer.concat(this.#chunks))];
+  }
+
+  abandon(): void {
+    if (!this.isDone) this.#aborter?.abort();
+  }
+
+  #add(audio: Uint8Array): void {
+    if (audio.length === 0) return;
+    this.#chunks.push(audio);
+    this.bytes += audio.length;
+    for (const listener of this.listeners) listener();
+  }
+}

@@ -1,0 +1,38 @@
+import type { CallHandling } from "../definitions/call-handling.ts";
+import { escapeRegExp } from "../definitions/pattern.ts";
+
+type Pronunciations = NonNullable<CallHandling["pronunciations"]>;
+
+// A piece may hold only one half of a pair of marks, so each half goes by itself.
+const MARKUP: [RegExp, string][] = [
+  [/^\s*(?:```|~~~).*$|^[\s|:=*_-]{3,}$/gm, ""],
+  [/^\s*(?:#{1,6}|>+|[-*+•])\s+/gm, ""],
+  [/\]\([^\s)]*\)|!?\[|\]/g, ""],
+  [/<\/?[a-z][\w:-]*(?:\s[^<>]*)?\/?>/gi, " "],
+  [/\*+(?=\p{L})|(?<=[\p{L}\p{P}])\*+|\*{2,}|(?<![\p{L}\p{N}])_+|_+(?![\p{L}\p{N}])|`+|~~/gu, ""],
+  [/^\s*\||\|\s*$/gm, ""],
+  [/\s*\|\s*/g, ", "],
+  [/(?![©®™])[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}]\ufe0f?\u200d?/gu, ""],
+  [/\s+/g, " "],
+];
+
+const compiled = new WeakMap<Pronunciations, RegExp[]>();
+
+function wholeWord({ replace, ignore_case }: Pronunciations[number]): RegExp {
+  const inWord = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\p{sc=Devanagari}\\p{N}]";
+  const edge = (character: string, check: string): string => (new RegExp(inWord, "u").test(character) ? check : "");
+  const source = `${edge(replace.charAt(0), `(?<!${inWord})`)}${escapeRegExp(replace)}${edge(replace.slice(-1), `(?!${inWord})`)}`;
+  return new RegExp(source, ignore_case === false ? "gu" : "giu");
+}
+
+/** What to hand a voice: no markdown, tags or emoji, and words respelt as asked. Empty if there is nothing to say. */
+export function spokenForm(text: string, pronunciations: Pronunciations | undefined): string {
+  let spoken = MARKUP.reduce((rest, [mark, replacement]) => rest.replace(mark, replacement), text);
+  if (pronunciations) {
+    const patterns = compiled.get(pronunciations) ?? pronunciations.map(wholeWord);
+    compiled.set(pronunciations, patterns);
+    for (const [index, pattern] of patterns.entries())
+      spoken = spoken.replace(pattern, () => pronunciations[index]?.with ?? "");
+  }
+  return /[\p{L}\p{N}]/u.test(spoken) ? spoken.trim() : "";
+}

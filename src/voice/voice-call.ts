@@ -1,0 +1,288 @@
+import type { Agent } from "../conversation/agent.ts";
+import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
+import type { CallHandling } from "../definitions/call-handling.ts";
+import { GatewayError, messageOf } from "../definitions/errors.ts";
+import type { ConversationEvent } from "../definitions/event.ts";
+import type { SpeechChoice } from "../definitions/speech.ts";
+import { IdleWatch, type TimerOptions } from "./call-timers.ts";
+import { Hearing } from "./hearing.ts";
+import { Playout } from "./playout.ts";
+import type { Synthesiser, Transcriber } from "./ports.ts";
+import { Recorder, type RecordingSink } from "./recorder.ts";
+import { SoundLevel } from "./sound-level.ts";
+import { type FixedAudio, Synthesis } from "./synthesis.ts";
+import type { AudioTransport } from "./transport.ts";
+import { TurnTaking } from "./turn-taking.ts";
+import { VoiceSpeaker } from "./voice-speaker.ts";
+
+const FAILURES_IN_A_ROW = 3;
+const DONE: ControlResult = { status: "done" };
+
+/** What a call needs of the gateway. The functions follow the agent, which another may take over from. */
+export interface CallServices extends TimerOptions {
+  cache: FixedAudio;
+  transcriber(): Transcriber;
+  /** `chosen` is a voice that the call has switched to. Throws if it is not set up. */
+  synthesiser(chosen?: SpeechChoice): Synthesiser;
+  /** In the transport's format. Rejects with an error that names the cause. */
+  loadAudio(url: string): Promise<Uint8Array>;
+  /** Throws if there is nowhere to keep it. */
+  openRecording(): RecordingSink;
+}
+
+/** Audio in and out of one conversation, on any transport. It closes itself when the conversation ends. */
+export class VoiceCall {
+  readonly speaker: VoiceSpeaker;
+  readonly #transport: AudioTransport;
+  readonly #services: CallServices;
+  readonly #playout: Playout;
+  readonly #level: SoundLevel;
+  readonly #synthesis: Synthesis;
+  readonly #turns: TurnTaking;
+  readonly #hearing: Hearing;
+  readonly #idle: IdleWatch;
+  readonly #unsubscribe: () => void;
+  /** Pauses and holds, which end with their turn. */
+  readonly #waits = new Set<() => void>();
+  #agent: Agent;
+  #chosenVoice: Synthesiser | undefined;
+  #recorder: Recorder | undefined;
+  #turnTimings: { synthesis_ms?: number; playback_ms?: number } = {};
+  #failures = 0;
+  #isSuspended = false;
+  #isClosed = false;
+
+  /** Throws if the assistant's voice is not set up. */
+  constructor(transport: AudioTransport, services: CallServices) {
+    const { conversation, clock, cache, agent, reportFault } = services;
+    const { format } = transport;
+    const handling = (): CallHandling => agent().definition.call_handling ?? {};
+    services.synthesiser().warm();
+    this.#transport = transport;
+    this.#services = services;
+    this.#agent = agent();
+    this.#playout = new Playout(transport, clock);
+    this.#level = new SoundLevel(format);
+    this.#synthesis = new Synthesis({
+      format,
+      cache,
+      agent,
+      synthesiser: () => this.#chosenVoice ?? services.synthesiser(),
+      onRequest: (synthesised_characters) => conversation.measure({ usage: { synthesised_characters } }),
+    });
+    this.speaker = new VoiceSpeaker({
+      playout: this.#playout,
+      synthesis: this.#synthesis,
+      format,
+      clock,
+      loadHoldAudio: (url) => services.loadAudio(url).catch((error: unknown) => void reportFault(error)),
+      onFirstAudio: (ms) => this.#measure({ synthesis_ms: this.#turnTimings.synthesis_ms ?? ms }),
+      onHeard: (ms) => {
+        if (ms > 0) this.#failures = 0;
+        this.#measure({ playback_ms: (this.#turnTimings.playback_ms ?? 0) + Math.round(ms) });
+      },
+      onFailure: (error, isFiller) => this.#voiceFailed(error, isFiller),
+    });
+    this.#idle = new IdleWatch(services, () => this.#isSuspended || this.#turns.callerIsActive);
+    this.#turns = new TurnTaking({
+      conversation,
+      speaker: this.speaker,
+      level: this.#level,
+      clock,
+      handling,
+      endpointMs: () => this.#hearing.endpointMs,
+      onActivity: () => this.#idle.callerActed(),
+      reportFault,
+    });
+    this.#hearing = new Hearing(services, format, this.#turns, (error) => this.#transcriberFailed(error));
+    this.#unsubscribe = conversation.subscribe((event) => this.#follow(event));
+
+    const [greeting, ...values] = this.#agent.firstMessage ?? [];
+    if (typeof greeting === "string" && values.length === 0 && conversation.state.turns === 0)
+      this.speaker.prepare(greeting, false, true);
+    if (handling().record)
+      void this.control({ type: "record", state: "on" }).then(({ reason }) => reason && reportFault(new Error(reason)));
+    this.#idle.restart();
+  }
+
+  /** Connects to the transcriber ahead of the first audio. */
+  listen(): void {
+    this.#hearing.open();
+  }
+
+  /** Whole samples from the caller. This runs fifty times a second for each call. */
+  receiveAudio(audio: Uint8Array): void {
+    if (this.#isClosed) return;
+    this.#level.hear(audio, this.#services.clock.now());
+    this.#recorder?.hear(audio);
+    this.#hearing.write(audio);
+  }
+
+  receiveMark(name: string): void {
+    this.#playout.acknowledge(name);
+  }
+
+  /** One of `0123456789*#ABCD`. */
+  receiveKey(key: string): void {
+    if (!this.#isClosed && !this.#hearing.isDeaf) this.#turns.press(key);
+  }
+
+  /** The caller has done something that the call cannot hear, such as typing. */
+  noteActivity(): void {
+    this.#turns.yieldFloor();
+    this.#idle.callerActed();
+  }
+
+  /** While the transport is down. Afterwards, what was not heard is sent again. */
+  setSuspended(isSuspended: boolean): void {
+    this.#isSuspended = isSuspended;
+    this.#hearing.isDeaf = isSuspended;
+    this.speaker.setSuspended(isSuspended);
+    if (isSuspended) this.#turns.reset();
+    else this.#idle.restart();
+  }
+
+  /** Never rejects. */
+  control(operation: CallOperation): Promise<ControlResult> {
+    return this.#perform(operation).catch((error: unknown) => ({ status: "failed", reason: messageOf(error) }));
+  }
+
+  close(): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    this.#unsubscribe();
+    this.#endWaits();
+    this.#hearing.close();
+    this.#turns.reset();
+    this.#idle.stop();
+    this.speaker.close();
+    this.#synthesis.close();
+    this.#recorder?.close();
+  }
+
+  async #perform(operation: CallOperation): Promise<ControlResult> {
+    const { loadAudio, synthesiser } = this.#services;
+    if (this.#isClosed) return { status: "failed", reason: "the call has ended" };
+    switch (operation.type) {
+      case "play":
+      case "background_audio": {
+        const audio = operation.url === undefined ? undefined : await loadAudio(operation.url);
+        const isBackground = operation.type === "background_audio" && !operation.wait;
+        if (audio && !isBackground) await this.speaker.play(audio);
+        else this.speaker.setBackground(audio);
+        return DONE;
+      }
+      case "pause":
+        return this.#wait(operation.seconds);
+      case "hold":
+        return this.#hold(operation.seconds, operation.url ?? this.#agent.definition.call_handling?.hold_audio_url);
+      case "collect_digits":
+        return { status: "done", value: await this.#turns.keypad.collect(operation) };
+      case "record":
+        this.#record(operation.state === "on");
+        return DONE;
+      case "set_voice": {
+        const { type, ...choice } = operation;
+        this.#chosenVoice = synthesiser(choice);
+        this.#synthesis.dropGuesses();
+        return DONE;
+      }
+      case "add_hints":
+      case "clear_hints":
+      case "set_listening":
+        this.#hearing.adjust(operation);
+        return DONE;
+      default:
+        return (await this.#transport.control?.(operation)) ?? { status: "not_applicable" };
+    }
+  }
+
+  #record(isOn: boolean): void {
+    const { openRecording, clock } = this.#services;
+    if (isOn) this.#recorder ??= new Recorder(openRecording(), this.#transport.format, clock);
+    this.#playout.tap = this.#recorder;
+    this.#recorder?.setPaused(!isOn);
+  }
+
+  async #hold(seconds: number, url: string | undefined): Promise<ControlResult> {
+    this.#hearing.isDeaf = true;
+    if (url) this.speaker.setWaiting(true, url);
+    const result = await this.#wait(seconds);
+    this.#hearing.isDeaf = this.#isSuspended;
+    this.speaker.setWaiting(false);
+    return result;
+  }
+
+  #wait(seconds: number): Promise<ControlResult> {
+    return new Promise((resolve) => {
+      const end = (result: ControlResult): void => {
+        cancel();
+        this.#waits.delete(cutShort);
+        resolve(result);
+      };
+      const cutShort = (): void => end({ status: "failed", reason: "interrupted" });
+      const cancel = this.#services.clock.after(seconds * 1000, () => end(DONE));
+      this.#waits.add(cutShort);
+    });
+  }
+
+  #endWaits(): void {
+    for (const cutShort of this.#waits) cutShort();
+  }
+
+  #follow({ type }: ConversationEvent): void {
+    if (type === "session_end") this.close();
+    if (type === "tool_finished" || type === "turn_end") this.#idle.restart();
+    if (this.#agent.definition !== this.#services.agent().definition) {
+      this.#agent = this.#services.agent();
+      this.#chosenVoice = undefined;
+      this.#synthesis.dropGuesses();
+      this.#hearing.restart();
+    }
+    if (type !== "turn_end") return;
+    this.#turnTimings = {};
+    this.#endWaits();
+    this.#turns.turnEnded();
+  }
+
+  #measure(stages: { synthesis_ms?: number; playback_ms?: number }): void {
+    const { conversation } = this.#services;
+    if (conversation.isTakingTurn) conversation.measure({ stages: Object.assign(this.#turnTimings, stages) });
+  }
+
+  #report(error: unknown): void {
+    const { conversation, reportFault } = this.#services;
+    reportFault(error);
+    const { code, message } =
+      error instanceof GatewayError
+        ? error
+        : ({ code: "internal_error", message: "A speech service failed." } as const);
+    conversation.announce({ type: "error", code, message });
+  }
+
+  #voiceFailed(error: unknown, isFiller: boolean): void {
+    const { conversation, reportFault } = this.#services;
+    if (isFiller) {
+      reportFault(error);
+      return;
+    }
+    if (++this.#failures === 1) this.#report(error);
+    // Someone who only types has the words on their screen.
+    if (!this.#hearing.hasAudio) return;
+    if (this.#failures >= FAILURES_IN_A_ROW) conversation.end("voice_failed").catch(reportFault);
+    else if (conversation.isInterruptible) {
+      // What was not said must not count as heard, least of all a read-back.
+      conversation.interrupt();
+      conversation.resume();
+    }
+  }
+
+  #transcriberFailed(error: unknown): void {
+    const { conversation, agent, reportFault } = this.#services;
+    this.#report(error);
+    if (!this.#hearing.hasAudio || conversation.ended) return;
+    this.#turns.reset();
+    conversation.inject({ say: agent().lines.goodbye, end: "transcriber_failed" }).catch(reportFault);
+    conversation.resume();
+  }
+}
