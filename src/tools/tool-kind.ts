@@ -64,6 +64,9 @@ export interface CompileContext {
   report(level: Finding["level"], path: string, message: string): void;
 }
 
+/** As much of it as a URL and headers need. */
+export type AddressContext = Pick<CompileContext, "bindings" | "template" | "destination" | "report">;
+
 export interface ToolKind<Config = unknown> {
   /** Without `parameters` and `async`, which every type takes. */
   config: z.ZodType<Config>;

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { JsonObject } from "../../definitions/json.ts";
 import { secretReference } from "../../definitions/secret-reference.ts";
+import { entriesOf, type ServerDefinition } from "../../definitions/tool.ts";
 import { renderChecked } from "../bindings.ts";
-import type { BoundCall, CompileContext } from "../tool-kind.ts";
+import type { AddressContext, BoundCall, CompileContext } from "../tool-kind.ts";
 
 export const authSchema = z.strictObject({
   type: z.enum(["none", "bearer", "basic", "api_key", "oauth2"]),
@@ -47,11 +48,16 @@ export function authHeader(auth: Auth | undefined, context: CompileContext): Hea
   return [{ name, value: `${auth.type === "api_key" ? "" : "Bearer "}${secretReference(credential)}`, path }];
 }
 
+export function headersOfServer({ headers, credential_id }: ServerDefinition, path: string): HeaderSource[] {
+  const bearer = credential_id ? [["authorization", `Bearer ${secretReference(credential_id)}`] as const] : [];
+  return [...entriesOf(headers), ...bearer].map(([name, value]) => ({ name, value, path }));
+}
+
 /** Later sources win. A header whose placeholders leave it empty is not sent. */
 export function compileHeaders(
   sources: readonly HeaderSource[],
-  context: CompileContext,
-): (call: BoundCall) => Record<string, string> {
+  context: AddressContext,
+): (call: Pick<BoundCall, "secret">) => Record<string, string> {
   const headers = sources.flatMap(({ name: given, value, path }) => {
     const name = given.trim().toLowerCase();
     if (!HEADER_NAME.test(name))

@@ -4,7 +4,7 @@ import { encodeUrlPart } from "../../definitions/template/filters.ts";
 import { render } from "../../definitions/template/render.ts";
 import { type Placeholder, placeholdersOf, type Template } from "../../definitions/template/template.ts";
 import { assertPresent } from "../bindings.ts";
-import type { BoundCall, CompileContext } from "../tool-kind.ts";
+import type { AddressContext, BoundCall } from "../tool-kind.ts";
 
 type Position = "base" | "host" | "path" | "query";
 
@@ -15,7 +15,11 @@ export function encodeForUrl(value: Json | undefined, placeholder: Placeholder):
 }
 
 /** The returned URL is shared between calls when the template is plain text: copy it before changing it. */
-export function compileUrl(source: string, path: string, context: CompileContext): (call: BoundCall) => URL {
+export function compileUrl(
+  source: string,
+  path: string,
+  context: AddressContext,
+): (call: Pick<BoundCall, "secret" | "set_by_tools">) => URL {
   const template = context.template(source.trim(), path);
   const positions = positionsIn(template);
   const inOrigin = placeholdersOf(template).filter(
@@ -63,7 +67,7 @@ function positionsIn(template: Template): Map<Placeholder, Position> {
 }
 
 /** The variables that a placeholder in the origin draws on. Reports one that the model or the caller could fill. */
-function variablesBehind({ path: [root, name = ""] }: Placeholder, path: string, context: CompileContext): string[] {
+function variablesBehind({ path: [root, name = ""] }: Placeholder, path: string, context: AddressContext): string[] {
   if (root === "variables") return [name];
   const binding = root === "arguments" ? context.bindings.find((candidate) => candidate.name === name) : undefined;
   if (binding?.source === "variable" && !binding.variable.startsWith("caller.")) {

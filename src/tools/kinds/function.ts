@@ -1,9 +1,7 @@
 import { z } from "zod";
 import { failure } from "../../conversation/outcomes.ts";
-import { secretReference } from "../../definitions/secret-reference.ts";
-import { entriesOf, type ServerDefinition } from "../../definitions/tool.ts";
 import { compileEndpoint, endpointShape } from "../http/endpoint.ts";
-import type { HeaderSource } from "../http/headers.ts";
+import { headersOfServer } from "../http/headers.ts";
 import { outcomeOf } from "../http/transport.ts";
 import { retell } from "../protocols/retell.ts";
 import { swaig, swaigShape } from "../protocols/swaig.ts";
@@ -43,7 +41,7 @@ export const functionTool = defineToolKind({
     const endpoint = { ...config, url, timeout_seconds: config.timeout_seconds ?? server?.timeout_seconds };
     const send = compileEndpoint(endpoint, context, {
       urlPath: server ? "server.url" : "config.url",
-      headers: server && headersOf(server),
+      headers: server && headersOfServer(server, "server.headers"),
       signer: protocol.sign,
     });
     return async (call, run) => {
@@ -52,8 +50,3 @@ export const functionTool = defineToolKind({
     };
   },
 });
-
-function headersOf({ headers, credential_id }: ServerDefinition): HeaderSource[] {
-  const bearer = credential_id ? [["authorization", `Bearer ${secretReference(credential_id)}`] as const] : [];
-  return [...entriesOf(headers), ...bearer].map(([name, value]) => ({ name, value, path: "server.headers" }));
-}
