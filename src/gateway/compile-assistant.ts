@@ -9,6 +9,7 @@ import { schemaFindings } from "../providers/language/schema-findings.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { type CompiledTool, compileTool } from "../tools/compile-tool.ts";
 import { scriptFindings } from "../tools/script/findings.ts";
+import { type CompiledServer, compileServer } from "./server-request.ts";
 
 export interface CompiledAssistant {
   agent: Agent;
@@ -17,6 +18,7 @@ export interface CompiledAssistant {
   /** With paths from the assistant down. */
   destinations: Destination[];
   secretNames: string[];
+  startWebhook?: CompiledServer;
 }
 
 /** Does the work that a version needs once, and reports every fault in it. Offline. */
@@ -65,6 +67,11 @@ export async function compileAssistant(definition: AssistantDefinition): Promise
     if (secretNamesIn(source).length > 0)
       findings.push({ level: "error", path, message: "The model never sees a secret. Remove the reference." });
   }
+  const startWebhook =
+    definition.start_webhook &&
+    compileServer(definition.start_webhook, { url: "start_webhook.url", headers: "start_webhook.headers" });
+  findings.push(...(startWebhook?.findings ?? []));
+  destinations.push(...(startWebhook?.destinations ?? []));
   findings.push(...flowFindings(definition), ...scriptFindings(definition));
   if (hasErrors(findings)) return { findings };
 
@@ -72,5 +79,5 @@ export async function compileAssistant(definition: AssistantDefinition): Promise
     definition,
     [...tools.values()].map(({ tool }) => tool),
   );
-  return { value: { agent, tools, destinations, secretNames: secretNamesIn(definition) }, findings };
+  return { value: { agent, tools, destinations, secretNames: secretNamesIn(definition), startWebhook }, findings };
 }

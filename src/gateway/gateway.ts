@@ -11,8 +11,12 @@ import { Outbox } from "./outbox.ts";
 import { attachPostPrompt } from "./post-prompt.ts";
 import { Sessions } from "./sessions.ts";
 import type { Settings } from "./settings.ts";
+import { Upkeep } from "./upkeep.ts";
 import { Vault } from "./vault.ts";
 import { Versions } from "./versions.ts";
+import { eventHandler } from "./webhooks/delivery.ts";
+import { EVENT_JOB, eventObserver } from "./webhooks/events.ts";
+import { Hooks } from "./webhooks/hooks.ts";
 
 /** The running parts, wired together. The API and the CLI are ways into it. */
 export interface Gateway {
@@ -24,7 +28,10 @@ export interface Gateway {
   models: Models;
   versions: Versions;
   sessions: Sessions;
+  journal: Journal;
   outbox: Outbox;
+  hooks: Hooks;
+  upkeep: Upkeep;
   apiKeys: ApiKeys;
   /** Waits up to `graceMs` for turns and writes in flight. */
   close(graceMs?: number): Promise<void>;
@@ -53,8 +60,14 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const journal = new Journal(store);
   const sessions = new Sessions({ store, egress, vault, versions, log }, journal);
   const outbox = new Outbox({ store, journal, egress, log }, options.isServer);
+  const hooks = new Hooks({ store, journal, egress });
+  await hooks.load();
+  sessions.observers.push(eventObserver({ hooks, outbox }));
+  outbox.register(EVENT_JOB, eventHandler({ store, hooks }));
+  const upkeep = new Upkeep({ settings, store, journal, sessions, log });
 
   const close = async (graceMs: number = DEFAULT_GRACE_MS): Promise<void> => {
+    await upkeep.close();
     await sessions.close(graceMs);
     await outbox.close(graceMs);
     await store.database.destroy();
@@ -70,7 +83,10 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     models,
     versions,
     sessions,
+    journal,
     outbox,
+    hooks,
+    upkeep,
     apiKeys: new ApiKeys(store),
     close,
   };
@@ -78,6 +94,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   if (options.isServer) {
     await sessions.recover();
     await outbox.recover();
+    upkeep.start();
   }
   return gateway;
 }

@@ -2,6 +2,7 @@ import { CHANNELS, type Channel, isSpoken, resolveCaller } from "../definitions/
 import { notFound } from "../definitions/errors.ts";
 import type { JsonObject } from "../definitions/json.ts";
 import type { Changes } from "../definitions/record.ts";
+import { storeFetched } from "../store/assistant-versions.ts";
 import type { Journal, JournalStep } from "../store/journal.ts";
 import { newSessionId } from "../store/session-id.ts";
 import {
@@ -13,6 +14,7 @@ import {
   type SessionRow,
 } from "../store/session-records.ts";
 import { LiveSession, type Saver, type SessionServices } from "./live-session.ts";
+import { askStartWebhook } from "./start-webhook.ts";
 
 export interface SessionRequest {
   assistantId: string;
@@ -32,6 +34,8 @@ export type SaveObserver = (
 
 const SWEEP_INTERVAL_MS = 15_000;
 const IDLE_IN_MEMORY_MS = 120_000;
+/** Longer than any work that a session can have in flight. */
+const WITHDRAWN_FOR_MS = 3_600_000;
 
 /** The conversations in memory. Any other is resumed from its record when it is asked for. */
 export class Sessions {
@@ -40,6 +44,8 @@ export class Sessions {
   readonly #journal: Journal;
   readonly #live = new Map<string, LiveSession>();
   readonly #resuming = new Map<string, Promise<LiveSession>>();
+  /** When each erased session was withdrawn. */
+  readonly #withdrawn = new Map<string, number>();
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_INTERVAL_MS).unref();
 
   constructor(services: SessionServices, journal: Journal) {
@@ -52,11 +58,14 @@ export class Sessions {
   }
 
   /** Resolves once the session is recorded. It has said nothing yet. */
-  async start({ assistantId, channel, contact, identifier, variables = {} }: SessionRequest): Promise<LiveSession> {
+  async start(request: SessionRequest): Promise<LiveSession> {
     const { store, versions } = this.#services;
+    const { channel, contact, identifier } = request;
     const createdAt = new Date();
     const id = newSessionId(createdAt.getTime());
     const caller = resolveCaller(id, channel, { contact, identifier });
+    const asked = { assistantId: request.assistantId, variables: request.variables ?? {} };
+    const { assistantId, variables } = await askStartWebhook(this.#services, asked, caller);
     const resolved = await versions.forNewSession(assistantId, caller, variables);
     const { versionId, fetched } = resolved;
     const row: SessionRow = {
@@ -75,7 +84,12 @@ export class Sessions {
     };
     const session = await LiveSession.begin(this.#services, row, resolved, variables, this.#saverFor(row, true));
     this.#journal.openSession(row);
-    await session.conversation.save();
+    // It was stored when it was compiled, but may since have been deleted with the last session that ran it.
+    const definition = fetched && JSON.stringify(resolved.runnable.compiled.agent.definition);
+    await Promise.all([
+      session.conversation.save(),
+      definition && this.#journal.run((transaction) => storeFetched(transaction, fetched.hash, definition)),
+    ]);
     this.#live.set(id, session);
     return session;
   }
@@ -98,6 +112,21 @@ export class Sessions {
     if (live && !live.conversation.isAtRest) await live.conversation.save();
     const row = await this.#row(id);
     return readRecord(this.#services.store, row);
+  }
+
+  /** Ends these sessions unrecorded and has `remove` delete them. Nothing that they had in flight is saved afterwards. */
+  async withdraw(ids: readonly string[], remove: () => Promise<void>): Promise<void> {
+    for (const id of ids) this.#withdrawn.set(id, Date.now());
+    try {
+      await Promise.allSettled(ids.map((id) => this.#resuming.get(id)));
+      const live = ids.flatMap((id) => this.#live.get(id) ?? []);
+      for (const id of ids) this.#live.delete(id);
+      await Promise.allSettled(live.map(({ conversation }) => conversation.end("erased")));
+      await remove();
+    } catch (error) {
+      for (const id of ids) this.#withdrawn.delete(id);
+      throw error;
+    }
   }
 
   /** Settles what a crash left open. Only for a process that has the store to itself. */
@@ -141,7 +170,7 @@ export class Sessions {
   async #row(id: string): Promise<SessionRow> {
     await this.#journal.settled();
     const row = await findSession(this.#services.store, id);
-    if (!row) throw notFound("session", id);
+    if (!row || this.#withdrawn.has(id)) throw notFound("session", id);
     return row;
   }
 
@@ -156,6 +185,7 @@ export class Sessions {
   #saverFor(row: SessionRow, isNew: boolean): Saver {
     let stage: "new" | "open" | "closed" = isNew ? "new" : row.status === "ended" ? "closed" : "open";
     return async (session, changes, ownSteps) => {
+      if (this.#withdrawn.has(row.id)) return;
       const reason = changes.state.value.end_reason;
       const before = stage;
       const event = stage === "new" ? "started" : stage === "open" && reason !== undefined ? "ended" : undefined;
@@ -181,6 +211,7 @@ export class Sessions {
   }
 
   #sweep(): void {
+    for (const [id, at] of this.#withdrawn) if (at < Date.now() - WITHDRAWN_FOR_MS) this.#withdrawn.delete(id);
     const idleSince = Date.now() - IDLE_IN_MEMORY_MS;
     for (const session of this.#live.values()) {
       const { id, conversation, followers, lastUsedAt } = session;

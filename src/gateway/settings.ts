@@ -18,6 +18,13 @@ const allowlistSchema = z.string().transform((list, context) => {
 
 const webUrl = z.url({ protocol: /^https?$/, error: "Use a whole URL that starts with http:// or https://." });
 
+const HOUR_MS = 3_600_000;
+
+const countOf = (unit: string, most: number): z.ZodType<number> => {
+  const error = `Use a number of ${unit} above 0 and at most ${most}, with no unit.`;
+  return z.coerce.number(error).positive(error).max(most, error);
+};
+
 const environmentSchema = z.object({
   CALLWRIGHT_API_KEY: z.string().trim().optional(),
   CALLWRIGHT_DATA_DIR: z.string().optional(),
@@ -29,6 +36,8 @@ const environmentSchema = z.object({
   CALLWRIGHT_PREVIOUS_SECRET_KEY: z.string().optional(),
   CALLWRIGHT_PUBLIC_URL: webUrl.transform((url) => url.replace(/\/+$/, "")).optional(),
   CALLWRIGHT_EGRESS_ALLOW: allowlistSchema.default([]),
+  CALLWRIGHT_RETENTION_DAYS: countOf("days", 36_500).optional(),
+  CALLWRIGHT_IDLE_CHAT_HOURS: countOf("hours", 87_600).default(24),
   CALLWRIGHT_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
   CALLWRIGHT_LOCAL_MODEL: z.string().optional(),
   CALLWRIGHT_MODEL_DIR: z.string().optional(),
@@ -47,6 +56,9 @@ export interface Settings {
   previousSecretKey: string | undefined;
   publicUrl: string | undefined;
   egressAllow: string[];
+  /** How long a record is kept after its session ends. Undefined keeps it. */
+  retentionMs: number | undefined;
+  idleChatMs: number;
   logLevel: string;
   localModel: string | undefined;
   modelDir: string;
@@ -70,6 +82,8 @@ export function readSettings(given: Environment, defaultDataDir?: string): Setti
     previousSecretKey: values.CALLWRIGHT_PREVIOUS_SECRET_KEY,
     publicUrl: values.CALLWRIGHT_PUBLIC_URL,
     egressAllow: values.CALLWRIGHT_EGRESS_ALLOW,
+    retentionMs: values.CALLWRIGHT_RETENTION_DAYS && values.CALLWRIGHT_RETENTION_DAYS * 24 * HOUR_MS,
+    idleChatMs: values.CALLWRIGHT_IDLE_CHAT_HOURS * HOUR_MS,
     logLevel: values.CALLWRIGHT_LOG_LEVEL,
     localModel: values.CALLWRIGHT_LOCAL_MODEL,
     modelDir:

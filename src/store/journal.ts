@@ -72,7 +72,7 @@ export class Journal {
     for (const row of entries)
       batch.entries.set(`${row.value.seq}${session_id}`, { session_id, seq: row.value.seq, ...encode(row) });
     for (const row of calls) {
-      const { seq, entry, name, status, started_at, latency_ms } = row.value;
+      const { seq, entry, name, status, started_at, latency_ms, repeat_of } = row.value;
       batch.calls.set(`${seq}${session_id}`, {
         session_id,
         seq,
@@ -80,7 +80,8 @@ export class Journal {
         series: this.#seriesId(batch, { assistant_id, tool: name, status, channel }),
         status,
         started_at,
-        latency_ms,
+        // The column feeds the percentiles, and a repeat never ran.
+        latency_ms: repeat_of === undefined ? latency_ms : null,
         ...encode(row),
       });
     }

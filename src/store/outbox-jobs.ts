@@ -1,7 +1,11 @@
+import { sql } from "kysely";
 import { z } from "zod";
+import { type AgePage, isOnPage, NEWEST_FIRST } from "./age-pages.ts";
 import type { Database, Tables } from "./tables.ts";
 
 export type JobRow = Tables["outbox"];
+
+export const JOB_STATUSES = ["pending", "delivered", "failed"] as const;
 
 export const jobAttemptSchema = z.object({
   at: z.iso.datetime(),
@@ -54,4 +58,25 @@ export async function waitingReceivers(database: Database): Promise<string[]> {
     .where("due_at", "is not", null)
     .execute();
   return rows.map(({ receiver }) => receiver);
+}
+
+export function listJobs(
+  database: Database,
+  filter: { receiver: string; status?: readonly JobRow["status"][]; session_id?: string },
+  page: AgePage,
+): Promise<JobRow[]> {
+  const { receiver, status = JOB_STATUSES, session_id } = filter;
+  const jobs = database.selectFrom("outbox").selectAll();
+  // A session has few jobs and a receiver has many, so the expression keeps this search off the receiver's index.
+  const matching = session_id
+    ? jobs.where("session_id", "=", session_id).where(sql`receiver || ''`, "=", receiver)
+    : jobs.where("receiver", "=", receiver);
+  return matching.where("status", "in", status).where(isOnPage(page)).orderBy(NEWEST_FIRST).limit(page.limit).execute();
+}
+
+/** Resolves to how many there were, up to `limit`. */
+export async function deleteJobsOf(database: Database, receiver: string, limit: number): Promise<number> {
+  const some = database.selectFrom("outbox").select("id").where("receiver", "=", receiver).limit(limit);
+  const { numDeletedRows } = await database.deleteFrom("outbox").where("id", "in", some).executeTakeFirstOrThrow();
+  return Number(numDeletedRows);
 }

@@ -13,7 +13,7 @@ import { type ToolCall, toolCallSchema } from "../definitions/tool-call.ts";
 import { matchingSeries } from "./call-series.ts";
 import type { JournalStep } from "./journal.ts";
 import type { Store } from "./store.ts";
-import type { Tables } from "./tables.ts";
+import type { Database, Tables } from "./tables.ts";
 
 export type SessionRow = Tables["sessions"];
 
@@ -35,6 +35,8 @@ export type ListedSession = z.infer<typeof listedSessionSchema>;
 export const sessionRecordSchema = listedSessionSchema.extend({
   variables: jsonObjectSchema,
   usage: usageSchema,
+  /** The answer to the assistant's post-prompt, once it has come. */
+  summary: z.string().nullable(),
   transcript: z.array(transcriptLineSchema),
   tool_calls: z.array(toolCallSchema),
 });
@@ -70,6 +72,21 @@ export function listedSession(row: SessionRow): ListedSession {
   };
 }
 
+export async function findCall({ database }: Store, id: string, seq: number): Promise<ToolCall> {
+  const { body } = await database
+    .selectFrom("tool_calls")
+    .select("body")
+    .where("session_id", "=", id)
+    .where("seq", "=", seq)
+    .executeTakeFirstOrThrow();
+  return publicCall(body);
+}
+
+export async function hasRunningCall(database: Database, id: string): Promise<boolean> {
+  const calls = database.selectFrom("tool_calls").select("seq").where("session_id", "=", id);
+  return (await calls.where("status", "=", "running").executeTakeFirst()) !== undefined;
+}
+
 /** The whole record, with sensitive values masked. */
 export async function readRecord({ database }: Pick<Store, "database">, session: SessionRow): Promise<SessionRecord> {
   const { id } = session;
@@ -95,6 +112,7 @@ export async function readRecord({ database }: Pick<Store, "database">, session:
     ...listedSession(session),
     variables,
     usage,
+    summary: session.summary ?? null,
     transcript: entries.flatMap(({ body }) => {
       const { seq, ...line }: Entry = JSON.parse(body);
       return line.text === "" ? [] : [line];
@@ -145,6 +163,11 @@ export function closeSession(id: string, reason: string): JournalStep {
         .execute();
     }
   };
+}
+
+/** `summary` must have its sensitive values masked. */
+export function storeSummary(id: string, summary: string): JournalStep {
+  return (transaction) => transaction.updateTable("sessions").set({ summary }).where("id", "=", id).execute();
 }
 
 /** The sessions that a crash left with a call running, or on a channel that has no way back. */

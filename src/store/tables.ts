@@ -45,6 +45,8 @@ export interface Tables extends ManagementTables, DeliveryTables {
     end_reason: string | null;
     created_at: string;
     ended_at: string | null;
+    /** The post-prompt's answer. */
+    summary?: string | null;
   };
   call_series: { id: string; assistant_id: string; tool: string; status: ToolCall["status"]; channel: Channel };
   // In these three, `body` has sensitive values masked. `sealed` is the whole, kept while the session can resume.

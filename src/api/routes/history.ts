@@ -1,3 +1,106 @@
-import type { Route } from "../route.ts";
+import { z } from "zod";
+import { invalid, notFound } from "../../definitions/errors.ts";
+import { eraseCaller, eraseSessions } from "../../gateway/erasure.ts";
+import { foundCallSchema, searchCalls } from "../../store/call-search.ts";
+import { callStatistics, callStatisticsSchema, INTERVALS } from "../../store/call-statistics.ts";
+import { findSession, listedSessionSchema, SESSION_STATUSES } from "../../store/session-records.ts";
+import { searchSessions } from "../../store/session-search.ts";
+import { callStatusesParameter, historyFilterSchema, readHistoryPage, textParameter } from "../history-query.ts";
+import { pageQuerySchema } from "../paging.ts";
+import { defineRoute } from "../route.ts";
+import { deletedSchema } from "./resource.ts";
 
-export const historyRoutes: Route[] = [];
+const MAX_BUCKETS = 1500;
+
+const callerShape = { number: textParameter.optional(), identifier: textParameter.optional() };
+
+const sessions = defineRoute({
+  method: "GET",
+  url: "/api/v1/sessions",
+  summary: "Search conversations, the newest first",
+  access: "read",
+  query: historyFilterSchema.safeExtend({
+    status: z.enum(SESSION_STATUSES).optional(),
+    tool_status: callStatusesParameter.optional(),
+    ...callerShape,
+    ...pageQuerySchema.shape,
+  }),
+  data: z.array(listedSessionSchema),
+  handle(input) {
+    const { gateway, query } = input;
+    // An unescaped + in a query arrives as a space.
+    const filter = { ...query, number: query.number?.replace(/^ /, "+") };
+    return readHistoryPage(input, (page) => searchSessions(gateway.store.database, filter, page));
+  },
+});
+
+const calls = defineRoute({
+  method: "GET",
+  url: "/api/v1/tool-calls",
+  summary: "Search tool calls, the newest first",
+  access: "read",
+  query: historyFilterSchema.safeExtend({
+    status: callStatusesParameter.optional(),
+    session_id: textParameter.optional(),
+    ...pageQuerySchema.shape,
+  }),
+  data: z.array(foundCallSchema),
+  handle(input) {
+    const { gateway, query } = input;
+    const filter = { ...query, among: query.session_id ? [query.session_id] : undefined };
+    return readHistoryPage(input, (page) => searchCalls(gateway.store.database, filter, page));
+  },
+});
+
+const statistics = defineRoute({
+  method: "GET",
+  url: "/api/v1/tool-calls/stats",
+  summary: "Count tool calls and give their latency percentiles, for each tool and over time",
+  access: "read",
+  query: historyFilterSchema.safeExtend({
+    status: callStatusesParameter.optional(),
+    interval: z.enum(["minute", "hour", "day"]).optional(),
+  }),
+  data: callStatisticsSchema,
+  async handle({ gateway, query }) {
+    const to = query.to ?? new Date(Date.now() + 1).toISOString();
+    const from = query.from ?? new Date(Math.max(Date.parse(to) - INTERVALS.day.ms, 0)).toISOString();
+    const interval = query.interval && INTERVALS[query.interval];
+    if (interval && Date.parse(to) - Date.parse(from) > MAX_BUCKETS * interval.ms) {
+      const message = `That would be over ${MAX_BUCKETS} buckets. Use a longer interval or a shorter range.`;
+      throw invalid("The request", [{ level: "error", path: "interval", message }]);
+    }
+    return callStatistics(gateway.store.database, { ...query, from, to }, interval);
+  },
+});
+
+const eraseOne = defineRoute({
+  method: "DELETE",
+  url: "/api/v1/sessions/:id",
+  summary: "Erase one conversation, with its deliveries and recording. A live one ends first",
+  access: "admin",
+  data: deletedSchema,
+  async handle({ gateway, params: { id = "" } }) {
+    if (!(await findSession(gateway.store, id))) throw notFound("session", id);
+    await eraseSessions(gateway, [id]);
+    return { id, deleted: true as const };
+  },
+});
+
+// The caller is named in a body, which no proxy's log of URLs would keep.
+const erase = defineRoute({
+  method: "POST",
+  url: "/api/v1/erasures",
+  summary: "Erase every conversation of one caller",
+  access: "admin",
+  body: z
+    .strictObject(callerShape)
+    .refine(({ number, identifier }) => number || identifier, "Name the caller by number, by identifier, or by both."),
+  data: z.object({ count: z.int(), session_ids: z.array(z.string()) }),
+  async handle({ gateway, body }) {
+    const ids = await eraseCaller(gateway, body);
+    return { count: ids.length, session_ids: ids };
+  },
+});
+
+export const historyRoutes = [sessions, calls, statistics, eraseOne, erase];

@@ -1,3 +1,159 @@
-import type { Route } from "../route.ts";
+import { z } from "zod";
+import { GatewayError, notFound } from "../../definitions/errors.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { eventBody } from "../../gateway/webhooks/delivery.ts";
+import type { EventPayload } from "../../gateway/webhooks/events.ts";
+import { HOOK_EVENTS, hookChangeSchema, newHookSchema, shownHookSchema } from "../../gateway/webhooks/hook-settings.ts";
+import { receiverOf } from "../../gateway/webhooks/hooks.ts";
+import { findJob, JOB_STATUSES, type JobRow, jobAttemptSchema, listJobs } from "../../store/outbox-jobs.ts";
+import { listParameter, textParameter } from "../history-query.ts";
+import { pageQuerySchema, readPage } from "../paging.ts";
+import { defineRoute, type RouteInput } from "../route.ts";
+import { deletedSchema } from "./resource.ts";
 
-export const hookRoutes: Route[] = [];
+const HOOKS = "/api/v1/hooks";
+const DELIVERY = `${HOOKS}/:id/deliveries/:delivery_id`;
+
+const deliverySchema = z.object({
+  id: z.string(),
+  event: z.enum(HOOK_EVENTS),
+  session_id: z.string().nullable(),
+  status: z.enum(JOB_STATUSES),
+  /** The latest, oldest first. */
+  attempts: z.array(jobAttemptSchema),
+  next_attempt_at: z.iso.datetime().nullable(),
+  created_at: z.iso.datetime(),
+});
+
+const payloadOf = ({ store }: Gateway, { sealed }: JobRow): EventPayload => JSON.parse(store.keyring.open(sealed));
+
+function shownDelivery(gateway: Gateway, job: JobRow): z.infer<typeof deliverySchema> {
+  const { id, session_id, status, log, due_at, created_at } = job;
+  const { event } = payloadOf(gateway, job);
+  return { id, event, session_id, status, attempts: JSON.parse(log), next_attempt_at: due_at, created_at };
+}
+
+async function jobOf({ gateway, params }: Pick<RouteInput<unknown, unknown>, "gateway" | "params">): Promise<JobRow> {
+  const { id = "", delivery_id = "" } = params;
+  const job = await findJob(gateway.store.database, delivery_id);
+  if (job?.receiver !== receiverOf(gateway.hooks.get(id).shown.id)) throw notFound("delivery", delivery_id);
+  return job;
+}
+
+const create = defineRoute({
+  method: "POST",
+  url: HOOKS,
+  summary: "Subscribe a URL to events. Its signing secret is returned this once",
+  access: "admin",
+  status: 201,
+  body: newHookSchema,
+  data: shownHookSchema.extend({ signing_secret: z.string() }),
+  async handle({ gateway, body, findings, page }) {
+    const { shown, signingSecret } = await gateway.hooks.create(body, findings);
+    const created = { ...shown, signing_secret: signingSecret };
+    // Telenow's clients look for these fields beside `data`.
+    Object.assign(page, created);
+    return created;
+  },
+});
+
+const list = defineRoute({
+  method: "GET",
+  url: HOOKS,
+  summary: "List the subscriptions",
+  access: "read",
+  query: z.strictObject({ source: textParameter.optional() }),
+  data: z.array(shownHookSchema),
+  async handle({ gateway, query, page }) {
+    const hooks = gateway.hooks.all
+      .map(({ shown }) => shown)
+      .filter(({ source }) => !query.source || source === query.source);
+    // Telenow's clients look for these fields beside `data`.
+    Object.assign(page, { hooks, total: hooks.length });
+    return hooks;
+  },
+});
+
+const read = defineRoute({
+  method: "GET",
+  url: `${HOOKS}/:id`,
+  summary: "Read a subscription",
+  access: "read",
+  data: shownHookSchema,
+  handle: async ({ gateway, params }) => gateway.hooks.get(params.id ?? "").shown,
+});
+
+const update = defineRoute({
+  method: "PATCH",
+  url: `${HOOKS}/:id`,
+  summary: "Change a subscription. Deliveries that are waiting follow the change",
+  access: "admin",
+  body: hookChangeSchema,
+  data: shownHookSchema,
+  handle: async ({ gateway, params, body, findings }) =>
+    (await gateway.hooks.update(params.id ?? "", body, findings)).shown,
+});
+
+const remove = defineRoute({
+  method: "DELETE",
+  url: `${HOOKS}/:id`,
+  summary: "Delete a subscription and its deliveries",
+  access: "admin",
+  data: deletedSchema,
+  async handle({ gateway, params: { id = "" } }) {
+    await gateway.hooks.delete(id);
+    return { id, deleted: true as const };
+  },
+});
+
+const deliveries = defineRoute({
+  method: "GET",
+  url: `${HOOKS}/:id/deliveries`,
+  summary: "List a subscription's deliveries, the newest first",
+  access: "read",
+  query: pageQuerySchema.extend({
+    status: listParameter(z.enum(JOB_STATUSES)).optional(),
+    session_id: textParameter.optional(),
+  }),
+  data: z.array(deliverySchema),
+  async handle(input) {
+    const { gateway, params, query } = input;
+    const receiver = receiverOf(gateway.hooks.get(params.id ?? "").shown.id);
+    const jobs = await readPage(input, (page) => listJobs(gateway.store.database, { ...query, receiver }, page));
+    return jobs.map((job) => shownDelivery(gateway, job));
+  },
+});
+
+const delivery = defineRoute({
+  method: "GET",
+  url: DELIVERY,
+  summary: "Read a delivery, with its body",
+  access: "read",
+  data: deliverySchema.extend({ body: z.record(z.string(), z.unknown()).optional() }),
+  async handle(input) {
+    const { gateway, params } = input;
+    const job = await jobOf(input);
+    const event = { id: job.id, sessionId: job.session_id ?? undefined, payload: payloadOf(gateway, job) };
+    const body = await eventBody(gateway.store, gateway.hooks.get(params.id ?? ""), event);
+    return { ...shownDelivery(gateway, job), body };
+  },
+});
+
+const resend = defineRoute({
+  method: "POST",
+  url: `${DELIVERY}/resend`,
+  summary: "Send a delivery again, under the same id",
+  access: "admin",
+  status: 202,
+  data: deliverySchema,
+  async handle(input) {
+    const { gateway, params } = input;
+    const job = await jobOf(input);
+    if (!gateway.hooks.get(params.id ?? "").shown.enabled)
+      throw new GatewayError("conflict", { problem: "The hook is disabled.", fix: "Set enabled to true first." });
+    await gateway.outbox.resend(job);
+    return shownDelivery(gateway, await jobOf(input));
+  },
+});
+
+export const hookRoutes = [create, list, read, update, remove, deliveries, delivery, resend];

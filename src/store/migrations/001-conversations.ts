@@ -52,6 +52,7 @@ export const conversations: Migration = {
       .addColumn("end_reason", "text")
       .addColumn("created_at", "text", required)
       .addColumn("ended_at", "text")
+      .addColumn("summary", "text")
       .execute();
     await schema.createIndex("sessions_by_status").on("sessions").columns(["status", "channel", "id"]).execute();
     await schema

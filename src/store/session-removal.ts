@@ -1,0 +1,57 @@
+import type { Channel } from "../definitions/caller.ts";
+import type { JournalStep } from "./journal.ts";
+import { firstSessionIdAt } from "./session-id.ts";
+import type { Database } from "./tables.ts";
+
+/** Deletes all that is stored of these sessions. */
+export function deleteSessions(ids: readonly string[]): JournalStep {
+  return async (transaction) => {
+    for (const table of ["outbox", "tool_calls", "entries", "session_states"] as const)
+      await transaction.deleteFrom(table).where("session_id", "in", ids).execute();
+    const deleted = await transaction.deleteFrom("sessions").where("id", "in", ids).returning("fetched_hash").execute();
+    const hashes = deleted.flatMap(({ fetched_hash }) => fetched_hash ?? []);
+    if (hashes.length === 0) return;
+    // A document that was served for one caller may well be about them.
+    await transaction
+      .deleteFrom("fetched_definitions")
+      .where("hash", "in", hashes)
+      .where(({ exists, not, selectFrom }) =>
+        not(exists(selectFrom("sessions").select("id").whereRef("fetched_hash", "=", "fetched_definitions.hash"))),
+      )
+      .execute();
+  };
+}
+
+export async function endedBefore(database: Database, cutoff: Date, limit: number): Promise<string[]> {
+  const rows = await database
+    .selectFrom("sessions")
+    .select("id")
+    .where("id", "<", firstSessionIdAt(cutoff.getTime()))
+    .where("ended_at", "<", cutoff.toISOString())
+    .orderBy("id")
+    .limit(limit)
+    .execute();
+  return rows.map(({ id }) => id);
+}
+
+/** Open sessions in which nothing has been saved since `cutoff`, in the order of their ids. */
+export async function idleSince(
+  database: Database,
+  channel: Channel,
+  cutoff: Date,
+  { after, limit }: { after: string; limit: number },
+): Promise<string[]> {
+  const rows = await database
+    .selectFrom("sessions")
+    .innerJoin("session_states", "session_id", "id")
+    .select("id")
+    .where("status", "=", "active")
+    .where("channel", "=", channel)
+    .where("id", ">", after)
+    .where("id", "<", firstSessionIdAt(cutoff.getTime()))
+    .where("updated_at", "<", cutoff.toISOString())
+    .orderBy("id")
+    .limit(limit)
+    .execute();
+  return rows.map(({ id }) => id);
+}
