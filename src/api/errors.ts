@@ -17,6 +17,7 @@ const STATUS_OF: Record<ErrorCode, number> = {
   bad_setting: 500,
   internal_error: 500,
   model_failed: 502,
+  speech_failed: 502,
   agent_unreachable: 424,
   store_unavailable: 503,
 };

@@ -16,6 +16,7 @@ export type ErrorCode =
   | "bad_setting"
   | "provider_not_configured"
   | "model_failed"
+  | "speech_failed"
   | "agent_unreachable"
   | "store_unavailable"
   | "internal_error";

@@ -1,10 +1,18 @@
 import { lookup } from "node:dns/promises";
-import { Agent, type Dispatcher, Pool } from "undici";
+import { Agent, buildConnector, type Dispatcher, Pool } from "undici";
 import { EgressError } from "./errors.ts";
 import { exchange, type OutboundRequest, type Reply } from "./exchange.ts";
-import { admittedAddresses, CONNECT_OPTIONS, guardedConnector, type Resolver } from "./guard.ts";
+import { admittedAddresses, CONNECT_OPTIONS, guardedConnector, guardedLookup, type Resolver } from "./guard.ts";
 import { AddressPolicy } from "./policy.ts";
 import { type RedirectOptions, redirected } from "./redirects.ts";
+import {
+  connectSocket,
+  type OutboundSocket,
+  refusedSocket,
+  type SocketListener,
+  type SocketRequest,
+} from "./socket.ts";
+import { IDLE_CONNECTION_MS, SpareConnections } from "./spare-connections.ts";
 
 export interface EgressRequest extends OutboundRequest, RedirectOptions {
   /** Skips the guard. Only for a URL from the operator's own settings. */
@@ -19,7 +27,13 @@ export class Egress {
   readonly policy: AddressPolicy;
   readonly #resolve: Resolver;
   readonly #guarded: Dispatcher;
-  readonly #trusted: Dispatcher = new Agent({ ...POOL_OPTIONS, connect: CONNECT_OPTIONS });
+  readonly #spares = new SpareConnections(buildConnector(CONNECT_OPTIONS));
+  // undici's default of four seconds is shorter than a caller's turn, so each answer would begin with a handshake.
+  readonly #trusted: Dispatcher = new Agent({
+    ...POOL_OPTIONS,
+    keepAliveTimeout: IDLE_CONNECTION_MS,
+    connect: this.#spares.connector,
+  });
 
   constructor(allowlist: readonly string[], resolve: Resolver = (hostname) => lookup(hostname, { all: true })) {
     this.policy = new AddressPolicy(allowlist);
@@ -35,6 +49,19 @@ export class Egress {
     return request.maxRedirects ? this.#follow(request, request.maxRedirects) : this.#sendOnce(request);
   }
 
+  /** Connects ahead of a `trusted` request, and sends nothing. */
+  warm(url: URL): void {
+    this.#spares.open(url);
+  }
+
+  /** A WebSocket, under the same guard as a request. Whoever opens it closes it. */
+  openSocket(request: SocketRequest, listener: SocketListener): OutboundSocket {
+    if (request.trusted) return connectSocket(request, listener, undefined);
+    const refusal = this.policy.refuseUrl(request.url);
+    if (refusal) return refusedSocket(new EgressError("blocked", refusal), listener);
+    return connectSocket(request, listener, guardedLookup(request.url, this.policy, this.#resolve));
+  }
+
   /** Why a URL could not be reached now, or undefined. Resolves its name, but sends nothing. */
   async refusalOf(url: URL): Promise<EgressError | undefined> {
     const refusal = this.policy.refuseUrl(url);
@@ -47,6 +74,7 @@ export class Egress {
   }
 
   async close(): Promise<void> {
+    this.#spares.close();
     await Promise.all([this.#guarded.destroy(), this.#trusted.destroy()]);
   }
 

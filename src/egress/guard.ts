@@ -29,16 +29,19 @@ export async function admittedAddresses(
  * Checks names inside the socket's own lookup, so the address checked is the address connected to.
  * An IP literal skips the lookup; `AddressPolicy.refuseUrl` has judged it before any request is dispatched.
  */
-export function guardedConnector(
-  destination: Destination,
-  policy: AddressPolicy,
-  resolve: Resolver,
-): buildConnector.connector {
-  const lookup: LookupFunction = (_hostname, _options, done) => {
+export function guardedLookup(destination: Destination, policy: AddressPolicy, resolve: Resolver): LookupFunction {
+  return (_hostname, _options, done) => {
     admittedAddresses(destination, policy, resolve).then(
       (addresses) => done(null, addresses),
       (error: EgressError) => done(error, []),
     );
   };
-  return buildConnector({ ...CONNECT_OPTIONS, lookup });
+}
+
+export function guardedConnector(
+  destination: Destination,
+  policy: AddressPolicy,
+  resolve: Resolver,
+): buildConnector.connector {
+  return buildConnector({ ...CONNECT_OPTIONS, lookup: guardedLookup(destination, policy, resolve) });
 }

@@ -1,0 +1,154 @@
+import type { Finding } from "../../definitions/finding.ts";
+import type { SpeechChoice, SpeechService } from "../../definitions/speech.ts";
+import type { Settings } from "../language/choice.ts";
+import { recognitionModel } from "./local/catalogue.ts";
+import { auraVoice, elevenLabsId, openAiVoice, ownerOf, PIPER_VOICE } from "./voice-names.ts";
+
+export type Role = "transcriber" | "voice";
+export type Vendor = "deepgram" | "elevenlabs" | "openai";
+
+export interface Service {
+  role: Role;
+  provider: Vendor;
+  /** Absent: the default for the call's language. */
+  name: string | undefined;
+  model: string | undefined;
+  /** Routes are appended to it. */
+  baseUrl: string;
+  /** The operator has not pointed it at another server. */
+  isVendors: boolean;
+  key: string | undefined;
+  keySetting: string;
+  urlSetting: string;
+}
+
+export type Resolution =
+  | { kind: "hosted"; service: Service }
+  | { kind: "local"; name: string | undefined }
+  | { kind: "unusable"; problem: string; fix: string };
+
+const BASE_URLS: Record<Vendor, string> = {
+  deepgram: "https://api.deepgram.com",
+  elevenlabs: "https://api.elevenlabs.io",
+  openai: "https://api.openai.com/v1",
+};
+/** Best first. */
+const VENDORS: Record<Role, readonly Vendor[]> = {
+  transcriber: ["deepgram", "openai"],
+  voice: ["elevenlabs", "deepgram", "openai"],
+};
+const ALIASES = new Map([
+  ["11labs", "elevenlabs"],
+  ["whisper", "openai"],
+  ["piper", "local"],
+]);
+/** SignalWire writes `engine.voice:model` and `engine:model`, Retell `engine-Voice`. */
+const WITH_ENGINE =
+  /^(elevenlabs|11labs|deepgram|openai|local|gcloud|polly|amazon|azure|rime|cartesia|inworld)[.:-]([^:]+)(?::(.+))?$/i;
+
+function setting(env: Settings, name: string): string | undefined {
+  return env[name]?.trim() || undefined;
+}
+
+function atVendor(role: Role, provider: Vendor, env: Settings): Resolution {
+  const keySetting = `${provider.toUpperCase()}_API_KEY`;
+  const urlSetting = `${provider.toUpperCase()}_BASE_URL`;
+  const key = setting(env, keySetting);
+  const given = setting(env, urlSetting)?.replace(/^ws/i, "http");
+  if (!key && !given) {
+    const fix = `Set ${keySetting}, or ${urlSetting} for a server that needs no key.`;
+    return { kind: "unusable", problem: `The ${role} provider "${provider}" is not set up.`, fix };
+  }
+  if (given && !(/^https?:\/\//i.test(given) && URL.canParse(given))) {
+    const fix = `Write it like ${BASE_URLS[provider]}.`;
+    return { kind: "unusable", problem: `${urlSetting} is not an HTTP URL.`, fix };
+  }
+  const { origin, pathname } = new URL(given ?? BASE_URLS[provider]);
+  const route = provider === "openai" ? /(\/chat\/completions)?\/*$/ : /(\/v[12](\/listen|\/speak)?)?\/*$/;
+  const baseUrl = origin + pathname.replace(route, "");
+  const isVendors = baseUrl === BASE_URLS[provider];
+  const service = { role, provider, name: undefined, model: undefined, baseUrl, isVendors, key };
+  return { kind: "hosted", service: { ...service, keySetting, urlSetting } };
+}
+
+function firstSetUp(role: Role, env: Settings): Resolution {
+  const vendor = VENDORS[role].find((name) =>
+    ["API_KEY", "BASE_URL"].some((suffix) => setting(env, `${name.toUpperCase()}_${suffix}`)),
+  );
+  return vendor ? atVendor(role, vendor, env) : { kind: "local", name: undefined };
+}
+
+function spelledOut(role: Role, choice: SpeechChoice): SpeechChoice {
+  const given = (choice.name ?? (role === "transcriber" ? choice.model : undefined))?.trim() || undefined;
+  const [, engine, name = given, model = choice.model] = WITH_ENGINE.exec(given ?? "") ?? [];
+  const provider = (choice.provider || engine)?.toLowerCase().replace(/[\s_-]/g, "");
+  return { provider: ALIASES.get(provider ?? "") ?? provider, name, model };
+}
+
+/** The name as the service spells it, or undefined if it cannot be one of its own. */
+function nameAt(role: Role, found: Resolution, name: string, model: string | undefined): string | undefined {
+  if (found.kind !== "hosted")
+    return (role === "voice" ? PIPER_VOICE.test(name) : recognitionModel(name)) ? name : undefined;
+  const { provider, isVendors } = found.service;
+  if (role === "transcriber") return provider === "deepgram" ? name.toLowerCase() : name;
+  if (provider === "deepgram") return auraVoice(name, model);
+  if (provider === "openai") return openAiVoice(name) ?? (isVendors ? undefined : name);
+  return elevenLabsId(name) ?? name;
+}
+
+type Warn = (field: keyof SpeechChoice, message: string) => void;
+
+function resolve(role: Role, choice: SpeechChoice, env: Settings, warn: Warn): Resolution {
+  const { provider, name, model } = spelledOut(role, choice);
+  const at = (wanted: string | undefined): Resolution | undefined => {
+    const vendor = VENDORS[role].find((known) => known === wanted);
+    return wanted === "local" ? { kind: "local", name: undefined } : vendor && atVendor(role, vendor, env);
+  };
+  const owner = provider ?? (name && ownerOf(role, name));
+  const owners = at(owner);
+  if (provider && !owners) {
+    const supported = [...VENDORS[role], "local"].join(", ");
+    const message = `The ${role} provider "${provider}" is not supported, so the default ${role} is used.`;
+    warn(choice.provider ? "provider" : "name", `${message} Choose one of ${supported}.`);
+    return firstSetUp(role, env);
+  }
+  // A bare name is only a wish: its owner serves it if it is set up.
+  const found = owners && (provider || owners.kind !== "unusable") ? owners : firstSetUp(role, env);
+  if (found.kind === "unusable") return found;
+  const isMeant = found === owners;
+  const spelled = name && isMeant ? nameAt(role, found, name, model) : undefined;
+  if (name && !spelled) {
+    const fix = isMeant ? "Check its spelling." : "Name its provider, and set that provider up.";
+    warn("name", `The ${role} "${name}" is not available, so the default ${role} is used. ${fix}`);
+  }
+  if (found.kind === "local") return { kind: "local", name: spelled };
+  if (spelled && found.service.provider === "elevenlabs" && !elevenLabsId(spelled)) {
+    const risk = "will be looked up in the ElevenLabs account, and the default is used if it is not there";
+    warn("name", `The voice "${name}" ${risk}. Give its id to be sure.`);
+  }
+  return { kind: "hosted", service: { ...found.service, name: spelled, model: isMeant || !name ? model : undefined } };
+}
+
+export interface Resolved {
+  /** The first choice and then its fallbacks. */
+  resolutions: Resolution[];
+  findings: Finding[];
+}
+
+export function resolveRole(role: Role, definition: SpeechService | undefined, env: Settings): Resolved {
+  const findings: Finding[] = [];
+  const resolutions = [definition ?? {}, ...(definition?.fallbacks ?? [])].map((choice, position) => {
+    const path = position === 0 ? role : `${role}.fallbacks[${position - 1}]`;
+    const warn: Warn = (field, message) => findings.push({ level: "warning", path: `${path}.${field}`, message });
+    const resolution = resolve(role, choice, env, warn);
+    if (resolution.kind === "unusable") warn("provider", `${resolution.problem} ${resolution.fix}`);
+    return resolution;
+  });
+  const [first] = resolutions;
+  const isUnasked = first?.kind === "hosted" && spelledOut(role, definition ?? {}).provider !== first.service.provider;
+  // OPENAI_BASE_URL is often set for a server of language models, such as Ollama, that has no audio routes.
+  if (isUnasked && first.service.provider === "openai" && !first.service.isVendors) {
+    resolutions.push({ kind: "local", name: undefined });
+  }
+  return { resolutions, findings };
+}

@@ -1,0 +1,63 @@
+import { asText, type JsonObject } from "../../definitions/json.ts";
+import type { Egress } from "../../egress/egress.ts";
+import type { ListenOptions } from "../../voice/ports.ts";
+import type { Service } from "./choice.ts";
+import { deepgramFormat, deepgramTerms, millisecondsOf, openDeepgramSocket } from "./deepgram-socket.ts";
+import type { LinkListener, Recogniser } from "./link.ts";
+import { primaryLanguage } from "./voice-names.ts";
+
+/** Below the 0.7 at which the service ends a turn, so that the answer can be drafted first. */
+const EAGER_THRESHOLD = 0.5;
+/** A turn is announced only once its first word is out, so that much audio before an idle update may be speech. */
+const ANNOUNCED_WITHIN_MS = 1500;
+
+function timeoutMs({ endpointMs }: ListenOptions): number {
+  return Math.min(Math.max(endpointMs, 500), 10_000);
+}
+
+function queryOf(name: string, options: ListenOptions): URLSearchParams {
+  const language = primaryLanguage(options.language);
+  const model = /^flux(-general)?$/.test(name) ? `flux-general-${language === "en" ? "en" : "multi"}` : name;
+  const query = new URLSearchParams({
+    model,
+    ...deepgramFormat(options.format),
+    eager_eot_threshold: String(EAGER_THRESHOLD),
+    eot_timeout_ms: String(timeoutMs(options)),
+  });
+  if (language && model.endsWith("-multi")) query.set("language_hint", language);
+  for (const term of deepgramTerms(options.hints)) query.append("keyterm", term);
+  return query;
+}
+
+function turnReader(listener: LinkListener): (message: JsonObject) => void {
+  let latest = "";
+  return ({ type, event, transcript, audio_window_end }) => {
+    if (type !== "TurnInfo") return;
+    const text = asText(transcript).trim();
+    const endMs = millisecondsOf(audio_window_end);
+    const isNews = text !== latest || event !== "Update";
+    latest = event === "EndOfTurn" ? "" : text;
+    if (event === "EndOfTurn") listener.onFinal(text, endMs);
+    else if (event === "StartOfTurn") listener.onSpeechStart();
+    else if (!text && endMs !== undefined) listener.onSettled("", endMs - ANNOUNCED_WITHIN_MS);
+    if (latest && isNews) listener.onInterim(text, event === "EagerEndOfTurn");
+  };
+}
+
+/** Deepgram's /v2/listen, whose model judges from the words when a turn is over. */
+export function deepgramFlux(service: Service, egress: Egress): Recogniser {
+  return (options, listener) => {
+    const query = queryOf(service.name ?? "flux", options);
+    const connection = { service, route: "/v2/listen", query, onMessage: turnReader(listener) };
+    const socket = openDeepgramSocket(egress, connection, listener);
+    return {
+      write: socket.send,
+      update(changed) {
+        const thresholds = { eot_timeout_ms: timeoutMs(changed) };
+        socket.send(JSON.stringify({ type: "Configure", thresholds, keyterms: deepgramTerms(changed.hints) }));
+        return true;
+      },
+      close: socket.close,
+    };
+  };
+}

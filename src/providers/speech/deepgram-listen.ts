@@ -1,0 +1,121 @@
+import { asText, isJsonObject, type JsonObject } from "../../definitions/json.ts";
+import type { Egress } from "../../egress/egress.ts";
+import type { ListenOptions } from "../../voice/ports.ts";
+import type { Service } from "./choice.ts";
+import { deepgramFormat, deepgramTerms, millisecondsOf, openDeepgramSocket } from "./deepgram-socket.ts";
+import { joinWords, type LinkListener, type Recogniser } from "./link.ts";
+import { primaryLanguage } from "./voice-names.ts";
+
+const DEFAULT_MODEL = "nova-3";
+/** The service hangs up after ten seconds with neither audio nor this. */
+const KEEP_ALIVE_MS = 4000;
+/** Noise can keep `speech_final` from ever coming. A gap between words, this much longer, ends the utterance too. */
+const WORD_GAP_MARGIN_MS = 300;
+const WORD_GAP_RANGE_MS = [1000, 5000] as const;
+/** Any other region, such as that of de-DE, is refused. */
+const REGIONAL = "en-US en-AU en-GB en-IN en-NZ es-419 fr-CA de-CH nl-BE pt-BR pt-PT zh-CN zh-TW zh-HK".split(" ");
+
+function wordGapMs(endpointMs: number): number {
+  return Math.max(WORD_GAP_RANGE_MS[0], endpointMs + WORD_GAP_MARGIN_MS);
+}
+
+function queryOf(model: string, { format, language, hints, endpointMs }: ListenOptions): URLSearchParams {
+  const regional = REGIONAL.find((tag) => tag.toLowerCase() === language.toLowerCase().replace("_", "-"));
+  const query = new URLSearchParams({
+    model,
+    ...deepgramFormat(format),
+    channels: "1",
+    language: regional ?? primaryLanguage(language) ?? "multi",
+    interim_results: "true",
+    endpointing: String(endpointMs),
+    vad_events: "true",
+    smart_format: "true",
+    // Otherwise formatting holds back a result that ends in a number, for up to three seconds.
+    no_delay: "true",
+  });
+  if (wordGapMs(endpointMs) <= WORD_GAP_RANGE_MS[1]) query.set("utterance_end_ms", String(wordGapMs(endpointMs)));
+  // Each family of models refuses the other's parameter.
+  const parameter = /^(nova(-2|-general|-phonecall|$)|enhanced|base)/.test(model) ? "keywords" : "keyterm";
+  for (const term of deepgramTerms(hints)) query.append(parameter, term);
+  return query;
+}
+
+/** Puts an utterance together from the pieces that the service finalises one by one. */
+class ResultReader {
+  readonly #listener: LinkListener;
+  readonly #wordGapMs: number;
+  #settled = "";
+  #settledUntilMs: number | undefined;
+  #hasUnsettledWords = false;
+  /** When the latest sound or settled word came; undefined between utterances. */
+  #activeAtMs: number | undefined;
+
+  constructor(listener: LinkListener, endpointMs: number) {
+    this.#listener = listener;
+    this.#wordGapMs = wordGapMs(endpointMs);
+  }
+
+  read(message: JsonObject): void {
+    if (message.type === "SpeechStarted") {
+      this.#activeAtMs = millisecondsOf(message.timestamp) ?? 0;
+      this.#listener.onSpeechStart();
+    } else if (message.type === "UtteranceEnd") {
+      // It can trail a `speech_final`, by when the next utterance may have begun.
+      if (this.#settled && !this.#hasUnsettledWords) this.#finish();
+    } else if (isJsonObject(message.channel) && Array.isArray(message.channel.alternatives)) {
+      const [best] = message.channel.alternatives;
+      this.#readResult(isJsonObject(best) ? asText(best.transcript).trim() : "", message);
+    }
+  }
+
+  #readResult(words: string, { is_final, speech_final, start, duration }: JsonObject): void {
+    const text = joinWords(this.#settled, words);
+    const endMs = millisecondsOf(Number(start) + Number(duration));
+    if (words) this.#activeAtMs = endMs ?? 0;
+    if (!is_final && !speech_final) {
+      this.#hasUnsettledWords = words !== "";
+      if (words) this.#listener.onInterim(text, false);
+      return;
+    }
+    this.#settled = text;
+    this.#hasUnsettledWords = false;
+    this.#settledUntilMs = endMs;
+    if (endMs !== undefined) this.#listener.onSettled(text, endMs);
+    if (this.#activeAtMs === undefined) return;
+    if (speech_final || (endMs ?? 0) - this.#activeAtMs >= this.#wordGapMs) this.#finish();
+    else if (words) this.#listener.onInterim(text, true);
+  }
+
+  #finish(): void {
+    const text = this.#settled;
+    this.#settled = "";
+    this.#activeAtMs = undefined;
+    this.#listener.onFinal(text, this.#settledUntilMs);
+  }
+}
+
+/** Deepgram's /v1/listen, for the Nova models. */
+export function deepgramListen(service: Service, egress: Egress): Recogniser {
+  return (options, listener) => {
+    const reader = new ResultReader(listener, options.endpointMs);
+    const query = queryOf(service.name ?? DEFAULT_MODEL, options);
+    const onMessage = (message: JsonObject): void => reader.read(message);
+    const socket = openDeepgramSocket(egress, { service, route: "/v1/listen", query, onMessage }, listener);
+    let isIdle = true;
+    const keepAlive = setInterval(() => {
+      if (isIdle) socket.send('{"type":"KeepAlive"}');
+      isIdle = true;
+    }, KEEP_ALIVE_MS);
+    return {
+      write(audio) {
+        isIdle = false;
+        socket.send(audio);
+      },
+      update: () => false,
+      close() {
+        clearInterval(keepAlive);
+        socket.close();
+      },
+    };
+  };
+}

@@ -1,0 +1,87 @@
+import { GatewayError } from "../../definitions/errors.ts";
+import type { Finding } from "../../definitions/finding.ts";
+import type { SpeechService } from "../../definitions/speech.ts";
+import type { Egress } from "../../egress/egress.ts";
+import type { Synthesiser, Transcriber } from "../../voice/ports.ts";
+import type { Settings } from "../language/choice.ts";
+import { type Resolution, type Role, resolveRole } from "./choice.ts";
+import { ClipLink } from "./clip-link.ts";
+import { deepgramFlux } from "./deepgram-flux.ts";
+import { deepgramListen } from "./deepgram-listen.ts";
+import { FallbackVoice } from "./fallback-voice.ts";
+import { HostedVoice } from "./hosted-voice.ts";
+import type { Recogniser } from "./link.ts";
+import { type LocalOptions, localRecogniser, localVoice } from "./local/local-speech.ts";
+import { openAiTranscription } from "./openai-transcription.ts";
+import { ResilientStream } from "./resilient-stream.ts";
+import { RestingList } from "./resting-list.ts";
+
+export { closeLocalSpeech } from "./local/local-speech.ts";
+
+/** An assistant is one. */
+export interface SpeechChoices {
+  transcriber?: SpeechService;
+  voice?: SpeechService;
+}
+
+export interface SpeechOptions extends LocalOptions {
+  env: Settings;
+  egress: Egress;
+  /** An agent whose provider is not set up gets the default, and a notice, instead of an error. */
+  fallBackToLocal?: boolean;
+}
+
+export interface SpeechServices {
+  transcriber: Transcriber;
+  synthesiser: Synthesiser;
+}
+
+type Usable = Exclude<Resolution, { kind: "unusable" }>;
+
+function usableFor(role: Role, choices: SpeechChoices, options: SpeechOptions): Usable[] {
+  const { resolutions } = resolveRole(role, choices[role], options.env);
+  const usable = resolutions.filter((resolution) => resolution.kind !== "unusable");
+  const [first] = resolutions;
+  if (first?.kind !== "unusable") return usable;
+  const error = new GatewayError("provider_not_configured", first);
+  if (!options.fallBackToLocal) throw error;
+  options.notify(`${error.message} Using ${usable.length > 0 ? "its fallback" : `the local ${role}`} instead.`);
+  return usable.length > 0 ? usable : [{ kind: "local", name: undefined }];
+}
+
+function recogniserOf(usable: Usable, options: SpeechOptions): Recogniser {
+  if (usable.kind === "hosted" && usable.service.provider === "deepgram") {
+    const protocol = usable.service.name?.startsWith("flux") ? deepgramFlux : deepgramListen;
+    return protocol(usable.service, options.egress);
+  }
+  const clips =
+    usable.kind === "local"
+      ? localRecogniser(usable.name, options)
+      : openAiTranscription(usable.service, options.egress);
+  return (listenOptions, listener) => new ClipLink(clips, listenOptions, listener);
+}
+
+function voiceOf(usable: Usable, options: SpeechOptions): Synthesiser {
+  return usable.kind === "local"
+    ? localVoice(usable.name, options)
+    : new HostedVoice(usable.service, options.egress, options.notify);
+}
+
+/**
+ * Opens nothing yet. Keep the result for all calls of a version, which then share what it learns about outages.
+ * Throws `provider_not_configured`, naming the setting.
+ */
+export function openSpeechServices(choices: SpeechChoices, options: SpeechOptions): SpeechServices {
+  const recognisers = new RestingList(
+    usableFor("transcriber", choices, options).map((usable) => recogniserOf(usable, options)),
+  );
+  return {
+    transcriber: { listen: (listenOptions, listener) => new ResilientStream(recognisers, listenOptions, listener) },
+    synthesiser: new FallbackVoice(usableFor("voice", choices, options).map((usable) => voiceOf(usable, options))),
+  };
+}
+
+/** Offline. A provider that is not set up is a warning, because the agent can still chat. */
+export function speechFindings(choices: SpeechChoices, env: Settings): Finding[] {
+  return (["transcriber", "voice"] as const).flatMap((role) => resolveRole(role, choices[role], env).findings);
+}

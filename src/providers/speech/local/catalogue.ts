@@ -1,0 +1,38 @@
+import type { HubFile } from "../../model-hub.ts";
+import { PIPER_VOICE, primaryLanguage } from "../voice-names.ts";
+
+export interface RecognitionModel {
+  family: "moonshine" | "whisper";
+  repository: string;
+}
+
+/** Tells speech from other sound. */
+export const DETECTOR: HubFile = { repository: "onnx-community/pyannote-segmentation-3.0", path: "onnx/model.onnx" };
+
+export function recognitionModel(name: string): RecognitionModel | undefined {
+  if (/^moonshine-(tiny|base)$/.test(name)) return { family: "moonshine", repository: `onnx-community/${name}-ONNX` };
+  if (/^whisper-(tiny|base|small)$/.test(name)) return { family: "whisper", repository: `onnx-community/${name}` };
+  return undefined;
+}
+
+/** Moonshine's work grows with the clip, where Whisper always hears 30 seconds; but it knows only English. */
+export function defaultRecognitionModel(language: string): string {
+  return primaryLanguage(language) === "en" ? "moonshine-base" : "whisper-base";
+}
+
+export const DEFAULT_VOICE = "en_US-ljspeech-medium";
+
+/** The model; its description is beside it, with `.json` added. */
+export function voiceFile(name: string): HubFile {
+  const [, language, region, speaker, quality] = PIPER_VOICE.exec(name) ?? [];
+  const path = `${language}/${language}_${region}/${speaker}/${quality}/${name}.onnx`;
+  return { repository: "rhasspy/piper-voices", path };
+}
+
+/** The 8-bit weights are a quarter of the download, and faster on a CPU. */
+export const RECOGNITION_FILES = {
+  config: "config.json",
+  tokenizer: "tokenizer.json",
+  encoder: "onnx/encoder_model_quantized.onnx",
+  decoder: "onnx/decoder_model_merged_quantized.onnx",
+};

@@ -1,0 +1,50 @@
+import { randomUUID } from "node:crypto";
+import { isJsonObject, parseJson } from "../../definitions/json.ts";
+import type { Egress } from "../../egress/egress.ts";
+import { isSuccess } from "../../egress/exchange.ts";
+import { convertAudio } from "../../voice/audio/converter.ts";
+import { writeWav } from "../../voice/audio/wav.ts";
+import type { Service } from "./choice.ts";
+import type { ClipRecogniser } from "./clip-link.ts";
+import { failureOf, statusFailure } from "./failure.ts";
+import { bearerHeaders, sendToService } from "./hosted-request.ts";
+import { hintsWithin } from "./link.ts";
+import { primaryLanguage } from "./voice-names.ts";
+
+/** Whisper reads 224 tokens of a prompt. */
+const MAX_PROMPT_BYTES = 600;
+/** The one format that every compatible server reads. */
+const UPLOAD_FORMAT = { encoding: "pcm16", sampleRate: 16_000 } as const;
+
+function multipart(boundary: string, fields: Record<string, string | undefined>, wav: Uint8Array): Buffer {
+  const opening = (name: string): string => `--${boundary}\r\nContent-Disposition: form-data; name="${name}"`;
+  const parts = Object.entries(fields).map(([name, value]) => (value ? `${opening(name)}\r\n\r\n${value}\r\n` : ""));
+  const head = `${parts.join("")}${opening("file")}; filename="speech.wav"\r\nContent-Type: audio/wav\r\n\r\n`;
+  return Buffer.concat([Buffer.from(head), wav, Buffer.from(`\r\n--${boundary}--\r\n`)]);
+}
+
+/** POST /audio/transcriptions, as OpenAI, Groq, vLLM and the Whisper servers have it. */
+export function openAiTranscription(service: Service, egress: Egress): ClipRecogniser {
+  const url = new URL(`${service.baseUrl}/audio/transcriptions`);
+  const model = service.name ?? (service.isVendors ? "gpt-4o-mini-transcribe" : "whisper-1");
+  return {
+    prepare: async () => egress.warm(url),
+    async transcribe(audio, { format, language, hints }, signal) {
+      const boundary = randomUUID();
+      const prompt = hintsWithin(hints, MAX_PROMPT_BYTES).join(", ");
+      const fields = { model, language: primaryLanguage(language), prompt, response_format: "json" };
+      const body = multipart(boundary, fields, writeWav(convertAudio(audio, format, UPLOAD_FORMAT), UPLOAD_FORMAT));
+      const headers = { ...bearerHeaders(service), "content-type": `multipart/form-data; boundary=${boundary}` };
+      const reply = await sendToService(egress, service, { url, method: "POST", headers, body, signal });
+      if (!isSuccess(reply.status)) throw statusFailure(reply, service);
+      const answer = parseJson(reply.body.toString());
+      const isPlain = reply.headers["content-type"]?.startsWith("text/plain");
+      const text = isJsonObject(answer) ? answer.text : isPlain && reply.body.toString();
+      if (typeof text !== "string") {
+        throw failureOf("refused", service, "answered with no transcript", `Check ${service.urlSetting}.`);
+      }
+      // Given a clip without words, these models may recite their prompt.
+      return hints.length > 1 && text.includes(prompt) ? "" : text.trim();
+    },
+  };
+}

@@ -1,0 +1,163 @@
+import { bytesIn, bytesPerMs, silence } from "../../voice/audio/samples.ts";
+import type { ListenOptions, TranscriptListener, TranscriptStream } from "../../voice/ports.ts";
+import { Attempts } from "./attempts.ts";
+import { AudioLog } from "./audio-log.ts";
+import type { SpeechFailure } from "./failure.ts";
+import { joinWords, type Link, type Recogniser } from "./link.ts";
+import type { RestingList } from "./resting-list.ts";
+
+const KEPT_AUDIO_MS = 30_000;
+const REPLAY_FRAME_MS = 100;
+const RETRY_PAUSES_MS = [100, 400, 1500, 3000];
+/** A link that lasted this long was sound, so its loss begins a new count of attempts. */
+const SOUND_AFTER_MS = 10_000;
+/** How long a new link has, beyond the endpoint, to take up an utterance that the last one left open. */
+const TAKE_UP_MS = 2000;
+const STALL_MS = 1000;
+
+interface Utterance {
+  /** Words from earlier links, whose audio is gone. */
+  carried: string;
+  /** Those and the present link's settled words. */
+  settled: string;
+  latest: string;
+  stallWatch: NodeJS.Timeout;
+}
+
+/** Keeps the audio that has not become words yet, and plays it to the next link when one breaks. */
+export class ResilientStream implements TranscriptStream {
+  readonly #recognisers: RestingList<Recogniser>;
+  readonly #listener: TranscriptListener;
+  readonly #log: AudioLog;
+  #options: ListenOptions;
+  #recogniser: Recogniser;
+  #link: Link | undefined;
+  /** Undefined until the link is open. */
+  #openedAt: number | undefined;
+  #needsNewLink = false;
+  #attempts: Attempts<Recogniser> | undefined;
+  #utterance: Utterance | undefined;
+  /** Waits to reconnect, or for a new link to take up the utterance. */
+  #timer: NodeJS.Timeout | undefined;
+  #isClosed = false;
+
+  constructor(recognisers: RestingList<Recogniser>, options: ListenOptions, listener: TranscriptListener) {
+    this.#recognisers = recognisers;
+    this.#options = options;
+    this.#listener = listener;
+    this.#log = new AudioLog(bytesIn(KEPT_AUDIO_MS, options.format));
+    this.#recogniser = recognisers.inOrder()[0] as Recogniser;
+    this.#connect();
+  }
+
+  write(audio: Uint8Array): void {
+    // To Deepgram, an empty frame is the end of the stream.
+    if (this.#isClosed || audio.length === 0) return;
+    this.#log.append(audio);
+    if (this.#openedAt !== undefined) this.#link?.write(audio);
+  }
+
+  update(changes: Partial<Pick<ListenOptions, "hints" | "endpointMs">>): void {
+    const { hints = this.#options.hints, endpointMs = this.#options.endpointMs } = changes;
+    if (endpointMs === this.#options.endpointMs && hints.join("\n") === this.#options.hints.join("\n")) return;
+    this.#options = { ...this.#options, hints, endpointMs };
+    if (!this.#link) return;
+    this.#needsNewLink ||= this.#openedAt === undefined || !this.#link.update(this.#options);
+    if (this.#needsNewLink && !this.#utterance) this.#connect();
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    clearInterval(this.#utterance?.stallWatch);
+    this.#disconnect();
+  }
+
+  #disconnect(): void {
+    clearTimeout(this.#timer);
+    this.#link?.close();
+    this.#link = this.#openedAt = undefined;
+    this.#needsNewLink = false;
+  }
+
+  #connect(): void {
+    this.#disconnect();
+    let origin = 0;
+    const positionOf = (ms: number): number => origin + ms * bytesPerMs(this.#options.format);
+    this.#link = this.#recogniser(this.#options, {
+      onOpen: () => {
+        origin = this.#log.start;
+        this.#replay();
+      },
+      onSpeechStart: () => {
+        this.#heard();
+        this.#listener.onSpeechStart();
+      },
+      onInterim: (text, isStable) => {
+        const utterance = this.#heard();
+        utterance.latest = joinWords(utterance.carried, text);
+        this.#listener.onInterim(utterance.latest, isStable);
+      },
+      onSettled: (text, untilMs) => {
+        this.#log.dropBefore(positionOf(untilMs));
+        if (this.#utterance) this.#utterance.settled = joinWords(this.#utterance.carried, text);
+      },
+      onFinal: (text, untilMs) => {
+        this.#log.dropBefore(untilMs === undefined ? this.#log.end : positionOf(untilMs));
+        this.#attempts = undefined;
+        this.#recognisers.restore(this.#recogniser);
+        this.#finish(joinWords(this.#utterance?.carried ?? "", text));
+      },
+      onBroken: (failure) => this.#recover(failure),
+    });
+  }
+
+  #replay(): void {
+    const { format, endpointMs } = this.#options;
+    const utterance = this.#utterance;
+    this.#openedAt = Date.now();
+    if (utterance) {
+      utterance.carried = utterance.settled;
+      this.#timer = setTimeout(() => this.#finish(utterance.latest), endpointMs + TAKE_UP_MS);
+    }
+    const audio = this.#log.read();
+    const step = bytesIn(REPLAY_FRAME_MS, format);
+    for (let at = 0; at < audio.length; at += step) this.#link?.write(audio.subarray(at, at + step));
+  }
+
+  #heard(): Utterance {
+    clearTimeout(this.#timer);
+    this.#utterance ??= { carried: "", settled: "", latest: "", stallWatch: this.#watchForStall() };
+    return this.#utterance;
+  }
+
+  /** A muted microphone or a carrier that suppresses silence sends nothing, and no service would hear the endpoint. */
+  #watchForStall(): NodeJS.Timeout {
+    let seen = this.#log.end;
+    return setInterval(() => {
+      if (this.#log.end === seen) this.write(silence(STALL_MS, this.#options.format));
+      seen = this.#log.end;
+    }, STALL_MS);
+  }
+
+  #finish(text: string): void {
+    clearTimeout(this.#timer);
+    clearInterval(this.#utterance?.stallWatch);
+    this.#utterance = undefined;
+    if (this.#needsNewLink) this.#connect();
+    this.#listener.onFinal(text);
+  }
+
+  #recover(failure: SpeechFailure): void {
+    const wasSound = Date.now() - (this.#openedAt ?? Infinity) > SOUND_AFTER_MS && failure.kind !== "silent";
+    this.#disconnect();
+    if (wasSound || !this.#attempts) this.#attempts = new Attempts(this.#recognisers, RETRY_PAUSES_MS);
+    const next = this.#attempts.after(this.#recogniser, failure);
+    if ("error" in next) {
+      this.close();
+      this.#listener.onFailure(next.error);
+    } else {
+      this.#recogniser = next.service;
+      this.#timer = setTimeout(() => this.#connect(), next.pauseMs);
+    }
+  }
+}
