@@ -1,0 +1,238 @@
+import { describe, expect, test } from "vitest";
+import { startFakeDeepgram } from "../support/fake-deepgram.ts";
+import { startFakeOpenAiSpeech } from "../support/fake-openai-speech.ts";
+import { cough, PHONE, quiet, spoken, WIDEBAND } from "../support/fake-speech-audio.ts";
+import { gate } from "../support/http-server.ts";
+import { openServices } from "./harness.ts";
+
+const NOVA = { provider: "deepgram", name: "nova-3" };
+const FLUX = { provider: "deepgram", name: "flux-general-en" };
+const OPENAI = { provider: "openai" };
+
+async function start(transcriber, fakeOptions = {}, listenOptions = {}) {
+  const fake = await (transcriber.provider === "openai" ? startFakeOpenAiSpeech : startFakeDeepgram)(fakeOptions);
+  return { fake, caller: openServices({ transcriber }, fake.env).listen(listenOptions) };
+}
+
+async function connection(fake, position = 0) {
+  await expect.poll(() => fake.connections[position]).toBeDefined();
+  return fake.connections[position];
+}
+
+describe.each([NOVA, FLUX, OPENAI])("$provider $name", (transcriber) => {
+  test.each([WIDEBAND, PHONE])("hears utterances in $encoding, also those from before it connected", async (format) => {
+    const { caller } = await start(transcriber, {}, { format });
+    caller.play(200, "where is", 400, "my order", 900, "thanks", 900);
+    await expect.poll(() => caller.finals).toEqual(["where is my order", "thanks"]);
+    expect(caller.starts).toBe(2);
+  });
+
+  test("gives the words before the endpoint", async () => {
+    const { caller } = await start(transcriber);
+    caller.play("book a taxi", 300);
+    await expect.poll(() => (transcriber === NOVA ? caller.interims : caller.stable)).toContain("book a taxi");
+    expect(caller.finals).toEqual([]);
+  });
+
+  test("ends an utterance when the audio stops coming", async () => {
+    const { caller } = await start(transcriber);
+    caller.play("muted now");
+    await expect.poll(() => caller.finals).toEqual(["muted now"]);
+  });
+
+  test("takes a new endpoint", async () => {
+    const { caller } = await start(transcriber);
+    caller.play("one", 900);
+    await expect.poll(() => caller.finals).toEqual(["one"]);
+    caller.stream.update({ endpointMs: 2000 });
+    caller.play("two", 1500, "three", 2200);
+    await expect.poll(() => caller.finals).toEqual(["one", "two three"]);
+  });
+
+  test("takes frames that are empty or cut inside a sample, and more hints than the service does", async () => {
+    const hints = Array.from({ length: 1000 }, (_, at) => `Straße & Söhne ${at}`);
+    const { caller, fake } = await start(transcriber, {}, { hints, language: "de-DE" });
+    caller.play("first", 900);
+    await expect.poll(() => caller.finals).toEqual(["first"]);
+    const audio = Buffer.concat([spoken("odd frames"), quiet(900)]);
+    caller.stream.write(new Uint8Array(0));
+    for (let at = 0; at < audio.length; at += 333) caller.stream.write(audio.subarray(at, at + 333));
+    await expect.poll(() => caller.finals).toEqual(["first", "odd frames"]);
+    expect(fake.refusals).toEqual([]);
+  });
+});
+
+describe("Deepgram", () => {
+  test("gets µ-law untouched, the hints, and a goodbye", async () => {
+    const { caller, fake } = await start(NOVA, {}, { format: PHONE, hints: ["Acme Ltd", "a&b"], endpointMs: 450 });
+    const audio = spoken("hello", PHONE);
+    caller.play(audio);
+    const socket = await connection(fake);
+    await expect.poll(() => Buffer.concat(socket.audio)).toEqual(audio);
+    caller.stream.close();
+    await expect.poll(() => socket.isClosed).toBe(true);
+    expect(socket.query).toMatchObject({ model: "nova-3", encoding: "mulaw", sample_rate: "8000", endpointing: "450" });
+    expect(socket.params.getAll("keyterm")).toEqual(["Acme Ltd", "a&b"]);
+    expect(socket.messages).toEqual([{ type: "CloseStream" }]);
+  });
+
+  test("older models get their hints as keywords", async () => {
+    const { fake } = await start({ ...NOVA, name: "nova-2-phonecall" }, {}, { hints: ["Acme"] });
+    expect((await connection(fake)).query.keywords).toBe("Acme");
+  });
+
+  test("pieces are joined, one ending counts, and what is not understood is passed over", async () => {
+    const { caller, fake } = await start(NOVA, { isManual: true });
+    const socket = await connection(fake);
+    const utteranceEnd = { type: "UtteranceEnd", channel: [0, 1], last_word_end: 1 };
+    for (const odd of ["not json", "null", { type: "Results" }, { channel: { alternatives: [] } }]) socket.send(odd);
+    socket.stable("my number is");
+    socket.interim("four");
+    socket.final("five");
+    socket.interim("and");
+    socket.send(utteranceEnd);
+    socket.stable("and six");
+    socket.send(utteranceEnd);
+    socket.final("");
+    socket.final("end");
+    await expect.poll(() => caller.finals).toEqual(["my number is five", "and six", "end"]);
+    expect(caller).toMatchObject({ interims: ["my number is four", "and"], stable: ["my number is", "and six"] });
+  });
+
+  test("a cough comes to no words", async () => {
+    const { caller } = await start(NOVA);
+    caller.play(cough(), 900);
+    await expect.poll(() => caller.finals).toEqual([""]);
+  });
+
+  test("a socket with no audio is kept alive", async () => {
+    const { fake } = await start(NOVA);
+    const socket = await connection(fake);
+    await expect.poll(() => socket.messages).toEqual([{ type: "KeepAlive" }]);
+  });
+});
+
+describe("losing the service", () => {
+  test.each([NOVA, FLUX])("$name reconnects mid-sentence, and no word is lost or doubled", async (transcriber) => {
+    const { caller, fake } = await start(transcriber);
+    caller.play("hello", 900, "send it to", 150);
+    await expect.poll(() => caller.interims).toContain("send it to");
+    fake.connections[0].drop();
+    caller.play("the harbour", 900);
+    await expect.poll(() => caller.finals).toEqual(["hello", "send it to the harbour"]);
+  });
+
+  test("settled words are carried over, and only the rest is played again", async () => {
+    const { caller, fake } = await start(NOVA);
+    caller.play("send it to", 150);
+    await expect.poll(() => caller.interims).toContain("send it to");
+    fake.connections[0].stable("send it to");
+    await expect.poll(() => caller.stable).toEqual(["send it to"]);
+    fake.connections[0].drop();
+    caller.play("Oslo", 900);
+    await expect.poll(() => caller.finals).toEqual(["send it to Oslo"]);
+  });
+
+  test("an utterance that the new connection never takes up still ends", async () => {
+    const { caller, fake } = await start(NOVA, { isManual: true }, { endpointMs: 100 });
+    (await connection(fake)).stable("yes please");
+    await expect.poll(() => caller.stable).toEqual(["yes please"]);
+    fake.connections[0].drop();
+    await expect.poll(() => caller.finals).toEqual(["yes please"]);
+  });
+
+  test("a connection that goes dead without closing is replaced", async () => {
+    const { caller, fake } = await start(NOVA);
+    (await connection(fake)).freeze();
+    caller.play("anyone there", 900);
+    await expect.poll(() => caller.finals).toEqual(["anyone there"]);
+  });
+
+  test("the fallback hears the sentence under way, and the next call begins with it", async () => {
+    let status: number | undefined;
+    const deepgram = await startFakeDeepgram({ onConnect: () => status });
+    const openai = await startFakeOpenAiSpeech();
+    const services = openServices(
+      { transcriber: { ...NOVA, fallbacks: [OPENAI] } },
+      { ...deepgram.env, ...openai.env },
+    );
+    const caller = services.listen();
+    caller.play("cancel my", 150);
+    await expect.poll(() => caller.interims).toContain("cancel my");
+    status = 503;
+    deepgram.connections[0].drop();
+    caller.play("booking", 900);
+    await expect.poll(() => caller.finals).toEqual(["cancel my booking"]);
+
+    const next = services.listen();
+    next.play("hello", 900);
+    await expect.poll(() => next.finals).toEqual(["hello"]);
+    expect(deepgram.refusals).toHaveLength(1);
+  });
+
+  test("a failed transcription is sent again", async () => {
+    const statuses = [500, 429];
+    const { caller } = await start(OPENAI, { onTranscribe: () => ({ status: statuses.shift() }) });
+    caller.play("try again", 900);
+    await expect.poll(() => caller.finals).toEqual(["try again"]);
+  });
+
+  test("a refused key is reported once, by its setting and not its value", async () => {
+    const fake = await startFakeDeepgram({ key: "right" });
+    const caller = openServices({}, { ...fake.env, DEEPGRAM_API_KEY: "wrong-key" }).listen();
+    await expect.poll(() => caller.failures).toHaveLength(1);
+    expect(caller.failures[0].message).toBe(
+      "The transcriber (deepgram) refused its key (HTTP 401). Check DEEPGRAM_API_KEY.",
+    );
+    expect(fake.refusals).toHaveLength(1);
+  });
+
+  test("a service that stays down is given up", async () => {
+    const { caller, fake } = await start(NOVA, { onConnect: () => 503 });
+    await expect.poll(() => caller.failures).toMatchObject([{ code: "speech_failed", retryable: true }]);
+    expect(fake.refusals).toHaveLength(6);
+  });
+
+  test("only the last 30 seconds wait for a connection", async () => {
+    const handshake = gate();
+    const { caller } = await start(NOVA, { onConnect: () => handshake.opened });
+    caller.play("forgotten", 31_000, "kept", 900);
+    handshake.open();
+    await expect.poll(() => caller.finals).toEqual(["kept"]);
+  });
+});
+
+describe("an OpenAI-compatible server", () => {
+  test("is sent nothing for silence, and one clip for a short utterance", async () => {
+    const { caller, fake } = await start(OPENAI, {}, { hints: ["Acme", "Oslo"], language: "en-GB" });
+    caller.play(20_000, "yes", 300);
+    await expect.poll(() => caller.stable).toEqual(["yes"]);
+    caller.play(600);
+    await expect.poll(() => caller.finals).toEqual(["yes"]);
+    expect(fake.transcriptions).toMatchObject([
+      { fields: { model: "whisper-1", language: "en", prompt: "Acme, Oslo" } },
+    ]);
+    expect(fake.transcriptions[0].durationMs).toBeLessThan(1000);
+  });
+
+  test("hears a monologue in clips of under 30 seconds", async () => {
+    const { caller, fake } = await start(OPENAI);
+    caller.play("hello", 900);
+    await expect.poll(() => caller.finals).toEqual(["hello"]);
+    const sentence = Array.from({ length: 20 }, (_, at) => `word${at}`).join(" ");
+    for (let count = 0; count < 9; count++) caller.play(sentence, 300);
+    caller.play(600);
+    await expect.poll(() => caller.finals).toEqual(["hello", Array(9).fill(sentence).join(" ")]);
+    expect(Math.max(...fake.transcriptions.map(({ durationMs }) => durationMs))).toBeLessThan(30_000);
+  });
+
+  test("is not believed when it recites the hints", async () => {
+    const { caller } = await start(
+      OPENAI,
+      { onTranscribe: () => ({ text: "Acme, Oslo" }) },
+      { hints: ["Acme", "Oslo"] },
+    );
+    caller.play(cough(), 900);
+    await expect.poll(() => caller.finals).toEqual([""]);
+  });
+});
