@@ -3,6 +3,7 @@ import { type Finding, hasErrors } from "../definitions/finding.ts";
 import { AddressPolicy } from "../egress/policy.ts";
 import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "../gateway/inspect-agent.ts";
 import type { Settings } from "../gateway/settings.ts";
+import { voiceFindings } from "../gateway/voices.ts";
 import { modelFindings } from "../providers/language/language-model.ts";
 import { type AgentSource, openAgentSource } from "./agent-source.ts";
 import { ALLOW_OPTION, settingsFor } from "./options.ts";
@@ -49,11 +50,12 @@ async function reportOn({ document, findings }: AgentSource, settings: Settings)
   });
   // With no settings, what is left as an error is wrong on every server.
   const ofModel = modelFindings(inspected.definition?.model, {}).filter(({ level }) => level === "error");
+  const ofVoice = await voiceFindings(inspected.definition, settings.env);
   const tools = (inspected.definition?.tools ?? []).map(({ key, type }) => ({ name: key, type }));
   return {
     dialect: inspected.dialect,
     tools,
-    findings: [...inspected.findings, ...ofModel.map(inspected.locate), ...unreachable],
+    findings: [...inspected.findings, ...[...ofModel, ...ofVoice].map(inspected.locate), ...unreachable],
   };
 }
 

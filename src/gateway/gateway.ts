@@ -14,6 +14,7 @@ import type { Settings } from "./settings.ts";
 import { Upkeep } from "./upkeep.ts";
 import { Vault } from "./vault.ts";
 import { Versions } from "./versions.ts";
+import { Voices } from "./voices.ts";
 import { eventHandler } from "./webhooks/delivery.ts";
 import { EVENT_JOB, eventObserver } from "./webhooks/events.ts";
 import { Hooks } from "./webhooks/hooks.ts";
@@ -27,6 +28,7 @@ export interface Gateway {
   vault: Vault;
   models: Models;
   versions: Versions;
+  voices: Voices;
   sessions: Sessions;
   journal: Journal;
   outbox: Outbox;
@@ -57,8 +59,9 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const vault = new Vault(store, egress, settings.env);
   const models = new Models(settings, egress, vault, options);
   const versions = new Versions({ store, egress, vault, models });
+  const voices = new Voices({ ...options, settings, egress, log });
   const journal = new Journal(store);
-  const sessions = new Sessions({ store, egress, vault, versions, log }, journal);
+  const sessions = new Sessions({ store, egress, vault, versions, voices, log }, journal);
   const outbox = new Outbox({ store, journal, egress, log }, options.isServer);
   const hooks = new Hooks({ store, journal, egress });
   await hooks.load();
@@ -71,7 +74,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     await sessions.close(graceMs);
     await outbox.close(graceMs);
     await store.database.destroy();
-    await Promise.all([egress.close(), models.close()]);
+    await Promise.all([egress.close(), models.close(), voices.close()]);
     unlock?.();
   };
   const gateway = {
@@ -82,6 +85,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     vault,
     models,
     versions,
+    voices,
     sessions,
     journal,
     outbox,

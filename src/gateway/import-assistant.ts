@@ -13,6 +13,7 @@ import { findAttachments } from "./management/attachments.ts";
 import { publishDraft, saveDraft, storedCredentialsIn, withStoredSecrets } from "./management/saving.ts";
 import { withoutSecrets } from "./management/telenow-document.ts";
 import { fetchSwml } from "./swml-fetch.ts";
+import { voiceFindings } from "./voices.ts";
 
 export interface ImportResult {
   id: string;
@@ -109,6 +110,7 @@ async function findingsHere(
     ...(await destinationFindings(egress, compiled.destinations)),
     ...(await credentialFindings(vault, compiled.agent.definition, stored)),
     ...modelFindings(compiled.agent.definition.model, settings.env),
+    ...(await voiceFindings(compiled.agent.definition, settings.env)),
   ];
   return [...findings, ...lacking.map(locate)];
 }

@@ -4,7 +4,7 @@ import { ToolError } from "../conversation/outcomes.ts";
 import type { Ports, Speaker } from "../conversation/ports.ts";
 import { textSpeaker } from "../conversation/speech-queue.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
-import type { Caller } from "../definitions/caller.ts";
+import { type Caller, isSpoken } from "../definitions/caller.ts";
 import type { CallClient } from "../definitions/event.ts";
 import type { JsonObject } from "../definitions/json.ts";
 import type { Changes, Snapshot } from "../definitions/record.ts";
@@ -17,12 +17,14 @@ import { startingState } from "./starting-state.ts";
 import { systemClock } from "./system-clock.ts";
 import type { Vault } from "./vault.ts";
 import type { Resolved, Runnable, Versions } from "./versions.ts";
+import type { Voices } from "./voices.ts";
 
 export interface SessionServices {
   store: Store;
   egress: Egress;
   vault: Vault;
   versions: Versions;
+  voices: Voices;
   log: Logger;
 }
 
@@ -52,7 +54,7 @@ export class LiveSession {
   followers = 0;
   lastUsedAt = Date.now();
 
-  /** Throws if the assistant's model is not set up, or a required variable is missing. */
+  /** Throws if the assistant's model or voice is not set up, or a required variable is missing. */
   static async begin(
     services: SessionServices,
     row: SessionRow,
@@ -61,6 +63,7 @@ export class LiveSession {
     save: Saver,
   ): Promise<LiveSession> {
     runnable.model();
+    if (isSpoken(row.channel)) await services.voices.assertSetUp(runnable.compiled.agent.definition);
     const secrets = await services.vault.open(runnable.compiled.secretNames, fetched?.secrets);
     const snapshot = await startingState(runnable.compiled.agent.definition, variables, secrets);
     return new LiveSession(services, row, { runnable, secrets, snapshot }, save);

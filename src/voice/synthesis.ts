@@ -73,7 +73,7 @@ export class Synthesis {
     if (isStart && last) this.#fixedStarts.add(last);
     for (const piece of pieces.filter((each) => !this.#fixed.has(each))) {
       this.#fixed.add(piece);
-      this.#preparing = this.#preparing.then(() => this.#isClosed || this.#make(piece).finished);
+      this.#preparing = this.#preparing.then(() => (this.#isClosed ? undefined : this.#make(piece).finished));
     }
   }
 

@@ -11,6 +11,7 @@ import { telenowRoutes } from "./telenow.ts";
 import { toolImportRoutes } from "./tool-import.ts";
 import { toolRoutes } from "./tools.ts";
 import { trialRoutes } from "./trials.ts";
+import { voiceRoutes } from "./voice.ts";
 
 const health = defineRoute({
   method: "GET",
@@ -46,6 +47,7 @@ export const routes: readonly Route[] = [
   ...importRoutes,
   ...credentialRoutes,
   ...sessionRoutes,
+  ...voiceRoutes,
   ...hookRoutes,
   ...historyRoutes,
   ...toolImportRoutes,

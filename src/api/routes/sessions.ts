@@ -57,6 +57,8 @@ const message = defineRoute({
   async handle({ gateway, body, params, request, reply }) {
     const session = await gateway.sessions.get(params.id ?? "");
     const { conversation } = session;
+    // No socket has opened this session, and its start hooks must still come first.
+    if (session.caller.channel === "web" && session.runnable.compiled.agent.hasOpening) await conversation.greet(false);
     const stream = request.headers.accept?.includes("text/event-stream") ? new EventStream(reply.raw) : undefined;
     const turn = Chat.of(session).send(body.text, stream && ((event) => stream.send(event)));
     const turnNumber = conversation.state.caller_turns;

@@ -18,6 +18,7 @@ import type { CompiledAssistant } from "../compile-assistant.ts";
 import { credentialFindings, destinationFindings } from "../deployment-findings.ts";
 import type { Gateway } from "../gateway.ts";
 import { compileAndLint } from "../inspect-agent.ts";
+import { voiceFindings } from "../voices.ts";
 import { attachmentsOf, findAttachments, resolveAttachments } from "./attachments.ts";
 import { everyFaultOf, inlineToolsOf, withoutRepeats, writtenDestinations } from "./every-fault.ts";
 import { type Approved, storedCredentialsIn, withStoredSecrets } from "./saving.ts";
@@ -89,6 +90,7 @@ export async function reviewAssistant(gateway: Gateway, input: JsonObject, optio
     ...faults,
     ...(await lacking(gateway, input, [...declared, ...writtenDestinations(input, written)], options)),
     ...(stored ? modelFindings(stored.draft.model, gateway.settings.env) : []),
+    ...(await voiceFindings(stored?.draft, gateway.settings.env)),
   ]);
   if (!stored || !compiled?.value || hasErrors(findings)) return { findings };
   const credentials = await storedCredentialsIn(database, stored.draft);

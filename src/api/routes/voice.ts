@@ -1,0 +1,67 @@
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { z } from "zod";
+import { GatewayError } from "../../definitions/errors.ts";
+import { recordingPath } from "../../gateway/recording-path.ts";
+import { defineRoute } from "../route.ts";
+import { socketUrl } from "../session-socket.ts";
+
+const socket = defineRoute({
+  method: "POST",
+  url: "/api/v1/sessions/:id/socket",
+  summary: "Get a fresh socket_url. A dashboard's socket also shows tools' arguments and results",
+  access: "sessions",
+  body: z.strictObject({ view: z.enum(["caller", "dashboard"]).default("caller") }),
+  data: z.object({ socket_url: z.string() }),
+  async handle({ gateway, body, params, request }) {
+    const { id, conversation } = await gateway.sessions.get(params.id ?? "");
+    if (conversation.ended)
+      throw new GatewayError("session_ended", { problem: "This session has ended.", fix: "Start a new one." });
+    return { socket_url: socketUrl(gateway, id, request.host, body.view) };
+  },
+});
+
+const recordingState = z.strictObject({ state: z.enum(["on", "paused", "off"]) });
+
+const record = defineRoute({
+  method: "POST",
+  url: "/api/v1/sessions/:id/recording",
+  summary: "Start, pause or stop the recording of a live voice call",
+  access: "sessions",
+  body: recordingState,
+  data: recordingState,
+  async handle({ gateway, body, params }) {
+    const { line } = await gateway.sessions.get(params.id ?? "");
+    const { status, reason } = await line.control({ type: "record", state: body.state });
+    if (status === "done") return body;
+    throw new GatewayError("conflict", {
+      problem: reason ?? "This session has no voice call in progress.",
+      fix: reason ? "" : "To record calls from their start, set call_handling.record.",
+    });
+  },
+});
+
+const download = defineRoute({
+  method: "GET",
+  url: "/api/v1/sessions/:id/recording",
+  summary: "Download a call's recording: the caller on the left channel, the agent on the right",
+  access: "read",
+  contentType: "audio/wav",
+  data: z.unknown(),
+  async handle({ gateway, params, reply }) {
+    const { id } = await gateway.sessions.record(params.id ?? "");
+    const path = recordingPath(gateway.settings.dataDir, id);
+    const size = (await stat(path).catch(() => undefined))?.size;
+    if (!size) {
+      throw new GatewayError("not_found", {
+        problem: "This session has no recording.",
+        fix: "Recording is off unless call_handling.record is set.",
+      });
+    }
+    void reply.headers({ "content-length": size, "content-disposition": `inline; filename="${id}.wav"` });
+    // A live call's file is still growing.
+    return createReadStream(path, { end: size - 1 });
+  },
+});
+
+export const voiceRoutes = [socket, record, download];

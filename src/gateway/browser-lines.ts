@@ -1,0 +1,82 @@
+import type { WebSocket } from "ws";
+import { BrowserLine, type SocketOptions } from "../channels/browser.ts";
+import { GatewayError } from "../definitions/errors.ts";
+import { limitDuration } from "../voice/call-timers.ts";
+import { BrowserTools } from "./browser-tools.ts";
+import type { Gateway } from "./gateway.ts";
+import { type LiveSession, textLine } from "./live-session.ts";
+import { systemClock } from "./system-clock.ts";
+
+const RECONNECT_GRACE_MS = 10_000;
+
+export interface SocketRequest {
+  token: string;
+  mode: "voice" | "text" | undefined;
+  showsToolData: boolean;
+}
+
+/** With the token that it was last opened with. */
+const lines = new WeakMap<LiveSession, { line: BrowserLine; token: string }>();
+
+/** A call may outlast its token, and must still be able to reconnect. */
+export function isOnLine(session: LiveSession, token: string): boolean {
+  return lines.get(session)?.token === token;
+}
+
+/** Does what can be refused, and resolves to the function that takes the socket. */
+export async function admitBrowser(
+  gateway: Gateway,
+  session: LiveSession,
+  { token, mode, showsToolData }: SocketRequest,
+): Promise<(socket: WebSocket) => void> {
+  const { channel } = session.caller;
+  if (channel !== "web" && channel !== "chat") {
+    throw new GatewayError("conflict", {
+      problem: `This session's caller is on the channel ${channel}, so it has no socket.`,
+      fix: `To watch it, read GET /api/v1/sessions/${session.id}/events.`,
+    });
+  }
+  const calls = channel === "web" && mode !== "text" ? await gateway.voices.calls() : undefined;
+  if (session.conversation.ended)
+    throw new GatewayError("session_ended", { problem: "This session has ended.", fix: "Start a new one." });
+  const { voice, transcriber } = session.runnable.compiled.agent.definition;
+  const options: SocketOptions = {
+    showsToolData,
+    voice: calls && {
+      starts: mode === "voice" || voice || transcriber ? "now" : "first_audio",
+      listensAtOnce: mode === "voice" || transcriber !== undefined,
+      open: (transport) => calls.open(session, transport),
+    },
+  };
+  return (socket) => {
+    const line = lines.get(session)?.line ?? openLine(gateway, session);
+    lines.set(session, { line, token });
+    line.attach(socket, options);
+  };
+}
+
+function openLine({ log }: Gateway, session: LiveSession): BrowserLine {
+  const { conversation, caller } = session;
+  const tools = new BrowserTools(session);
+  const agent = (): LiveSession["runnable"]["compiled"]["agent"] => session.runnable.compiled.agent;
+  const reportFault = (err: unknown): void =>
+    log.error({ err, session_id: session.id }, "A fault on a browser's line.");
+  const isCall = caller.channel === "web";
+  const cancelLimit = isCall ? limitDuration({ conversation, clock: systemClock, agent, reportFault }) : undefined;
+  const line = new BrowserLine({
+    conversation,
+    clock: systemClock,
+    reconnectGraceMs: isCall ? (agent().definition.call_handling?.reconnect_grace_ms ?? RECONNECT_GRACE_MS) : undefined,
+    registerTools: (offered) => tools.register(offered),
+    reportFault,
+    onRelease() {
+      if (!lines.delete(session)) return;
+      cancelLimit?.();
+      session.line = textLine;
+      session.followers--;
+    },
+  });
+  session.line = line;
+  session.followers++;
+  return line;
+}

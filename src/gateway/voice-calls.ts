@@ -1,0 +1,88 @@
+import type { AssistantDefinition } from "../definitions/assistant.ts";
+import { resolveChoices } from "../providers/language/choice.ts";
+import {
+  closeLocalSpeech,
+  openSpeechServices,
+  type SpeechChoices,
+  type SpeechServices,
+} from "../providers/speech/index.ts";
+import { fixedAudioCache } from "../voice/synthesis.ts";
+import type { AudioTransport } from "../voice/transport.ts";
+import { VoiceCall } from "../voice/voice-call.ts";
+import { AudioFiles } from "./audio-files.ts";
+import type { LiveSession } from "./live-session.ts";
+import { RecordingFile } from "./recording-file.ts";
+import { recordingPath } from "./recording-path.ts";
+import { systemClock } from "./system-clock.ts";
+import type { VoiceEnvironment } from "./voices.ts";
+
+const PRELOADED_FILES = 4;
+
+/** Gives sessions their voice calls, and keeps what those share. */
+export class VoiceCalls {
+  readonly #environment: VoiceEnvironment;
+  readonly #services = new WeakMap<SpeechChoices, SpeechServices>();
+  readonly #fixedAudio = fixedAudioCache();
+  readonly #files: AudioFiles;
+  readonly #recordings = new Set<RecordingFile>();
+
+  constructor(environment: VoiceEnvironment) {
+    this.#environment = environment;
+    this.#files = new AudioFiles(environment.egress);
+  }
+
+  /** Throws `provider_not_configured`, naming the setting. */
+  servicesOf(choices: SpeechChoices): SpeechServices {
+    const { settings, egress, notify, fallBackToLocal } = this.#environment;
+    const { env, modelDir } = settings;
+    const services =
+      this.#services.get(choices) ??
+      openSpeechServices(choices, { env, egress, modelDir, notify, fallBackToLocal, progress: process.stderr });
+    this.#services.set(choices, services);
+    return services;
+  }
+
+  /** The channel makes the call its session's `line`, and then has the conversation greet. */
+  open(session: LiveSession, transport: AudioTransport): VoiceCall {
+    const { format } = transport;
+    const definition = (): AssistantDefinition => session.runnable.compiled.agent.definition;
+    const reportFault = (err: unknown): void =>
+      this.#environment.log.error({ err, session_id: session.id }, "A fault in a voice call.");
+    this.#warm(definition(), transport);
+    return new VoiceCall(transport, {
+      conversation: session.conversation,
+      clock: systemClock,
+      cache: this.#fixedAudio,
+      agent: () => session.runnable.compiled.agent,
+      transcriber: () => this.servicesOf(definition()).transcriber,
+      synthesiser: (voice) => this.servicesOf(voice ? { voice } : definition()).synthesiser,
+      loadAudio: (url) => this.#files.load(url, format),
+      openRecording: () => this.#record(session.id, format.sampleRate, reportFault),
+      reportFault,
+    });
+  }
+
+  /** Call it once the sessions have ended. */
+  async close(): Promise<void> {
+    closeLocalSpeech();
+    await Promise.all([...this.#recordings].map((file) => file.close()));
+  }
+
+  #warm({ model, call_handling, tools }: AssistantDefinition, { format }: AudioTransport): void {
+    const { settings, egress } = this.#environment;
+    const choice = resolveChoices(model, settings.env).find(({ kind }) => kind !== "unusable");
+    if (choice?.kind === "hosted" && choice.endpoint.trusted) egress.warm(choice.endpoint.url);
+    const holdAudio = new Set([call_handling, ...tools].flatMap((owner) => owner?.hold_audio_url ?? []));
+    // A failure is reported when the audio is needed.
+    for (const url of [...holdAudio].slice(0, PRELOADED_FILES)) this.#files.load(url, format).catch(() => {});
+  }
+
+  #record(sessionId: string, sampleRate: number, onFault: (error: unknown) => void): RecordingFile {
+    const file = new RecordingFile(recordingPath(this.#environment.settings.dataDir, sessionId), sampleRate, {
+      onFault,
+      onClosed: () => this.#recordings.delete(file),
+    });
+    this.#recordings.add(file);
+    return file;
+  }
+}
