@@ -1,0 +1,28 @@
+import { initialSnapshot } from "../../src/definitions/record.ts";
+import { newSessionId } from "../../src/store/session-id.ts";
+
+/** Stores a past session by the gateway's own write path. Each of its `calls` has `atMs`, `name`, `status` and `latency_ms`. */
+export function storeSession(journal, { atMs, calls, status = "ended", ...columns }) {
+  const time = (ms) => new Date(ms).toISOString();
+  const row = {
+    id: newSessionId(atMs),
+    assistant_id: "desk",
+    version_id: "1",
+    fetched_hash: null,
+    sealed: null,
+    channel: "chat",
+    caller_number: null,
+    caller_identifier: null,
+    status,
+    end_reason: status === "ended" ? "caller_ended" : null,
+    created_at: time(atMs),
+    ended_at: status === "ended" ? time(atMs + 60_000) : null,
+    ...columns,
+  };
+  const records = calls.map(({ atMs: calledAt, ...call }, seq) => ({
+    value: { id: `call_${seq}`, arguments: {}, result: "{}", started_at: time(calledAt), seq, entry: 0, ...call },
+  }));
+  const { state } = initialSnapshot({ variables: {}, scopes: {}, sensitive_values: [] });
+  journal.openSession(row);
+  return journal.save(row, { state: { value: state }, entries: [], calls: records }).then(() => row.id);
+}
