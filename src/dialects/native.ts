@@ -1,5 +1,5 @@
 import { assistantSchema } from "../definitions/assistant.ts";
-import { isJsonObject, type Json, type JsonObject, omit, withoutNulls } from "../definitions/json.ts";
+import { type Json, type JsonObject, omit, withoutNulls } from "../definitions/json.ts";
 import { misspellingOf } from "../definitions/spelling.ts";
 import type { Dialect } from "./dialect.ts";
 
@@ -22,20 +22,12 @@ export const native: Dialect = {
   recognises: (document) =>
     nativeFieldCount(document) > 0 ||
     Object.keys(document).some((key) => misspellingOf(key, ["system_prompt", "first_message"])) ||
-    ("name" in document && ["prompt", "instructions", "tool_ids"].some((key) => key in document)),
-  translate({ tool_ids: ids, ...document }, translation) {
+    ("name" in document && ["prompt", "instructions"].some((key) => key in document)),
+  translate(document, translation) {
     const fields = Object.entries(omit(document, NOT_SETTINGS)).filter(([key]) => !isAnchorHolder(key));
-    const assistant: JsonObject = Object.fromEntries(
+    translation.assistant = Object.fromEntries(
       fields.map(([key, value]) => [key, HOLD_DATA.includes(key) ? value : (withoutNulls(value) as Json)]),
     );
-    const tools = assistant.tools ?? [];
-    if (ids != null && Array.isArray(tools)) {
-      const isNew = (id: Json): boolean => !tools.some((tool) => isJsonObject(tool) && tool.tool_id === id);
-      const added = [ids].flat().filter(isNew);
-      for (const index of added.keys()) translation.trace(`tools[${tools.length + index}].tool_id`, "tool_ids");
-      assistant.tools = [...tools, ...added.map((tool_id) => ({ tool_id }))];
-    }
-    translation.assistant = assistant;
   },
 };
 

@@ -37,7 +37,7 @@ export function draftSchemaOf({ fields }: Resource): z.ZodType<ShownDraft> {
   return stateSchema.and(fields);
 }
 
-export function showDraft({ kind }: Resource, row: DraftRow): ShownDraft & JsonObject {
+export function showDraft({ kind }: Pick<Resource, "kind">, row: DraftRow): ShownDraft & JsonObject {
   const { id, revision, origin, published_version, published_version_id, created_at, updated_at } = row;
   return {
     id,
