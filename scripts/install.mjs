@@ -15,6 +15,8 @@ function unlessCurrent(manifest, stampFile, commands) {
   writeFileSync(stampFile, stamp);
 }
 
+// ONNX Runtime would fetch its GPU libraries. package.json denies that script, but an older npm runs it anyway.
+process.env.ONNXRUNTIME_NODE_INSTALL ??= "skip";
 unlessCurrent("package-lock.json", "node_modules/.installed", ["npm ci --include=dev"]);
 
 if (process.argv.includes("--tests")) {
