@@ -3,6 +3,7 @@ const benchmarks = {
   turns: () => import("./turns/compare.ts"),
   dialects: () => import("./turns/dialects.ts"),
   search: () => import("./search.ts"),
+  voice: () => import("./voice/compare.ts"),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);

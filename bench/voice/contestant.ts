@@ -1,0 +1,21 @@
+import type { Services } from "./services.ts";
+
+/** The agent to build: one tool, `find_parcel(reference)`, which posts to `services.toolUrl`. */
+export interface AgentPlan {
+  /** `message` speaks "It has {status}." with no second model request. */
+  reply: "model" | "message";
+  /** A `write` must not start on an interim transcript. */
+  risk: "read" | "write";
+  /** Say `FILLER` if the tool takes longer than this. */
+  fillerDelayMs?: number;
+}
+
+export interface RunningContestant {
+  /** The URL of a socket for one new call, which speaks as `Caller` does. */
+  newCall(): Promise<string>;
+  usage(): { cpuMs: number; residentMb: number };
+  stop(): Promise<void>;
+}
+
+/** Starts a voice agent in a process of its own. Resolves to undefined if it has no way to follow the plan. */
+export type Contestant = (services: Services, plan: AgentPlan) => Promise<RunningContestant | undefined>;
