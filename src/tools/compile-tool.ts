@@ -7,12 +7,14 @@ import { isJsonObject, type JsonObject, mapStrings, omit, withoutNulls } from ".
 import type { Invocation } from "../definitions/record.ts";
 import type { Redactor } from "../definitions/redactor.ts";
 import { secretNamesIn } from "../definitions/secret-reference.ts";
+import { didYouMean } from "../definitions/spelling.ts";
 import type { ToolDefinition } from "../definitions/tool.ts";
 import { type ArgumentCheck, compileArgumentCheck } from "./argument-check.ts";
 import { type ArgumentSchema, prepareSchema } from "./argument-schema.ts";
 import { type Binding, bindingSchema, compileBinding, objectOf } from "./bindings.ts";
 import { Compilation, type Destination } from "./compile-context.ts";
 import { toolKindOf, toolKinds } from "./registry.ts";
+import { keepScripts } from "./script/unredacted.ts";
 import { speechFindings } from "./speech-findings.ts";
 import type { Executor, ToolHost, ToolKind, ToolServices } from "./tool-kind.ts";
 
@@ -32,7 +34,8 @@ export interface CompiledTool {
 export async function compileTool(definition: ToolDefinition, host: ToolHost): Promise<Checked<CompiledTool>> {
   const kind = toolKindOf(definition.type);
   if (!kind) {
-    const message = `"${definition.type}" is not a tool type. Use one of ${Object.keys(toolKinds).join(", ")}.`;
+    const types = Object.keys(toolKinds);
+    const message = `"${definition.type}" is not a tool type.${didYouMean(definition.type, types)} Use one of ${types.join(", ")}.`;
     return { findings: [{ level: "error", path: "type", message }] };
   }
   const { parameters, async, ...ownConfig } = Object(withoutNulls(definition.config));
@@ -139,9 +142,9 @@ function assemble(
 function redacted(outcome: ToolOutcome, redactor: Redactor): ToolOutcome {
   if (redactor.isEmpty) return outcome;
   const { text, speak, notes, actions, data } = outcome;
-  return {
-    ...outcome,
-    ...mapStrings({ text, speak, notes, actions }, (value, key) => (key === "type" ? value : redactor.text(value))),
-    data: data === undefined ? undefined : redactor.json(data),
-  };
+  const texts = mapStrings({ text, speak, notes, actions }, (value, key) =>
+    key === "type" ? value : redactor.text(value),
+  );
+  keepScripts(actions, texts.actions);
+  return { ...outcome, ...texts, data: data === undefined ? undefined : redactor.json(data) };
 }

@@ -1,5 +1,5 @@
 import type { Finding } from "../../definitions/finding.ts";
-import type { JsonObject } from "../../definitions/json.ts";
+import { isJsonObject, type JsonObject } from "../../definitions/json.ts";
 import { listOf, propertiesOf } from "../../definitions/schema-merge.ts";
 import { ANTHROPIC_PROPERTY_NAME } from "./schema-dialects.ts";
 import { adaptSchema } from "./tool-schema.ts";
@@ -12,7 +12,7 @@ export function schemaFindings(parameters: JsonObject): Finding[] {
     return [{ level: "error", path: "type", message }];
   }
   const { schema, losses } = adaptSchema(parameters);
-  const findings = [...losses];
+  const findings = [...losses, ...untypedLists(schema)];
   const required = new Set(listOf(schema.required));
   for (const [name, property] of propertiesOf(schema)) {
     const path = `properties.${name}`;
@@ -27,4 +27,14 @@ export function schemaFindings(parameters: JsonObject): Finding[] {
     }
   }
   return findings;
+}
+
+function untypedLists(schema: JsonObject, path: string = ""): Finding[] {
+  return propertiesOf(schema).flatMap(([name, property]): Finding[] => {
+    const place = `${path}properties.${name}`;
+    if (!isJsonObject(property.items)) return untypedLists(property, `${place}.`);
+    if (Object.keys(property.items).length > 0) return untypedLists(property.items, `${place}.items.`);
+    const message = `OpenAI refuses an array with no items, so "${name}" is offered as a list of anything. Give it items.`;
+    return [{ level: "warning", path: place, message }];
+  });
 }

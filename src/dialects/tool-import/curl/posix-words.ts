@@ -29,7 +29,7 @@ const PIECE = new RegExp(
 
 // OData's $filter= and GraphQL's $id: are no variables, though docs often leave them in double quotes.
 const EXPANSION = /\\([$`"\\\n])|\$\{(\w+)(?::?[-?][^}]*)?\}|\$(?:env:)?([A-Za-z_]\w*)\b(?!=|: )|(\$\(|`)/g;
-const ANSI_ESCAPE = /(?:\\x[\da-f]{2})+|\\u[\da-f]{1,4}|\\[0-7]{1,3}|\\[^]/gi;
+const ANSI_ESCAPE = /(?:\\x[\da-f]{2})+|\\u[\da-f]{1,4}|\\[0-7]{1,3}|\\./gis;
 const CONTROLS: Record<string, string> = {
   n: "\n",
   r: "\r",
