@@ -4,7 +4,7 @@ import type { Duplex } from "node:stream";
 import type { WebSocketServer } from "ws";
 import { GatewayError } from "../definitions/errors.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { SOCKET_TOKEN_LIFETIME_MS } from "../gateway/sessions.ts";
+import { JOIN_WINDOW_MS } from "../gateway/upkeep.ts";
 import { errorReply } from "./errors.ts";
 
 export type SocketView = "caller" | "dashboard";
@@ -24,7 +24,7 @@ export function socketUrl(
   view: SocketView = "caller",
 ): string {
   const base = (gateway.settings.publicUrl ?? `http://${requestHost}`).replace(/^http/, "ws");
-  const claims = `${view === "dashboard" ? "dashboard." : ""}${Date.now() + SOCKET_TOKEN_LIFETIME_MS}`;
+  const claims = `${view === "dashboard" ? "dashboard." : ""}${Date.now() + JOIN_WINDOW_MS}`;
   return `${base}/api/v1/sessions/${sessionId}/socket?token=${claims}.${signatureOf(gateway, sessionId, claims)}`;
 }
 

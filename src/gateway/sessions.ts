@@ -34,8 +34,6 @@ export type SaveObserver = (
 
 const SWEEP_INTERVAL_MS = 15_000;
 const IDLE_IN_MEMORY_MS = 120_000;
-/** How long a browser has to connect. */
-export const SOCKET_TOKEN_LIFETIME_MS = 15 * 60 * 1000;
 /** Longer than any work that a session can have in flight. */
 const WITHDRAWN_FOR_MS = 3_600_000;
 
@@ -217,13 +215,7 @@ export class Sessions {
     const idleSince = Date.now() - IDLE_IN_MEMORY_MS;
     for (const session of this.#live.values()) {
       const { id, conversation, followers, lastUsedAt } = session;
-      const awaitsBrowser = session.caller.channel === "web" && conversation.state.turns === 0 && !conversation.ended;
-      if (awaitsBrowser && followers === 0) {
-        if (Date.now() - lastUsedAt > SOCKET_TOKEN_LIFETIME_MS)
-          conversation
-            .end("never_connected")
-            .catch((err: unknown) => this.#services.log.error({ err, session_id: id }));
-      } else if (followers === 0 && lastUsedAt < idleSince && conversation.isAtRest) this.#live.delete(id);
+      if (followers === 0 && lastUsedAt < idleSince && conversation.isAtRest) this.#live.delete(id);
       else this.#releaseIfDone(session);
     }
   }
