@@ -115,6 +115,11 @@ export class Conversation {
     this.#dialogue.ledger.useAgent(agent);
   }
 
+  /** Adds a line to the record, which the model does not see. */
+  note(text: string): void {
+    this.#dialogue.ledger.append("system", text, "log");
+  }
+
   save(): Promise<void> {
     return this.#dialogue.ledger.save();
   }

@@ -71,6 +71,7 @@ export class Masking {
         scopes: {},
         sensitive_values: [],
         held: undefined,
+        script: value.script && { variables: this.fields(value.script.variables, []), internal: {} },
         instructions: undefined,
         flow: value.flow && { ...value.flow, kept: undefined },
       },

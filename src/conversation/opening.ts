@@ -1,9 +1,10 @@
+import type { StartingValues } from "../definitions/record.ts";
 import { render } from "../definitions/template/render.ts";
 import type { Agent } from "./agent.ts";
 import { dropHeldCall } from "./confirmation.ts";
 import { startFlow } from "./flow/position.ts";
 import { performAll, runScript } from "./performances.ts";
-import type { Stage } from "./ports.ts";
+import type { HandOverOptions } from "./ports.ts";
 import { runHooks } from "./tool-run.ts";
 import { type Dialogue, scopeOf, type Turn } from "./turn.ts";
 
@@ -36,12 +37,7 @@ export async function openAgent(turn: Turn, modelMayOpen: boolean): Promise<void
   prepareFixedLines(dialogue);
 }
 
-export function handOver(
-  dialogue: Dialogue,
-  agent: Agent,
-  reference: string,
-  options: Parameters<Stage["handOver"]>[2],
-): void {
+export function handOver(dialogue: Dialogue, agent: Agent, start: StartingValues, options: HandOverOptions): void {
   const { ledger } = dialogue;
   const { state } = ledger;
   dropHeldCall(dialogue, "another agent took over.");
@@ -49,13 +45,15 @@ export function handOver(
   ledger.useAgent(agent);
   ledger.append("system", `${agent.definition.name} took over.`, "log");
   Object.assign(state, {
-    agent: reference,
-    variables: { ...agent.definition.variables, ...(options.keepVariables && state.variables) },
-    scopes: { ...agent.definition.scoped_variables, ...state.scopes },
+    agent_since: options.keepHistory ? state.agent_since : state.next_seq,
+    variables: { ...start.variables, ...(options.keepVariables && state.variables) },
+    scopes: { ...start.scopes, ...state.scopes },
     view: options.keepHistory ? state.view : { from: state.next_seq, calls_from: state.next_seq },
     version: state.version + 1,
+    summarise_from: undefined,
     ...{ flow: undefined, toggles: undefined, instructions: undefined, sampling: undefined, chain_limit: undefined },
   } satisfies Partial<typeof state>);
+  ledger.noteSensitive({ secrets: start.sensitive_values }, ["secrets"]);
   ledger.noteSensitive(state.variables, agent.definition.sensitive_variables);
   seatAgent(dialogue);
 }

@@ -23,7 +23,7 @@ const NOTES_ON_A_CALL = 100;
 
 /** Empties `cues`, in order. After an interruption nothing more is said, but an SMS or a request still goes. */
 export async function performAll(turn: Turn, cues: Cue[]): Promise<void> {
-  const { agent, ledger } = turn.dialogue;
+  const { ledger } = turn.dialogue;
   for (let cue = cues.shift(); cue; cue = cues.shift()) {
     const { action, call } = cue;
     if (action.type === "say") void say(turn, action.text);
@@ -35,7 +35,11 @@ export async function performAll(turn: Turn, cues: Cue[]): Promise<void> {
       turn.needsModel = true;
     } else if (action.type === "run_script") await runScript(turn, action.script, { call, final: action.final });
     else if (action.type === "leave")
-      await runScript(turn, agent.definition.on_leave, { call, final: true, otherwise: { type: "hang_up" } });
+      await runScript(turn, turn.dialogue.agent.definition.on_leave, {
+        call,
+        final: true,
+        otherwise: { type: "hang_up" },
+      });
     else {
       ledger.append("user", action.text, "injected");
       turn.needsModel = true;
@@ -66,7 +70,11 @@ export async function runScript(
       for (const problem of changeState(dialogue, actions, { call })) note(turn, problem, call);
     },
     note: (text) => note(turn, text, call),
-    handOver: (next, reference, options) => handOver(dialogue, next, reference, options),
+    remember(memory, secrets) {
+      ledger.noteSensitive(secrets, Object.keys(secrets));
+      ledger.state.script = memory;
+    },
+    handOver: (next, start, options) => handOver(dialogue, next, start, options),
   };
   const ending = script === undefined ? undefined : await ports.runScript(script, stage, final);
   const isHandedOver = dialogue.agent !== agent;

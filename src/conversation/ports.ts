@@ -1,7 +1,7 @@
 import type { Action, StateAction, TerminalAction } from "../definitions/action.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
 import type { Json, JsonObject } from "../definitions/json.ts";
-import type { Changes, ConversationState, Invocation } from "../definitions/record.ts";
+import type { Changes, ConversationState, Invocation, ScriptMemory, StartingValues } from "../definitions/record.ts";
 import type { RiskLevel, ToolDefinition } from "../definitions/tool.ts";
 import type { Attempt, FinalStatus } from "../definitions/tool-call.ts";
 import type { Agent } from "./agent.ts";
@@ -92,8 +92,16 @@ export interface Stage {
   apply(actions: readonly StateAction[]): void;
   /** Records what was skipped or went wrong. */
   note(text: string): void;
-  /** Another agent takes over, with the variables. `reference` is kept as `state.agent`, so that a resumed session can find it. */
-  handOver(agent: Agent, reference: string, options: { keepHistory: boolean; keepVariables: boolean }): void;
+  /** `secrets` are those that the memory may hold, so that the record masks them. */
+  remember(memory: ScriptMemory, secrets: JsonObject): void;
+  /** Another agent takes over, starting from `start`. */
+  handOver(agent: Agent, start: StartingValues, options: HandOverOptions): void;
+}
+
+export interface HandOverOptions {
+  keepHistory: boolean;
+  /** The conversation's variables are laid over the new agent's. */
+  keepVariables: boolean;
 }
 
 export interface Ports {

@@ -35,6 +35,7 @@ export function invocationOf(
     variables,
     set_by_tools: ledger.state.set_by_tools,
     scopes: ledger.state.scopes,
+    script_variables: ledger.state.script?.variables,
     caller: agent.definition.caller_identity?.enabled ? caller : undefined,
     call: about,
     now,

@@ -47,20 +47,25 @@ export interface Dialogue {
 }
 
 /** What prompts and spoken templates can read. Never a secret. */
-export function scopeOf({
-  agent,
-  ledger,
-  ports,
-  session,
-}: Dialogue): Pick<Invocation, "variables" | "call" | "now" | "local"> & { caller: Caller } {
-  const { caller, assistantId } = session;
+export type PromptScope = Pick<Invocation, "variables" | "call" | "now" | "local"> & { caller: Caller };
+
+export function scopeOf({ agent, ledger, ports, session }: Dialogue): PromptScope {
+  return promptScope(session, ledger.state.variables, ports.clock.now(), agent.definition.time_zone);
+}
+
+export function promptScope(
+  { caller, assistantId }: SessionInfo,
+  variables: Invocation["variables"],
+  nowMs: number,
+  timeZone: string | undefined,
+): PromptScope {
   const { session_id: id, channel } = caller;
   return {
-    variables: ledger.state.variables,
+    variables,
     caller,
     call: { id, channel, assistant_id: assistantId, direction: channel === "phone_outbound" ? "outbound" : "inbound" },
-    now: ledger.timestamp(),
-    local: localTime(ports.clock.now(), agent.definition.time_zone),
+    now: new Date(nowMs).toISOString(),
+    local: localTime(nowMs, timeZone),
   };
 }
 

@@ -135,3 +135,14 @@ export function parseAssistant(input: unknown): Checked<AssistantDraft> {
   });
   return value && !hasErrors(findings) ? { value: { ...value, tools }, findings } : { findings };
 }
+
+/** For an assistant that stands inside another, where no attachment or `source` can be resolved. */
+export function parseWholeAssistant(input: unknown): Checked<AssistantDefinition> {
+  const { value, findings } = parseAssistant(input);
+  const tools = value?.tools.flatMap((tool) => (isAttachment(tool) ? [] : [tool])) ?? [];
+  if (value && tools.length < value.tools.length)
+    findings.push({ level: "error", path: "tools", message: "A stored tool cannot be attached here. Write it out." });
+  if (value?.source)
+    findings.push({ level: "error", path: "source", message: "Use the verb transfer, with this URL as its dest." });
+  return value && !hasErrors(findings) ? { value: { ...value, tools }, findings } : { findings };
+}

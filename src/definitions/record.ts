@@ -71,6 +71,8 @@ export type Invocation = {
   variables: JsonObject;
   set_by_tools: string[];
   scopes: Record<string, JsonObject>;
+  /** The variables of the assistant's script, apart from those that hold a secret. */
+  script_variables?: JsonObject;
   /** Present only when the assistant has caller identity on. */
   caller?: Caller;
   call: { id: string; channel: Caller["channel"]; assistant_id: string; direction?: "inbound" | "outbound" };
@@ -122,6 +124,12 @@ export interface FlowPosition {
   outer_view?: { from: number; calls_from: number };
 }
 
+/** What an assistant's script keeps between its runs. The engine reads only `variables`. */
+export interface ScriptMemory {
+  variables: JsonObject;
+  internal: JsonObject;
+}
+
 export interface ConversationState {
   variables: JsonObject;
   /** Variables that a tool has written, and that may therefore hold the model's or the caller's words. */
@@ -154,8 +162,9 @@ export interface ConversationState {
   sampling?: Sampling;
   chain_limit?: number;
   protect_next_reply?: boolean;
-  /** Set once another agent has taken over. */
-  agent?: string;
+  script?: ScriptMemory;
+  /** An agent that took over without the history knows no entry before this one. */
+  agent_since?: number;
   end_reason?: string;
 }
 
@@ -177,7 +186,9 @@ export interface Changes {
   calls: Row<CallRecord>[];
 }
 
-export function initialSnapshot(start: Pick<ConversationState, "variables" | "scopes" | "sensitive_values">): Snapshot {
+export type StartingValues = Pick<ConversationState, "variables" | "scopes" | "sensitive_values">;
+
+export function initialSnapshot(start: StartingValues): Snapshot {
   const usage = { model_requests: 0, input_tokens: 0, output_tokens: 0, cached_input_tokens: 0 };
   const counters = { version: 0, turns: 0, caller_turns: 0, next_seq: 0, window_start: 0 };
   return { state: { ...start, set_by_tools: [], usage, runs: {}, ...counters }, entries: [], calls: [] };

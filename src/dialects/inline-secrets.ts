@@ -15,6 +15,10 @@ const SECRET_IN_PATH =
   /^(https:\/\/(?:hooks\.slack\.com\/\w+\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot(?=[^/]+\/)))((?<=bot)[^/]+|[^?#]+)/;
 // These hold the user's own words and schemas, where a field called "password" is no secret.
 const OPAQUE_FIELDS = ["parameters_schema", "messages", "save", "rules", "rejection_plan", "lines"];
+// What a DataMap stores must come back as it was written, which a secret does not.
+const STORED_VALUES = ["set_global_data", "set_meta_data"];
+
+const SCRIPT_DESTINATIONS = ["dest", "transfer", "execute"];
 
 export type SecretValues = Record<string, string>;
 
@@ -47,7 +51,7 @@ class Lifter {
   }
 
   #child(key: string, value: Json, owner: string, isHeaderOrQuery: boolean): Json {
-    if (OPAQUE_FIELDS.includes(key)) return value;
+    if (OPAQUE_FIELDS.includes(key) || STORED_VALUES.includes(key)) return value;
     const holdsPairs = isHeaderOrQuery || key === "headers" || key === "query";
     if (Array.isArray(value)) return value.map((item) => this.#child(key, item, owner, holdsPairs));
     if (isJsonObject(value)) return this.object(value, owner, holdsPairs);
@@ -56,6 +60,7 @@ class Lifter {
       return this.#lift(String(value), owner, key);
     if (typeof value !== "string") return value;
     if (/(?:^|_)url$/.test(key)) return this.#url(value, owner);
+    if (SCRIPT_DESTINATIONS.includes(key) && /^https?:\/\//i.test(value)) return this.#destination(value, owner);
     return key === "body" ? this.#body(value, owner) : this.#field(key, value, owner, isHeaderOrQuery);
   }
 
@@ -74,6 +79,14 @@ class Lifter {
       isLiteral(secret) ? start + this.#lift(secret, owner, "path") : whole,
     );
     return lifted + this.#formFields(query, owner, true);
+  }
+
+  /** A script's verb may be a bare URL, with no place for a header, so its credentials are lifted where they stand. */
+  #destination(url: string, owner: string): string {
+    const lifted = url.replace(/(?<=^https?:\/\/)[^/?#]+(?=@)/i, (userInfo) =>
+      isLiteral(userInfo) ? this.#lift(userInfo, owner, "basic_auth") : userInfo,
+    );
+    return this.#url(lifted, owner);
   }
 
   #body(body: string, owner: string): string {
@@ -143,5 +156,7 @@ export function isSecretName(name: string, isHeaderOrQuery: boolean): boolean {
 }
 
 function isLiteral(value: string): boolean {
+  // SWML's own placeholders.
+  if (/[$%]\{[^{}]+\}/.test(value)) return false;
   return value !== "" && placeholdersOf(parseTemplate(value)).length === 0 && !/^\{[\w-]+\}$/.test(value);
 }

@@ -1,14 +1,13 @@
 import { type Agent, compileAgent } from "../conversation/agent.ts";
 import { flowFindings } from "../conversation/flow/findings.ts";
 import { exceedsCeiling } from "../conversation/policy.ts";
-import type { AssistantDefinition } from "../definitions/assistant.ts";
+import { type AssistantDefinition, parseWholeAssistant } from "../definitions/assistant.ts";
 import { type Checked, type Finding, hasErrors, underPath } from "../definitions/finding.ts";
 import { secretNamesIn } from "../definitions/secret-reference.ts";
 import { unknownFilters } from "../definitions/template/template.ts";
 import { schemaFindings } from "../providers/language/schema-findings.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { type CompiledTool, compileTool } from "../tools/compile-tool.ts";
-import { scriptFindings } from "../tools/script/findings.ts";
 import { type CompiledServer, compileServer } from "./server-request.ts";
 
 export interface CompiledAssistant {
@@ -61,18 +60,25 @@ export async function compileAssistant(definition: AssistantDefinition): Promise
       ...compiled.value.destinations.map(({ url, path: inner }) => ({ url, path: `${path}.${inner}` })),
     );
   }
-  for (const path of ["system_prompt", "first_message"] as const) {
-    const source = definition[path] ?? "";
+  const { system_prompt, first_message, post_prompt } = definition;
+  const prompts = { system_prompt, first_message, "post_prompt.prompt": post_prompt?.prompt };
+  for (const [path, source = ""] of Object.entries(prompts)) {
     for (const message of unknownFilters(source)) findings.push({ level: "warning", path, message });
     if (secretNamesIn(source).length > 0)
       findings.push({ level: "error", path, message: "The model never sees a secret. Remove the reference." });
   }
-  const startWebhook =
-    definition.start_webhook &&
-    compileServer(definition.start_webhook, { url: "start_webhook.url", headers: "start_webhook.headers" });
-  findings.push(...(startWebhook?.findings ?? []));
-  destinations.push(...(startWebhook?.destinations ?? []));
-  findings.push(...flowFindings(definition), ...scriptFindings(definition));
+  const startWebhook = definition.start_webhook && compileServer(definition.start_webhook, pathsUnder("start_webhook"));
+  const { url, headers } = post_prompt ?? {};
+  const parts = [
+    startWebhook,
+    url === undefined ? undefined : compileServer({ url, headers }, pathsUnder("post_prompt")),
+    ...(definition.includes ?? []).map(({ url, headers }, index) =>
+      compileServer({ url, headers }, pathsUnder(`includes[${index}]`)),
+    ),
+    await checkScripts(definition),
+  ];
+  findings.push(...flowFindings(definition), ...parts.flatMap((part) => part?.findings ?? []));
+  destinations.push(...parts.flatMap((part) => part?.destinations ?? []));
   if (hasErrors(findings)) return { findings };
 
   const agent = compileAgent(
@@ -80,4 +86,25 @@ export async function compileAssistant(definition: AssistantDefinition): Promise
     [...tools.values()].map(({ tool }) => tool),
   );
   return { value: { agent, tools, destinations, secretNames: secretNamesIn(definition), startWebhook }, findings };
+}
+
+function pathsUnder(path: string): { url: string; headers: string } {
+  return { url: `${path}.url`, headers: `${path}.headers` };
+}
+
+/** The assistant's scripts, and the agents that they hand over to. */
+async function checkScripts(
+  definition: AssistantDefinition,
+): Promise<Pick<CompiledServer, "findings" | "destinations">> {
+  if (definition.on_start === undefined && definition.on_leave === undefined) return { findings: [], destinations: [] };
+  const { inspectScripts } = await import("../tools/script/inspect.ts");
+  const { findings, destinations, agents } = inspectScripts(definition);
+  for (const { path, assistant } of agents) {
+    const parsed = parseWholeAssistant(assistant);
+    const compiled = parsed.value && (await compileAssistant(parsed.value));
+    findings.push(...underPath(path, [...parsed.findings, ...(compiled?.findings ?? [])]));
+    for (const inner of compiled?.value?.destinations ?? [])
+      destinations.push({ ...inner, path: `${path}.${inner.path}` });
+  }
+  return { findings, destinations };
 }

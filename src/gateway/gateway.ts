@@ -61,8 +61,8 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const versions = new Versions({ store, egress, vault, models });
   const voices = new Voices({ ...options, settings, egress, log });
   const journal = new Journal(store);
-  const sessions = new Sessions({ store, egress, vault, versions, voices, log }, journal);
   const outbox = new Outbox({ store, journal, egress, log }, options.isServer);
+  const sessions = new Sessions({ store, egress, vault, versions, voices, outbox, log }, journal);
   const hooks = new Hooks({ store, journal, egress });
   await hooks.load();
   sessions.observers.push(eventObserver({ hooks, outbox }));

@@ -38,8 +38,9 @@ export async function inspectSource(gateway: Gateway, own: InspectedAgent): Prom
   const source = own.definition?.source;
   if (!source) return own;
   const services = { egress: gateway.egress, secrets: await gateway.vault.open([], own.secrets) };
+  const caller = resolveCaller(randomUUID(), "chat", {});
   try {
-    return await inspectAgent(await fetchSwml(source, resolveCaller(randomUUID(), "chat", {}), {}, services));
+    return await inspectAgent(await fetchSwml(source, caller, {}, services, own.definition?.signing_secret));
   } catch (error) {
     if (!(error instanceof GatewayError)) throw error;
     return {

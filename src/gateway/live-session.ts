@@ -8,11 +8,13 @@ import { type Caller, isSpoken } from "../definitions/caller.ts";
 import type { CallClient } from "../definitions/event.ts";
 import type { JsonObject } from "../definitions/json.ts";
 import type { Changes, Snapshot } from "../definitions/record.ts";
+import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { Egress } from "../egress/egress.ts";
 import type { JournalStep } from "../store/journal.ts";
 import { callerOf, readSnapshot, type SessionRow } from "../store/session-records.ts";
 import type { Store } from "../store/store.ts";
 import type { Secrets } from "../tools/tool-kind.ts";
+import type { Outbox } from "./outbox.ts";
 import { startingState } from "./starting-state.ts";
 import { systemClock } from "./system-clock.ts";
 import type { Vault } from "./vault.ts";
@@ -25,6 +27,7 @@ export interface SessionServices {
   vault: Vault;
   versions: Versions;
   voices: Voices;
+  outbox: Outbox;
   log: Logger;
 }
 
@@ -45,10 +48,15 @@ export const textLine: Line = { speaker: textSpeaker, control: async () => ({ st
 export class LiveSession {
   readonly id: string;
   readonly assistantId: string;
+  readonly versionId: string;
   readonly caller: Caller;
   readonly conversation: Conversation;
   runnable: Runnable;
-  secrets: Secrets;
+  readonly secrets: Secrets;
+  /** Those that came with its documents. `secrets` sees what is added here. */
+  readonly ownSecrets: SecretValues;
+  /** Work that is to commit with the conversation's next changes. */
+  readonly unsavedSteps: JournalStep[] = [];
   line: Line = textLine;
   /** Sockets and streams that follow the session, and so keep it in memory. */
   followers = 0;
@@ -58,34 +66,39 @@ export class LiveSession {
   static async begin(
     services: SessionServices,
     row: SessionRow,
-    { runnable, fetched }: Resolved,
+    { runnable, fetched, notes = [] }: Resolved,
     variables: JsonObject,
     save: Saver,
   ): Promise<LiveSession> {
     runnable.model();
     if (isSpoken(row.channel)) await services.voices.assertSetUp(runnable.compiled.agent.definition);
-    const secrets = await services.vault.open(runnable.compiled.secretNames, fetched?.secrets);
+    const ownSecrets = { ...fetched?.secrets };
+    const secrets = await services.vault.open(runnable.compiled.secretNames, ownSecrets);
     const snapshot = await startingState(runnable.compiled.agent.definition, variables, secrets);
-    return new LiveSession(services, row, { runnable, secrets, snapshot }, save);
+    const session = new LiveSession(services, row, { runnable, secrets, ownSecrets, snapshot }, save);
+    for (const note of notes) session.conversation.note(note);
+    return session;
   }
 
   static async resume(services: SessionServices, row: SessionRow, save: Saver): Promise<LiveSession> {
     const { store, vault, versions } = services;
     const runnable = await versions.stored(row.version_id, row.fetched_hash);
-    const secrets = await vault.open(
-      runnable.compiled.secretNames,
-      row.sealed ? JSON.parse(store.keyring.open(row.sealed)) : {},
-    );
-    return new LiveSession(services, row, { runnable, secrets, snapshot: await readSnapshot(store, row.id) }, save);
+    const ownSecrets: SecretValues = row.sealed ? JSON.parse(store.keyring.open(row.sealed)) : {};
+    const secrets = await vault.open([...runnable.compiled.secretNames, ...Object.keys(ownSecrets)], ownSecrets);
+    const snapshot = await readSnapshot(store, row.id);
+    return new LiveSession(services, row, { runnable, secrets, ownSecrets, snapshot }, save);
   }
 
   private constructor(
-    { egress, log }: SessionServices,
+    services: SessionServices,
     row: SessionRow,
-    start: { runnable: Runnable; secrets: Secrets; snapshot: Snapshot },
+    start: { runnable: Runnable; secrets: Secrets; ownSecrets: SecretValues; snapshot: Snapshot },
     save: Saver,
   ) {
+    const { egress, log } = services;
     this.id = row.id;
+    this.versionId = row.version_id;
+    this.ownSecrets = start.ownSecrets;
     this.assistantId = row.assistant_id;
     this.caller = callerOf(row);
     this.runnable = start.runnable;
@@ -108,13 +121,23 @@ export class LiveSession {
         setWaiting: (waiting, holdAudioUrl) => this.line.speaker.setWaiting?.(waiting, holdAudioUrl),
       },
       control: (operation) => this.line.control(operation),
-      runScript: async (_script, stage) => void stage.note("Scripts are not supported."),
+      async runScript(script, stage, final) {
+        const { runSessionScript } = await import("./session-script.ts");
+        return runSessionScript(services, session, script, stage, final);
+      },
       runTool: (tool, invocation, control) => {
         const compiled = this.runnable.compiled.tools.get(tool.offer.name);
         if (!compiled) throw new ToolError("unknown_tool", `There is no tool "${tool.offer.name}".`, "not_found");
         return compiled.run(invocation, control, { egress, secrets: this.secrets, line: this.line });
       },
-      save: (changes) => save(this, changes, []),
+      save: (changes) => {
+        if (this.unsavedSteps.length === 0) return save(this, changes, []);
+        const steps = this.unsavedSteps.splice(0);
+        return save(this, changes, steps).catch((error: unknown) => {
+          this.unsavedSteps.unshift(...steps);
+          throw error;
+        });
+      },
       reportFault: (err) => log.error({ err, session_id: this.id }, "A fault in a conversation."),
     };
     this.conversation = new Conversation(this.runnable.compiled.agent, this, start.snapshot, ports);

@@ -2,82 +2,85 @@ import type { AssistantDefinition } from "../definitions/assistant.ts";
 import type { Caller } from "../definitions/caller.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
 import { describeFinding } from "../definitions/finding.ts";
-import type { Json, JsonObject } from "../definitions/json.ts";
-import { secretNamesIn } from "../definitions/secret-reference.ts";
-import { render } from "../definitions/template/render.ts";
-import { parseTemplate } from "../definitions/template/template.ts";
-import { entriesOf } from "../definitions/tool.ts";
+import { isJsonObject, type Json, type JsonObject } from "../definitions/json.ts";
 import { MAX_AGENT_BYTES, parseAgentBytes } from "../dialects/agent-text.ts";
 import { isSuccess, type Reply } from "../egress/exchange.ts";
-import { encodeForUrl } from "../tools/http/url-template.ts";
+import type { Address } from "../tools/script/address.ts";
 import type { ToolServices } from "../tools/tool-kind.ts";
+import { compileServer } from "./server-request.ts";
+import { callObjectOf, signalWirePost } from "./signalwire-request.ts";
 
 export type SwmlSource = NonNullable<AssistantDefinition["source"]>;
 
-const FETCH_TIMEOUT_MS = 10_000;
+export interface FetchContext {
+  caller: Caller;
+  vars: JsonObject;
+  params: JsonObject;
+  /** The assistant's `signing_secret`. */
+  signingSecret?: string;
+}
+
+const FETCH_TIMEOUT_SECONDS = 10;
+const MAX_REDIRECTS = 5;
 // A file on a static host answers only GET.
 const POST_REFUSED = [404, 405, 501];
+const FIXES: Readonly<Record<number, string>> = {
+  401: "Put its credentials in the URL, as user:password@host.",
+  403: "If it checks signatures, set SIGNALWIRE_SIGNING_KEY to its key.",
+};
+
+function unloadable(url: string, problem: string, fix: string): GatewayError {
+  return new GatewayError("agent_unreachable", {
+    problem: `The SWML at ${url.replace(/\?.*/s, "")} could not be loaded. ${problem}`,
+    fix,
+  });
+}
 
 /** Asks the URL for the document of one conversation. SDKs tie the tokens in it to `caller.session_id`. */
 export async function fetchSwml(
-  source: SwmlSource,
+  { swml_url: url, headers }: SwmlSource,
   caller: Caller,
   variables: JsonObject,
-  { egress, secrets }: ToolServices,
+  services: ToolServices,
+  signingSecret?: string,
 ): Promise<Json> {
-  const failed = (problem: string, fix: string): GatewayError =>
-    new GatewayError("agent_unreachable", {
-      problem: `The SWML at ${source.swml_url.replace(/\?.*/s, "")} could not be loaded. ${problem}`,
-      fix,
-    });
-  let reply: Reply;
-  try {
-    const secret: Record<string, string> = {};
-    for (const name of secretNamesIn(source)) secret[name] = await secrets.reveal(name);
-    const request = {
-      url: new URL(render(parseTemplate(source.swml_url), { secret }, encodeForUrl)),
-      headers: Object.fromEntries(
-        entriesOf(source.headers).map(([name, value]) => [
-          name.toLowerCase(),
-          render(parseTemplate(value), { secret }),
-        ]),
-      ),
-      signal: AbortSignal.timeout(FETCH_TIMEOUT_MS),
-      maxBytes: MAX_AGENT_BYTES,
-      maxRedirects: 5,
-    };
-    const body = JSON.stringify(fetchBody(caller, variables));
-    reply = await egress.send({
-      ...request,
-      method: "POST",
-      headers: { ...request.headers, "content-type": "application/json" },
-      body,
-    });
-    if (POST_REFUSED.includes(reply.status)) reply = await egress.send({ ...request, method: "GET" });
-  } catch (error) {
-    throw failed(messageOf(error), "Check the URL, and that its server is running.");
-  }
-  if (!isSuccess(reply.status)) {
-    throw failed(
-      `It answered HTTP ${reply.status}.`,
-      reply.status === 401 ? "Put its credentials in the URL, as user:password@host." : "Check the URL and its server.",
-    );
-  }
-  const { value, findings } = parseAgentBytes(reply.body);
-  if (value === undefined) throw failed(findings.map(describeFinding).join(" "), "");
-  return value;
+  const address = await compileServer({ url, headers }, { url: "", headers: "" })
+    .address(services.secrets)
+    .catch((error: unknown) => Promise.reject(unloadable(url, messageOf(error), "")));
+  return fetchDocument(address, { caller, vars: { userVariables: variables }, params: {}, signingSecret }, services);
 }
 
-function fetchBody({ session_id, channel, number }: Caller, variables: JsonObject): object {
-  const isOutbound = channel === "phone_outbound";
-  const call = {
-    call_id: session_id,
-    call_state: "created",
-    direction: isOutbound ? "outbound" : "inbound",
-    type: channel.startsWith("phone_") ? "phone" : "webrtc",
-    [isOutbound ? "to" : "from"]: number,
-    headers: [],
-  };
+/** Rejects with `agent_unreachable`, naming the cause and no secret. */
+export async function fetchDocument(first: Address, context: FetchContext, services: ToolServices): Promise<Json> {
+  const { caller, vars, params, signingSecret } = context;
+  const { egress, secrets } = services;
+  const failed = (problem: string, fix: string): GatewayError =>
+    unloadable(secrets.redactor.text(first.url.href), secrets.redactor.text(problem), fix);
   // The TypeScript SDK looks for call_id at the top level only.
-  return { call, call_id: session_id, vars: { userVariables: variables }, envs: {}, params: {} };
+  const body = { call: callObjectOf(caller, "created"), call_id: caller.session_id, vars, envs: {}, params };
+  const limits = { signal: AbortSignal.timeout(FETCH_TIMEOUT_SECONDS * 1000), maxBytes: MAX_AGENT_BYTES };
+  const ask = async (address: Address): Promise<Reply> => {
+    const reply = await egress.send({ ...(await signalWirePost(address, body, secrets, signingSecret)), ...limits });
+    return POST_REFUSED.includes(reply.status) ? egress.send({ ...address, ...limits, method: "GET" }) : reply;
+  };
+
+  // Redirects are followed here, since the signature covers the URL.
+  for (let address = first, hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    const reply = await ask(address).catch((error: unknown) => {
+      const cause = limits.signal.aborted ? `It did not answer in ${FETCH_TIMEOUT_SECONDS} seconds.` : messageOf(error);
+      throw failed(cause, "Check the URL, and that its server is running.");
+    });
+    const { value, findings } = isSuccess(reply.status) ? parseAgentBytes(reply.body) : { value: null, findings: [] };
+    // The TypeScript SDK's routing callback answers with the route to ask instead.
+    const route = isJsonObject(value) && value.action === "redirect" ? value.route : undefined;
+    const next = reply.status >= 300 && reply.status < 400 ? reply.headers.location : route;
+    if (typeof next === "string" && URL.canParse(next, address.url.href)) {
+      const url = new URL(next, address.url);
+      address = { url, headers: url.origin === address.url.origin ? address.headers : {} };
+    } else if (!isSuccess(reply.status))
+      throw failed(`It answered HTTP ${reply.status}.`, FIXES[reply.status] ?? "Check the URL and its server.");
+    else if (value === undefined) throw failed(findings.map(describeFinding).join(" "), "");
+    else return value;
+  }
+  throw failed(`It redirects more than ${MAX_REDIRECTS} times.`, "Use the URL that serves the document.");
 }

@@ -37,6 +37,8 @@ export interface TrialRequest {
   variables: JsonObject;
   /** Reaches the tool only if the assistant has caller identity on. */
   caller: Caller;
+  /** What a conversation has left, for a tool that is called after it. */
+  remains?: Pick<Invocation, "scopes" | "script_variables" | "history">;
 }
 
 /**
@@ -109,5 +111,6 @@ function invocationFor({ definition }: Agent, state: ConversationState, request:
     now: new Date().toISOString(),
     local: localTime(Date.now(), definition.time_zone),
     history: [],
+    ...request.remains,
   };
 }

@@ -66,6 +66,7 @@ export class Vault {
     const renewable = new Map<string, AccessTokens>();
     return {
       redactor,
+      signalWireKey: this.#env.SIGNALWIRE_SIGNING_KEY || undefined,
       async reveal(name) {
         const secret = await find(name);
         if (secret === undefined)

@@ -7,12 +7,14 @@ import { GatewayError, invalid, notFound } from "../definitions/errors.ts";
 import type { Finding } from "../definitions/finding.ts";
 import type { JsonObject } from "../definitions/json.ts";
 import { secretNamesIn } from "../definitions/secret-reference.ts";
+import { storedSecretIn } from "../dialects/foreign-secrets.ts";
 import { importAgent } from "../dialects/import-agent.ts";
 import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { Egress } from "../egress/egress.ts";
-import { publishedVersionId, readFetched, readVersion, storeFetched } from "../store/assistant-versions.ts";
+import { publishedVersionId, readFetched, readVersion } from "../store/assistant-versions.ts";
 import type { Store } from "../store/store.ts";
 import { type CompiledAssistant, compileAssistant } from "./compile-assistant.ts";
+import { withIncludes } from "./includes.ts";
 import type { Models } from "./models.ts";
 import { fetchSwml } from "./swml-fetch.ts";
 import type { Vault } from "./vault.ts";
@@ -48,8 +50,10 @@ export class Runnable {
 export interface Resolved {
   versionId: string;
   runnable: Runnable;
-  /** For an assistant that is served from a URL: which content it got, and the secrets that came with it. */
+  /** For an assistant that a URL serves or adds to: which content it got, and the secrets that came with it. */
   fetched?: { hash: string; secrets: SecretValues };
+  /** For the record: what its includes failed to give. */
+  notes?: string[];
 }
 
 /** Finds what a conversation is to run, and compiles each definition once. */
@@ -74,19 +78,20 @@ export class Versions {
   }
 
   async forNewSession(assistantId: string, caller: Caller, variables: JsonObject): Promise<Resolved> {
-    const { store, egress, vault } = this.#services;
+    const { egress, vault } = this.#services;
     const resolved = await this.published(assistantId);
     const own = resolved.runnable.compiled.agent.definition;
-    if (!own.source) return resolved;
+    const { source, signing_secret, includes } = own;
+    if (!source) return includes?.length ? { ...resolved, ...(await this.assemble(own, {})) } : resolved;
 
-    const secrets = await vault.open(secretNamesIn(own.source));
-    const imported = importAgent(await fetchSwml(own.source, caller, variables, { egress, secrets }));
+    const secrets = await vault.open(secretNamesIn({ source, signing_secret }));
+    const imported = importAgent(await fetchSwml(source, caller, variables, { egress, secrets }, signing_secret));
     const served = imported.assistant;
     if (!served || imported.dialect !== "swml")
       throw unusable(imported.dialect === "swml" ? imported.findings : NOT_SWML);
     // A remote document is not the operator's: it may use the secrets that it brings, and no stored one.
-    const foreign = secretNamesIn(served).find((name) => !Object.hasOwn(imported.secrets, name));
-    if (foreign)
+    const foreign = storedSecretIn(served, imported.secrets);
+    if (foreign !== undefined)
       throw unusable([
         { level: "error", path: "", message: `It may not refer to the stored credential "${foreign}".` },
       ]);
@@ -95,14 +100,23 @@ export class Versions {
       { ...served, tools: served.tools.flatMap((tool) => (isAttachment(tool) ? [] : [tool])) },
       own,
     );
-    const text = JSON.stringify(definition);
-    const hash = createHash("sha256").update(text).digest("hex");
-    const runnable = await this.#compileOnce(
-      hash,
-      () => storeFetched(store.database, hash, text).then(() => definition),
-      (findings) => unusable(findings.map(imported.locate)),
-    );
-    return { ...resolved, runnable, fetched: { hash, secrets: imported.secrets } };
+    const fault = (findings: Finding[]): Error => unusable(findings.map(imported.locate));
+    return { ...resolved, ...(await this.assemble(definition, imported.secrets, fault)) };
+  }
+
+  /** Compiles a definition that was made for one conversation, with the tools of its includes. */
+  async assemble(
+    given: AssistantDefinition,
+    own: SecretValues,
+    fault: (findings: Finding[]) => Error = (findings) => invalid("The agent", findings),
+  ): Promise<Required<Omit<Resolved, "versionId">>> {
+    const { egress, vault } = this.#services;
+    const { definition, secrets, notes } = given.includes?.length
+      ? await withIncludes(given, { egress, secrets: await vault.open(secretNamesIn(given), own) })
+      : { definition: given, secrets: {}, notes: [] };
+    const hash = createHash("sha256").update(JSON.stringify(definition)).digest("hex");
+    const runnable = await this.#compileOnce(hash, async () => definition, fault);
+    return { runnable, fetched: { hash, secrets: { ...own, ...secrets } }, notes };
   }
 
   stored(versionId: string, fetchedHash: string | null): Promise<Runnable> {
@@ -144,13 +158,14 @@ function unusable(findings: Finding[]): GatewayError {
 
 /** What the operator sets beside `source` wins over the document. */
 function layOver(served: AssistantDefinition, own: AssistantDefinition): AssistantDefinition {
-  const { source, system_prompt, tools, limits, variables, ...settings } = own;
+  const { source, system_prompt, tools, limits, variables, includes = [], ...settings } = own;
   return {
     ...served,
     ...settings,
     system_prompt: [served.system_prompt, system_prompt].filter(Boolean).join("\n\n"),
     limits: { ...served.limits, ...limits },
     variables: { ...served.variables, ...variables },
+    includes: [...(served.includes ?? []), ...includes],
     tools: [...served.tools, ...tools],
   };
 }

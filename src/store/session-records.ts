@@ -10,8 +10,10 @@ import {
   usageSchema,
 } from "../definitions/record.ts";
 import { type ToolCall, toolCallSchema } from "../definitions/tool-call.ts";
+import { storeFetched } from "./assistant-versions.ts";
 import { matchingSeries } from "./call-series.ts";
 import type { JournalStep } from "./journal.ts";
+import { deleteUnusedFetched } from "./session-removal.ts";
 import type { Store } from "./store.ts";
 import type { Database, Tables } from "./tables.ts";
 
@@ -54,7 +56,10 @@ const PUBLIC_CALL_FIELDS = toolCallSchema.keyof().options;
 
 /** A stored call as the API shows it, without the engine's bookkeeping. */
 export function publicCall(body: string): ToolCall {
-  const call: CallRecord = JSON.parse(body);
+  return withoutBookkeeping(JSON.parse(body));
+}
+
+function withoutBookkeeping(call: CallRecord): ToolCall {
   return Object.fromEntries(PUBLIC_CALL_FIELDS.map((name) => [name, call[name]])) as ToolCall;
 }
 
@@ -87,6 +92,15 @@ export async function hasRunningCall(database: Database, id: string): Promise<bo
   return (await calls.where("status", "=", "running").executeTakeFirst()) !== undefined;
 }
 
+/** Every entry and call, with sensitive values masked. */
+export async function readLog(database: Database, id: string): Promise<Omit<Snapshot, "state">> {
+  const read = async <T>(table: "entries" | "tool_calls"): Promise<T[]> => {
+    const rows = await database.selectFrom(table).select("body").where("session_id", "=", id).orderBy("seq").execute();
+    return rows.map(({ body }) => JSON.parse(body));
+  };
+  return { entries: await read<Entry>("entries"), calls: await read<CallRecord>("tool_calls") };
+}
+
 /** The whole record, with sensitive values masked. */
 export async function readRecord({ database }: Pick<Store, "database">, session: SessionRow): Promise<SessionRecord> {
   const { id } = session;
@@ -95,29 +109,15 @@ export async function readRecord({ database }: Pick<Store, "database">, session:
     .select("body")
     .where("session_id", "=", id)
     .executeTakeFirstOrThrow();
-  const entries = await database
-    .selectFrom("entries")
-    .select("body")
-    .where("session_id", "=", id)
-    .orderBy("seq")
-    .execute();
-  const calls = await database
-    .selectFrom("tool_calls")
-    .select("body")
-    .where("session_id", "=", id)
-    .orderBy("seq")
-    .execute();
+  const { entries, calls } = await readLog(database, id);
   const { variables, usage }: ConversationState = JSON.parse(stored.body);
   return {
     ...listedSession(session),
     variables,
     usage,
     summary: session.summary ?? null,
-    transcript: entries.flatMap(({ body }) => {
-      const { seq, ...line }: Entry = JSON.parse(body);
-      return line.text === "" ? [] : [line];
-    }),
-    tool_calls: calls.map(({ body }) => publicCall(body)),
+    transcript: entries.flatMap(({ seq, ...line }) => (line.text === "" ? [] : [line])),
+    tool_calls: calls.map(withoutBookkeeping),
   };
 }
 
@@ -162,6 +162,25 @@ export function closeSession(id: string, reason: string): JournalStep {
         .where("sealed", "is not", null)
         .execute();
     }
+  };
+}
+
+/** Replaces the secrets that came with the session's documents. */
+export function storeOwnSecrets(id: string, sealed: string): JournalStep {
+  return (transaction) =>
+    transaction.updateTable("sessions").set({ sealed }).where("id", "=", id).where("status", "=", "active").execute();
+}
+
+/** From now on the session resumes with this definition. */
+export function storeNextAgent(id: string, hash: string, definition: string): JournalStep {
+  return async (transaction) => {
+    const before = await transaction.selectFrom("sessions").select("fetched_hash").where("id", "=", id).execute();
+    await storeFetched(transaction, hash, definition);
+    await transaction.updateTable("sessions").set({ fetched_hash: hash }).where("id", "=", id).execute();
+    await deleteUnusedFetched(
+      transaction,
+      before.flatMap(({ fetched_hash }) => fetched_hash ?? []),
+    );
   };
 }
 

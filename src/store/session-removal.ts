@@ -9,17 +9,23 @@ export function deleteSessions(ids: readonly string[]): JournalStep {
     for (const table of ["outbox", "tool_calls", "entries", "session_states"] as const)
       await transaction.deleteFrom(table).where("session_id", "in", ids).execute();
     const deleted = await transaction.deleteFrom("sessions").where("id", "in", ids).returning("fetched_hash").execute();
-    const hashes = deleted.flatMap(({ fetched_hash }) => fetched_hash ?? []);
-    if (hashes.length === 0) return;
-    // A document that was served for one caller may well be about them.
-    await transaction
-      .deleteFrom("fetched_definitions")
-      .where("hash", "in", hashes)
-      .where(({ exists, not, selectFrom }) =>
-        not(exists(selectFrom("sessions").select("id").whereRef("fetched_hash", "=", "fetched_definitions.hash"))),
-      )
-      .execute();
+    await deleteUnusedFetched(
+      transaction,
+      deleted.flatMap(({ fetched_hash }) => fetched_hash ?? []),
+    );
   };
+}
+
+/** A document that was served for one caller may well be about them. */
+export async function deleteUnusedFetched(database: Database, hashes: readonly string[]): Promise<void> {
+  if (hashes.length === 0) return;
+  await database
+    .deleteFrom("fetched_definitions")
+    .where("hash", "in", hashes)
+    .where(({ exists, not, selectFrom }) =>
+      not(exists(selectFrom("sessions").select("id").whereRef("fetched_hash", "=", "fetched_definitions.hash"))),
+    )
+    .execute();
 }
 
 export async function endedBefore(database: Database, cutoff: Date, limit: number): Promise<string[]> {

@@ -1,5 +1,7 @@
 import { apiRequest } from "./kinds/api-request.ts";
+import { builtin } from "./kinds/builtin.ts";
 import { clientSide } from "./kinds/client-side.ts";
+import { dataMap } from "./kinds/data-map.ts";
 import { endCall } from "./kinds/end-call.ts";
 import { functionTool } from "./kinds/function.ts";
 import type { ToolKind } from "./tool-kind.ts";
@@ -9,6 +11,8 @@ export const toolKinds: Readonly<Record<string, ToolKind>> = {
   function: functionTool,
   end_call: endCall,
   client_side: clientSide,
+  data_map: dataMap,
+  builtin,
 };
 
 export function toolKindOf(type: string): ToolKind | undefined {

@@ -18,6 +18,8 @@ export interface Secrets {
   discard(name: string, value: string): boolean;
   /** Knows every secret of the assistant. */
   readonly redactor: Redactor;
+  /** The setting SIGNALWIRE_SIGNING_KEY. No definition can name it. */
+  readonly signalWireKey?: string;
 }
 
 /** What a running tool can reach. */

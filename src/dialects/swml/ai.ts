@@ -1,59 +1,152 @@
-import { isTrue } from "../../definitions/flag.ts";
-import { asText, isJsonObject, type Json, type JsonObject, omit } from "../../definitions/json.ts";
-import { samplingSchema } from "../../definitions/model.ts";
-import type { ToolInput } from "../../definitions/tool.ts";
+import type { AssistantInput } from "../../definitions/assistant.ts";
+import { isJsonObject, type JsonObject } from "../../definitions/json.ts";
 import type { Translation } from "../dialect.ts";
-import { fillerMessages, translateFunction } from "./function.ts";
-import { fromSwmlText, promptText } from "./prompt.ts";
+import { translateContexts } from "./contexts.ts";
+import { assistantExtensions } from "./extensions.ts";
+import { Fields } from "./fields.ts";
+import { phrasesOf } from "./fillers.ts";
+import { translateDeclarations, withCredentials } from "./function.ts";
+import { type Languages, translateLanguages } from "./languages.ts";
+import { translateNativeFunctions } from "./native-functions.ts";
+import { callHandlingOf, historyOf, samplingOf, sharedConfigOf, timeZoneOf } from "./params.ts";
+import { Wording } from "./prompt.ts";
 
-const SAMPLING_KEYS = Object.keys(samplingSchema.shape);
+const ORIGINS = {
+  name: "params.app_name",
+  system_prompt: "prompt",
+  first_message: "params.static_greeting",
+  language: "languages",
+  model: "prompt",
+  "model.name": "params.ai_model",
+  voice: "languages[0].voice",
+  call_handling: "params",
+  "call_handling.hints": "hints",
+  "call_handling.pronunciations": "pronounce",
+  variables: "global_data",
+  history: "params.convo",
+  includes: "SWAIG.includes",
+  post_prompt: "post_prompt",
+  "post_prompt.url": "post_prompt_url",
+  navigation_fillers: "SWAIG.internal_fillers",
+  tools: "SWAIG.functions",
+};
 
-const objectOf = (value: Json | undefined): JsonObject => (isJsonObject(value) ? value : {});
+/** Sets `translation.assistant` from the `ai` verb at `path`. */
+export function translateAi(source: JsonObject, path: string, translation: Translation): void {
+  const ai = new Fields(source, path, (at, message) => translation.report("warning", at, message));
+  const prompt = promptOf(ai, "prompt");
+  const params = ai.object("params");
+  const swaig = ai.object("SWAIG");
+  const variables = ai.data("global_data") ?? {};
+  const languages = translateLanguages(ai);
+  const wording = wordingOf(params, languages, variables);
+  const postPrompt = postPromptOf(ai, wording);
 
-export function translateAi(ai: JsonObject, path: string, translation: Translation): void {
-  const prompt = objectOf(ai.prompt);
-  const params = objectOf(ai.params);
-  const swaig = objectOf(ai.SWAIG);
-  const language = objectOf([ai.languages].flat()[0]);
-  const ignore = (object: JsonObject, at: string, read: string[]): void => {
-    for (const key of Object.keys(omit(object, read)))
-      translation.report("warning", `${at}.${key}`, "This setting is ignored.");
-  };
-  ignore(ai, path, ["prompt", "params", "SWAIG", "languages", "global_data"]);
-  ignore(prompt, `${path}.prompt`, ["text", "pom", ...SAMPLING_KEYS]);
-  ignore(params, `${path}.params`, ["ai_model", "app_name", "static_greeting", "wait_for_user", "local_tz"]);
-  ignore(swaig, `${path}.SWAIG`, ["functions", "defaults"]);
-
-  const scopes: Record<string, JsonObject> = {};
-  const tools: ToolInput[] = [];
-  const context = { defaults: objectOf(swaig.defaults), appName: params.app_name, scopes, translation };
-  for (const [index, entry] of [swaig.functions ?? []].flat().entries()) {
-    const source = `${path}.SWAIG.functions[${index}]`;
-    const tool = translateFunction(entry, source, context);
-    if (!tool) continue;
-    const native = `tools[${tools.length}]`;
-    translation.trace(native, source);
-    translation.trace(`${native}.key`, `${source}.function`);
-    translation.trace(`${native}.parameters_schema`, `${source}.parameters`);
-    translation.trace(`${native}.config.url`, `${source}.web_hook_url`);
-    tools.push(tool.messages?.length ? tool : { ...tool, messages: fillerMessages(language.function_fillers, false) });
-  }
-  translation.trace("model", `${path}.prompt`);
-  translation.trace("system_prompt", `${path}.prompt`);
-  translation.assistant = {
-    name: asText(params.app_name) || "SWML agent",
-    system_prompt: fromSwmlText(promptText(ai.prompt)),
-    first_message: fromSwmlText(asText(params.static_greeting)) || undefined,
-    speaks_first: !isTrue(params.wait_for_user),
-    language: asText([language.code].flat()[0]) || undefined,
-    time_zone: asText(params.local_tz) || undefined,
-    model: {
-      name: asText(params.ai_model) || undefined,
-      ...Object.fromEntries(SAMPLING_KEYS.map((key) => [key, prompt[key] ?? undefined])),
-    },
+  const { tools, scopes } = translateDeclarations(swaig.get("functions"), swaig.pathOf("functions"), translation, {
+    defaults: swaig.get("defaults"),
+    defaultsPath: swaig.pathOf("defaults"),
+    config: sharedConfigOf(params),
+    fillersFor: languages.fillersFor,
+    waitsForFillers: params.flag("function_wait_for_talking"),
+  });
+  if (!postPrompt && tools.some(({ trigger }) => trigger === "summary"))
+    ai.warn("post_prompt", "summarize_conversation is never called. Add a post_prompt.");
+  const internalFillers = swaig.object("internal_fillers");
+  // The TypeScript SDK 2.0.5 puts contexts beside the prompt.
+  const contexts = (prompt.source.contexts ? prompt : ai).object("contexts");
+  const instructions = [
+    wording.read(prompt, "text", "or pom"),
+    wording.read(params, "conscience"),
+    languages.instruction,
+  ];
+  const assistant: AssistantInput = {
+    name: params.text("app_name") ?? "SWML agent",
+    system_prompt: instructions.filter(Boolean).join("\n\n"),
+    first_message: wording.read(params, "static_greeting"),
+    speaks_first: !params.flag("wait_for_user"),
+    language: languages.code,
+    time_zone: timeZoneOf(params),
+    model: { name: params.text("ai_model"), ...samplingOf(prompt) },
+    voice: languages.voice,
+    call_handling: unlessEmpty({ ...callHandlingOf(params, wording), ...languages.listening }),
     caller_identity: { enabled: true },
-    variables: objectOf(ai.global_data),
+    variables,
     scoped_variables: scopes,
-    tools,
+    includes: includesOf(swaig),
+    post_prompt: postPrompt,
+    history: historyOf(params),
+    contexts: translateContexts(contexts, wording, translation),
+    navigation_fillers: unlessEmpty({
+      next_step: phrasesOf(internalFillers.get("next_step")),
+      change_context: phrasesOf(internalFillers.get("change_context")),
+    }),
+    limits: unlessEmpty({
+      max_history_turns: params.number("conversation_sliding_window", { min: 1, max: 100_000, isWhole: true }),
+    }),
+    tools: [...tools, ...translateNativeFunctions(swaig, tools)],
   };
+  for (const [native, key] of Object.entries(ORIGINS)) translation.trace(native, ai.pathOf(key));
+  translation.assistant = extended(assistant, ai, translation);
+  ai.reportUnread();
+}
+
+/** A prompt may be a bare text, or a bare list of sections. */
+function promptOf(ai: Fields, key: string): Fields {
+  const given = ai.get(key);
+  return ai.child(given === undefined || isJsonObject(given) ? given : { text: given }, key);
+}
+
+function wordingOf(params: Fields, { names }: Languages, variables: JsonObject): Wording {
+  const vocabulary = {
+    default_language: names[0] ?? "English",
+    supported_languages: names.join(", ") || "English",
+    // A key of global_data wins over the prompt variable of its name.
+    ...Object.fromEntries(Object.keys(variables).map((name) => [name, ["variables", name]])),
+  };
+  return new Wording(vocabulary, params.choice("pom_format", ["markdown", "xml"]));
+}
+
+function postPromptOf(ai: Fields, wording: Wording): AssistantInput["post_prompt"] {
+  const fields = promptOf(ai, "post_prompt");
+  const url = ai.text("post_prompt_url")?.trim();
+  const report = {
+    prompt: wording.read(fields, "text", "or pom"),
+    sampling: unlessEmpty(samplingOf(fields)),
+    url: url && withCredentials(url, ai.text("post_prompt_auth_user"), ai.text("post_prompt_auth_password")),
+    app_name: ai.object("params").text("app_name"),
+  };
+  return report.prompt || report.url ? report : undefined;
+}
+
+function includesOf(swaig: Fields): AssistantInput["includes"] {
+  const includes = swaig.objects("includes").flatMap((include) => {
+    const url = include.text("url")?.trim();
+    if (!url) return include.skip("This include is ignored. Give it a url.") ?? [];
+    return {
+      url: withCredentials(url, include.text("auth_user", "user"), include.text("auth_password", "pass")),
+      functions: include.names("functions"),
+      meta_data: include.data("meta_data"),
+    };
+  });
+  return includes.length > 0 ? includes : undefined;
+}
+
+/** Lays the native fields under `callwright` over the translation. */
+function extended(assistant: AssistantInput, ai: Fields, translation: Translation): AssistantInput {
+  ai.get("callwright");
+  const extensions = assistantExtensions(ai.source, (at, message) => ai.warn(at, message));
+  for (const field of Object.keys(extensions)) translation.trace(field, ai.pathOf(`callwright.${field}`));
+  const { model, call_handling, limits } = extensions;
+  return {
+    ...assistant,
+    ...extensions,
+    // ai_model names a model of SignalWire's provider, so it goes when another is chosen.
+    ...(isJsonObject(model) && { model: { ...assistant.model, ...(model.provider && { name: undefined }), ...model } }),
+    ...(isJsonObject(call_handling) && { call_handling: { ...assistant.call_handling, ...call_handling } }),
+    ...(isJsonObject(limits) && { limits: { ...assistant.limits, ...limits } }),
+  };
+}
+
+function unlessEmpty<T extends object>(settings: T): T | undefined {
+  return Object.values(settings).some((value) => value !== undefined) ? settings : undefined;
 }

@@ -78,7 +78,12 @@ export function compileHeaders(
   };
 }
 
+/** For a name in lower case: whether a document may set that header. */
+export function isOwnHeader(name: string): boolean {
+  return HEADER_NAME.test(name) && name !== "host" && !SET_BY_TRANSPORT.includes(name);
+}
+
 // A line break would start another header, and the wire takes bytes, so other text goes as UTF-8.
-function asHeaderValue(text: string): string {
+export function asHeaderValue(text: string): string {
   return Buffer.from(text.replace(/\p{Cc}+/gu, " ").trim()).toString("latin1");
 }

@@ -1,4 +1,5 @@
 import { createHmac } from "node:crypto";
+import type { Secrets } from "../tool-kind.ts";
 
 export interface Signable {
   url: URL;
@@ -8,7 +9,11 @@ export interface Signable {
   nowMs: number;
 }
 
-export type Signer = (key: string, request: Signable) => Record<string, string>;
+export interface Signer {
+  (key: string, request: Signable): Record<string, string>;
+  /** The operator's key for this vendor, which signs when the assistant has none of its own. */
+  defaultKey?(secrets: Secrets): string | undefined;
+}
 
 export function hmac(algorithm: "sha1" | "sha256", key: string | Buffer, ...parts: (string | Uint8Array)[]): Buffer {
   return parts.reduce((digest, part) => digest.update(part), createHmac(algorithm, key)).digest();

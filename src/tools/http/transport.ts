@@ -47,6 +47,8 @@ export interface HttpRequest {
 export interface HttpAnswer {
   httpStatus: number;
   text: string;
+  /** The reply as it came, if it held a secret. */
+  unredacted?: string;
   /** An earlier attempt got no answer. */
   inDoubt: boolean;
 }
@@ -77,15 +79,17 @@ export function compileTransport(config: TransportConfig, context: CompileContex
     if (call.idempotency_key) request.headers["idempotency-key"] ??= call.idempotency_key;
     let inDoubt = false;
     for (let attempt = 1; ; attempt++) {
-      if (signingKey) {
-        const key = renderChecked(signingKey, { secret: call.secret });
+      const key = signingKey
+        ? renderChecked(signingKey, { secret: call.secret })
+        : vendorSigner?.defaultKey?.(run.secrets);
+      if (key !== undefined) {
         const signable = {
           url: request.url,
           body: request.body ?? "",
           id: call.idempotency_key ?? `${call.call.id}-${call.id}`,
           nowMs: Date.now(),
         };
-        Object.assign(request.headers, signStandard(key, signable), vendorSigner?.(key, signable));
+        Object.assign(request.headers, signingKey && signStandard(key, signable), vendorSigner?.(key, signable));
       }
       const result = await sendOnce(request, { maxRedirects, timeoutMs }, run);
       const failed = result instanceof EgressError;
@@ -95,7 +99,7 @@ export function compileTransport(config: TransportConfig, context: CompileContex
         await sleep(delayMs, undefined, { signal: run.signal });
         continue;
       }
-      if (!failed) return { httpStatus: result.status, text: result.text, inDoubt };
+      if (!failed) return { httpStatus: result.status, text: result.text, unredacted: result.unredacted, inDoubt };
       if (!inDoubt && result.code !== "aborted") return failure("failed", result.code, result.message);
       return noAnswer({ timedOut: result.code === "aborted", inDoubt }, result.message);
     }
@@ -107,9 +111,12 @@ export function isAnswer(result: HttpAnswer | ToolOutcome): result is HttpAnswer
 }
 
 /** Reads a 2xx reply with `read`, and turns anything else into a failure that quotes the backend. */
-export function outcomeOf(result: HttpAnswer | ToolOutcome, read: (text: string) => ToolOutcome): ToolOutcome {
+export function outcomeOf(
+  result: HttpAnswer | ToolOutcome,
+  read: (text: string, unredacted?: string) => ToolOutcome,
+): ToolOutcome {
   if (!isAnswer(result)) return result;
-  if (isSuccess(result.httpStatus)) return read(result.text);
+  if (isSuccess(result.httpStatus)) return read(result.text, result.unredacted);
   const message =
     `The backend answered HTTP ${result.httpStatus}. ${capped(result.text.trim(), ERROR_BODY_CHARACTERS)}`.trim();
   return result.inDoubt
@@ -122,7 +129,7 @@ export function plainOutcome(text: string, wantsData: boolean): ToolOutcome {
   return { status: "succeeded", text: shown, data: wantsData ? parseJson(text) : undefined };
 }
 
-type TextReply = Pick<Reply, "status" | "headers"> & { text: string };
+type TextReply = Pick<Reply, "status" | "headers"> & Pick<HttpAnswer, "text" | "unredacted">;
 
 async function sendOnce(
   request: HttpRequest,
@@ -145,9 +152,10 @@ async function sendOnce(
       maxRedirects,
     };
     const reply = await run.egress.send({ ...request, ...options, bodyIsSecret: shownBody !== bodyText });
-    const text = redactReply(decoder.decode(reply.body), redactor);
+    const raw = decoder.decode(reply.body);
+    const text = redactReply(raw, redactor);
     attempt.reply = { status: reply.status, body: capped(text, RECORDED_BODY_CHARACTERS) };
-    return { status: reply.status, headers: reply.headers, text };
+    return { status: reply.status, headers: reply.headers, text, unredacted: text === raw ? undefined : raw };
   } catch (error) {
     if (!(error instanceof EgressError)) throw error;
     attempt.error = redactor.text(error.message);

@@ -46,7 +46,7 @@ export const functionTool = defineToolKind({
     });
     return async (call, run) => {
       const body = { content: JSON.stringify(protocol.envelope(call)), type: "application/json" };
-      return outcomeOf(await send(call, run, { body }), (text) => protocol.read(text, call));
+      return outcomeOf(await send(call, run, { body }), (text, unredacted) => protocol.read(text, call, unredacted));
     };
   },
 });

@@ -6,6 +6,6 @@ import type { BoundCall } from "../tool-kind.ts";
 export interface FunctionProtocol {
   /** Serialised as JSON, so an undefined field is left out. */
   envelope(call: BoundCall): object;
-  read(text: string, call: BoundCall): ToolOutcome;
+  read(text: string, call: BoundCall, unredacted?: string): ToolOutcome;
   sign: Signer;
 }

@@ -1,0 +1,88 @@
+import type { CallHandling } from "../../definitions/call-handling.ts";
+import { isJsonObject, type Json } from "../../definitions/json.ts";
+import { type Fields, listOf } from "./fields.ts";
+import { type Filler, fillersOf } from "./fillers.ts";
+import { hintOf, type Voice, voiceOf } from "./voice.ts";
+
+export interface Languages {
+  /** The conversation's own comes first. */
+  names: string[];
+  code: string | undefined;
+  voice: Voice | undefined;
+  /** What the model is told about them. */
+  instruction: string | undefined;
+  fillersFor(functionName: string): Filler[];
+  listening: Pick<CallHandling, "hints" | "pronunciations">;
+}
+
+// ElevenLabs takes a voice's id only. SignalWire maps first names to ids with a table of its own.
+const VOICE_NAMES: Readonly<Record<string, RegExp>> = { deepgram: /./, openai: /./, elevenlabs: /^\w{20}$/ };
+
+export function translateLanguages(ai: Fields): Languages {
+  const multilingual = ai.object("multilingual");
+  const start = multilingual.text("start_language");
+  const isMultilingual = Object.keys(multilingual.source).length > 0;
+  const entries = (isMultilingual ? multilingual : ai).objects("languages").map((fields) => {
+    const code = fields.names("code", "language")?.find((tag) => tag !== "multi" && tag !== "default");
+    return { fields, code, name: fields.text("name") ?? code, fillers: fields.get("function_fillers", "fillers") };
+  });
+  const first = entries.find(({ code }) => code === start) ?? entries[0];
+  for (const { fields } of entries.filter((entry) => entry !== first)) {
+    if (fields.get("voice", "engine", "model"))
+      fields.warn("voice", "This voice is ignored: a call keeps the voice of its first language.");
+  }
+  const code = start ?? first?.code;
+  const listed = [first?.name, ...entries.map(({ name }) => name), ...(multilingual.names("allowed") ?? [])];
+  const names = [...new Set(listed.filter((name) => name !== undefined))];
+  const shared = multilingual.get("function_fillers");
+  return {
+    names,
+    code,
+    voice: first && voiceIn(first.fields),
+    instruction: instructionFor(names, code),
+    fillersFor: (functionName) => [
+      ...entries.flatMap((entry) => fillersOf(forFunction(entry.fillers, functionName), entry.code)),
+      ...fillersOf(shared),
+    ],
+    listening: listeningOf(ai, first?.fields),
+  };
+}
+
+/** The TypeScript SDK 2.0.5 keys a language's fillers by function, and then by language again. */
+function forFunction(fillers: Json | undefined, name: string): Json | undefined {
+  if (!isJsonObject(fillers) || !Object.values(fillers).some(isJsonObject)) return fillers;
+  return Object.hasOwn(fillers, name) ? fillers[name] : fillers.default;
+}
+
+function instructionFor([first, ...others]: readonly string[], code: string | undefined): string | undefined {
+  if (others.length > 0) return `Start in ${first}. If the caller speaks ${others.join(" or ")}, answer in that.`;
+  return first && code && !/^en\b/i.test(code) ? `Speak ${first}.` : undefined;
+}
+
+function voiceIn(language: Fields): Voice | undefined {
+  const text = language.text("voice");
+  const engine = language.text("engine")?.toLowerCase();
+  const model = language.text("model");
+  if (!text) return undefined;
+  const voice = voiceOf(text);
+  const provider = voice.provider ?? engine ?? "";
+  if (Object.hasOwn(VOICE_NAMES, provider) && VOICE_NAMES[provider]?.test(voice.name))
+    return { provider, name: voice.name, model: voice.model ?? model };
+  return language.warn(
+    "voice",
+    `The voice "${text}" is not available, so calls get the default one. Use deepgram.NAME, openai.NAME or elevenlabs.ID.`,
+  );
+}
+
+function listeningOf(ai: Fields, language: Fields | undefined): Languages["listening"] {
+  const hints = listOf(ai.get("hints")).flatMap((hint) => hintOf(hint) ?? []);
+  const pronunciations = [...ai.objects("pronounce"), ...(language?.objects("pronounce") ?? [])].flatMap((rule) => {
+    const replace = rule.text("replace");
+    if (!replace) return rule.skip("This rule is ignored. Give it replace and with.") ?? [];
+    return { replace, with: rule.text("with") ?? "", ignore_case: rule.flag("ignore_case") ?? true };
+  });
+  return {
+    hints: hints.length > 0 ? hints : undefined,
+    pronunciations: pronunciations.length > 0 ? pronunciations : undefined,
+  };
+}

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import type { ToolOutcome } from "../../conversation/ports.ts";
+import type { JsonObject } from "../../definitions/json.ts";
+import { type BoundCall, defineToolKind } from "../tool-kind.ts";
+
+interface Builtin {
+  properties: JsonObject;
+  run(call: BoundCall): Pick<ToolOutcome, "text" | "actions">;
+}
+
+const LONGEST_WAIT_SECONDS = 120;
+
+const builtins = {
+  check_time: {
+    properties: {},
+    run: ({ local }) => ({ text: `It is ${local.time} on ${local.spoken_date} (${local.time_zone}).` }),
+  },
+  wait_seconds: {
+    properties: { seconds: { type: "number", minimum: 0, maximum: LONGEST_WAIT_SECONDS } },
+    run: (call) => ({
+      text: "The wait is over.",
+      actions: [{ type: "control", operation: { type: "pause", seconds: Number(call.arguments.seconds) || 0 } }],
+    }),
+  },
+  wait_for_user: {
+    properties: {},
+    run: () => ({ text: "You waited for the caller.", actions: [{ type: "wait_for_user" }] }),
+  },
+  adjust_response_latency: {
+    properties: {
+      milliseconds: {
+        type: "integer",
+        minimum: 100,
+        maximum: 5000,
+        description: "The silence after which the caller counts as finished. 700 is usual.",
+      },
+    },
+    run: (call) => ({
+      text: "The pace is adjusted.",
+      actions: [
+        { type: "control", operation: { type: "set_listening", endpoint_ms: Number(call.arguments.milliseconds) } },
+      ],
+    }),
+  },
+} satisfies Record<string, Builtin>;
+
+/** Small abilities that need no backend. */
+export const builtin = defineToolKind({
+  config: z.strictObject({ function: z.enum(Object.keys(builtins) as (keyof typeof builtins)[]) }),
+  risk: "read",
+  parameters(config) {
+    const { properties }: Builtin = builtins[config.function];
+    return { type: "object", properties, required: Object.keys(properties) };
+  },
+  compile(config) {
+    const { run }: Builtin = builtins[config.function];
+    return async (call) => ({ status: "succeeded", ...run(call) });
+  },
+});
