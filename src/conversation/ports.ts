@@ -33,6 +33,8 @@ export interface Speaker {
   prepare?(text: string, isStart: boolean, isFixed?: boolean): void;
   /** Whether a tool is keeping the caller waiting, and the audio that it asks for meanwhile. */
   setWaiting?(waiting: boolean, holdAudioUrl?: string): void;
+  /** Undefined unless the caller is making a sound. Resolves once it is over, or has lasted too long to wait for. */
+  untilCallerIsQuiet?(): Promise<void> | undefined;
 }
 
 /** What the engine knows of a tool, whatever its type. */

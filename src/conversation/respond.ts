@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { TerminalAction } from "../definitions/action.ts";
 import { GatewayError } from "../definitions/errors.ts";
 import { admit, runBatch } from "./batch.ts";
@@ -80,6 +81,10 @@ async function playRound(turn: Turn): Promise<boolean> {
       mustAnswer ? "none" : "auto",
       mustAnswer ? undefined : (call) => earlyReads.start(call),
     );
+    const closes = response.hangUp || response.calls.some(({ name }) => agent.tools.get(name)?.isTerminal);
+    const quiet = closes && turn.isInterruptible && dialogue.ports.speaker.untilCallerIsQuiet?.();
+    // The caller may have begun again, and their words are yet to come. A hang-up could not be taken back.
+    if (quiet && !turn.over) await Promise.race([quiet, once(turn.signal, "abort")]);
     turn.signal.throwIfAborted();
     if (response.hangUp) turn.terminal ??= { type: "hang_up", farewell: response.hangUp.farewell };
     if (response.calls.length === 0)

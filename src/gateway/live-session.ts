@@ -119,6 +119,7 @@ export class LiveSession {
         open: (kind) => this.line.speaker.open(kind),
         prepare: (text, isStart, isFixed) => this.line.speaker.prepare?.(text, isStart, isFixed),
         setWaiting: (waiting, holdAudioUrl) => this.line.speaker.setWaiting?.(waiting, holdAudioUrl),
+        untilCallerIsQuiet: () => this.line.speaker.untilCallerIsQuiet?.(),
       },
       control: (operation) => this.line.control(operation),
       async runScript(script, stage, final) {

@@ -11,6 +11,8 @@ import type { Synthesis } from "./synthesis.ts";
 const LEAD_MS = 10_000;
 const PIECES_IN_THE_MAKING = 2;
 const CLIP_PIECE_MS = 2000;
+/** A sound that has come to no words by then is noise. */
+const LONGEST_WAIT_FOR_QUIET_MS = 2000;
 
 export interface SpeakerOptions {
   playout: Playout;
@@ -35,6 +37,7 @@ export class VoiceSpeaker implements Speaker {
   #isSuspended = false;
   #isClosed = false;
   #callerIsSpeaking = false;
+  #onCallerQuiet: (() => void) | undefined;
   #isScheduled = false;
   #cancelTimer: (() => void) | undefined;
 
@@ -111,7 +114,20 @@ export class VoiceSpeaker implements Speaker {
   /** A filler does not begin over the caller. */
   setCallerSpeaking(isSpeaking: boolean): void {
     this.#callerIsSpeaking = isSpeaking;
+    if (!isSpeaking) this.#onCallerQuiet?.();
     this.#schedule();
+  }
+
+  untilCallerIsQuiet(): Promise<void> | undefined {
+    if (!this.#callerIsSpeaking) return undefined;
+    this.#onCallerQuiet?.();
+    return new Promise((resolve) => {
+      const cancel = this.#options.clock.after(LONGEST_WAIT_FOR_QUIET_MS, resolve);
+      this.#onCallerQuiet = () => {
+        cancel();
+        resolve();
+      };
+    });
   }
 
   /** Nobody is listening. What has not been heard is sent again afterwards. */

@@ -99,6 +99,7 @@ export async function startCall({
           open: (kind) => call.speaker.open(kind),
           prepare: (...given) => call.speaker.prepare(...given),
           setWaiting: (...given) => call.speaker.setWaiting(...given),
+          untilCallerIsQuiet: () => call.speaker.untilCallerIsQuiet(),
         };
       },
       control: (operation) => call.control(operation),
