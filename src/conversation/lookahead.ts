@@ -7,8 +7,9 @@ import type { Playback, Ports, RunControl, Speaker, ToolContract, ToolOutcome } 
 import { textSpeaker } from "./speech-queue.ts";
 import { inPlainWords } from "./yes-no.ts";
 
-// Guesses are paid for from an allowance that only used requests refill, so at most 0.4 are wasted for each one used.
-const STARTING_ALLOWANCE = 2;
+// Guesses are paid for from an allowance that only used requests refill. A guess that has begun may overdraw it,
+// so a call wastes at most one guess, and 0.4 requests for each one used.
+const STARTING_ALLOWANCE = 1;
 const ALLOWANCE_PER_USED_REQUEST = 0.4;
 const PREPARED_CHARACTERS = 400;
 
@@ -124,7 +125,7 @@ export class Lookahead {
       speaker: preparingSpeaker(real.speaker, isCurrent),
       model: {
         generate: (request, listener) => {
-          if (!isCurrent() || this.#allowance < 1) return never();
+          if (!isCurrent()) return never();
           this.#allowance--;
           const early = new EarlyRequest(real, request, listener);
           this.#requests.push(early);

@@ -14,6 +14,8 @@ const STRIDE = 7;
 /** Whether the caller is making a sound, known well before a transcriber says so. It cannot tell speech from a bang. */
 export class SoundLevel {
   lastSoundAt = Number.NEGATIVE_INFINITY;
+  /** How much of the call so far was sound. */
+  soundMs = 0;
   #stretchStartedAt = 0;
   #noise = 0;
   readonly #isMulaw: boolean;
@@ -42,10 +44,12 @@ export class SoundLevel {
     if (count === 0) return;
     const level = sum / count;
     // The noise estimate falls at once and rises slowly, so that speech, with its gaps, does not become noise.
-    const rise = Math.min(1, audio.length / this.#bytesPerMs / NOISE_RISE_MS);
+    const ms = audio.length / this.#bytesPerMs;
+    const rise = Math.min(1, ms / NOISE_RISE_MS);
     this.#noise = level < this.#noise ? level : this.#noise + (level - this.#noise) * rise;
     if (level < QUIETEST_SPEECH || level < this.#noise * TIMES_THE_NOISE) return;
     if (now - this.lastSoundAt > LONGEST_GAP_MS) this.#stretchStartedAt = now;
     this.lastSoundAt = now;
+    this.soundMs += ms;
   }
 }

@@ -40,6 +40,15 @@ test.each([
   expect(call.synthesised).toEqual([...new Set(call.synthesised)]);
 });
 
+test("on a line too quiet to judge, a transcript that comes in a batch starts the model at once", async () => {
+  const call = await start();
+
+  call.transcriber.onInterim("has my parcel left", false);
+  await call.wait(0);
+
+  expect(call.requests).toMatchObject([{ at: 0 }]);
+});
+
 test("a write does not start on a guess", async () => {
   const call = await start({ risk_level: "write" });
 
@@ -58,6 +67,14 @@ test("on utterances full of pauses, wasted requests are recorded and bounded", a
   expect(wasted_model_requests).toBeGreaterThan(0);
   expect(call.requests).toHaveLength(model_requests + wasted_model_requests);
   expect(call.requests.length / model_requests).toBeLessThanOrEqual(1.5);
+});
+
+test("a guess is dropped as the caller goes on, so even a call of one turn keeps to the bound", async () => {
+  const call = await start();
+
+  await speak(call, ["parcel", "five", 500, "no", 500, "six"]);
+
+  expect(call.conversation.state.usage).toMatchObject({ model_requests: 2, wasted_model_requests: 1 });
 });
 
 test("a pause after an unfinished phrase starts nothing", async () => {
