@@ -55,7 +55,12 @@ export function serveSessionSockets(server: Server, gateway: Gateway): () => voi
     ]);
     const session = await gateway.sessions.get(id);
     if (Number(expiry) < Date.now() && !isOnLine(session, token)) throw badToken();
-    const attach = await admitBrowser(gateway, session, { token, mode, showsToolData: dashboard !== undefined });
+    const attach = await admitBrowser(gateway, session, {
+      token,
+      mode,
+      showsToolData: dashboard !== undefined,
+      mayBeTelenow: query.get("client") === "telenow",
+    });
     sockets ??= new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES });
     // After a protocol error, ws closes the socket itself, with the code that names it.
     sockets.handleUpgrade(request, connection, head, (socket) => attach(socket.on("error", () => {})));

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { GatewayError } from "../definitions/errors.ts";
-import type { ConversationEvent } from "../definitions/event.ts";
+import type { ClientCall, ConversationEvent, ToolCallSummary } from "../definitions/event.ts";
 import { checkWith, describeFinding } from "../definitions/finding.ts";
-import { jsonObjectSchema, jsonSchema, parseJson } from "../definitions/json.ts";
+import { type Json, jsonObjectSchema, jsonSchema, parseJson } from "../definitions/json.ts";
 import { utteranceSchema } from "../definitions/record.ts";
 
+export const SOCKET_AUDIO = { encoding: "pcm16", sampleRate: 16_000 } as const;
 const LONGEST_SCHEMA = 8000;
 
 const browserToolSchema = z.object({
@@ -34,6 +35,13 @@ const frameSchema = z.discriminatedUnion(
 );
 export type BrowserFrame = z.infer<typeof frameSchema>;
 
+export type GatewayFrame =
+  | Exclude<ConversationEvent, ToolCallSummary>
+  | { type: Extract<ConversationEvent, ToolCallSummary>["type"] | "clear_audio" }
+  | ({ type: "client_tool" } & ClientCall)
+  | { type: "client_event"; event: Json }
+  | { type: "mark"; name: string };
+
 export function badFrame(problem: string, fix: string): GatewayError {
   return new GatewayError("bad_request", { problem, fix });
 }
@@ -49,7 +57,7 @@ export function readFrame(text: string): BrowserFrame {
 }
 
 /** A browser is the caller's, so it sees neither tools' data nor the operator's errors. */
-export function forCaller(event: ConversationEvent): object {
+export function forCaller(event: ConversationEvent): GatewayFrame {
   if (event.type === "error")
     return { ...event, message: "The agent ran into a problem. The gateway's log has the cause." };
   if (!("arguments" in event)) return event;

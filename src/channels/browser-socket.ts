@@ -1,25 +1,38 @@
 import type { WebSocket } from "ws";
-import type { GatewayError } from "../definitions/errors.ts";
+import { GatewayError } from "../definitions/errors.ts";
+import type { GatewayFrame } from "./browser-frames.ts";
 
 const MAX_UNSENT_BYTES = 4 * 1024 * 1024;
 const PING_INTERVAL_MS = 15_000;
 const MOST_BAD_FRAMES = 100;
 
 export interface SocketListener {
-  onAudio(audio: Buffer): void;
+  onAudio(audio: Uint8Array): void;
   onText(text: string): void;
   onClose(code: number): void;
+}
+
+export type Outgoing = GatewayFrame | Uint8Array;
+
+/** Translates between the gateway's frames and those of a client that was written for another service. */
+export interface Wire {
+  readonly hasMarks: boolean;
+  /** Throws a `GatewayError` if the frame is not understood. */
+  read(text: string, listener: SocketListener): void;
+  write(frame: Outgoing): object[];
 }
 
 /** One connection of a browser's, which is dropped if it stops reading, stops answering or keeps sending nonsense. */
 export class BrowserSocket {
   readonly #socket: WebSocket;
+  readonly #wire: Wire | undefined;
   #badFrames = 0;
   /** Closed from this side, so whatever else it sends is ignored. */
   #isDismissed = false;
 
-  constructor(socket: WebSocket, listener: SocketListener) {
+  constructor(socket: WebSocket, listener: SocketListener, wire?: Wire) {
     this.#socket = socket;
+    this.#wire = wire;
     let isAlive = true;
     const heartbeat = setInterval(() => {
       if (isAlive) socket.ping();
@@ -33,7 +46,7 @@ export class BrowserSocket {
       isAlive = true;
       if (this.#isDismissed) return;
       if (isBinary) listener.onAudio(data);
-      else listener.onText(data.toString());
+      else this.#read(data.toString(), listener);
     });
     // Each ping is answered, so pings alone could fill the buffer of a client that does not read.
     socket.on("ping", () => this.#isKeepingUp());
@@ -47,8 +60,9 @@ export class BrowserSocket {
     return this.#socket.readyState === this.#socket.OPEN;
   }
 
-  send(frame: object): void {
-    if (this.#isKeepingUp()) this.#socket.send(frame instanceof Uint8Array ? frame : JSON.stringify(frame));
+  send(frame: Outgoing): void {
+    for (const each of this.#wire?.write(frame) ?? [frame])
+      if (this.#isKeepingUp()) this.#socket.send(each instanceof Uint8Array ? each : JSON.stringify(each));
   }
 
   refuse({ code, message }: GatewayError): void {
@@ -59,6 +73,16 @@ export class BrowserSocket {
   close(code: number, reason?: string): void {
     this.#isDismissed = true;
     this.#socket.close(code, reason);
+  }
+
+  #read(text: string, listener: SocketListener): void {
+    try {
+      if (this.#wire) this.#wire.read(text, listener);
+      else listener.onText(text);
+    } catch (error) {
+      if (!(error instanceof GatewayError)) throw error;
+      this.refuse(error);
+    }
   }
 
   #isKeepingUp(): boolean {

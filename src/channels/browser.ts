@@ -8,8 +8,8 @@ import { GatewayError } from "../definitions/errors.ts";
 import type { CallClient, ConversationEvent } from "../definitions/event.ts";
 import type { AudioTransport } from "../voice/transport.ts";
 import type { VoiceCall } from "../voice/voice-call.ts";
-import { type BrowserFrame, type BrowserTool, badFrame, forCaller, readFrame } from "./browser-frames.ts";
-import { BrowserSocket } from "./browser-socket.ts";
+import { type BrowserFrame, type BrowserTool, badFrame, forCaller, readFrame, SOCKET_AUDIO } from "./browser-frames.ts";
+import { BrowserSocket, type Outgoing, type Wire } from "./browser-socket.ts";
 import { ClientCalls } from "./client-calls.ts";
 
 /** How long the greeting waits for a client that has not said whether it wants audio. */
@@ -32,6 +32,7 @@ export interface BrowserHost {
 
 export interface SocketOptions {
   showsToolData: boolean;
+  wire?: Wire;
   /** Absent in text mode. */
   voice?: {
     /** `first_audio`: the client has not said that it wants audio, and may only type. */
@@ -49,6 +50,8 @@ export class BrowserLine {
   readonly #unsubscribe: () => void;
   #link: { socket: BrowserSocket; options: SocketOptions } | undefined;
   #call: VoiceCall | undefined;
+  /** The last request about recording, which also holds for audio that begins later. */
+  #recording: CallOperation | undefined;
   #greeting: Promise<unknown> | undefined;
   /** The opening turn has shown nothing so far. If it stays so, the browser is not told that there was one. */
   #isOpeningUnseen = false;
@@ -69,6 +72,10 @@ export class BrowserLine {
   }
 
   async control(operation: CallOperation): Promise<ControlResult> {
+    if (operation.type === "record" && (this.#call || this.#link?.options.voice)) {
+      this.#recording = operation;
+      if (!this.#call) return { status: "done" };
+    }
     if (operation.type !== "client_event") return this.#call?.control(operation) ?? { status: "not_applicable" };
     const isSent = this.#send({ type: "client_event", event: operation.event });
     return isSent ? { status: "done" } : { status: "failed", reason: "no browser is connected" };
@@ -80,11 +87,15 @@ export class BrowserLine {
     if (replaced) this.#disconnect();
     replaced?.socket.close(4000, "Another socket has taken over.");
     this.#cancelTimer?.();
-    const socket: BrowserSocket = new BrowserSocket(webSocket, {
-      onAudio: (audio) => this.#takeAudio(socket, audio),
-      onText: (text) => this.#takeText(socket, text),
-      onClose: (code) => this.#link?.socket === socket && this.#closed(code),
-    });
+    const socket: BrowserSocket = new BrowserSocket(
+      webSocket,
+      {
+        onAudio: (audio) => this.#takeAudio(socket, audio),
+        onText: (text) => this.#takeText(socket, text),
+        onClose: (code) => this.#link?.socket === socket && this.#closed(code),
+      },
+      options.wire,
+    );
     this.#link = { socket, options };
     if (!options.voice) this.#call?.close();
     if (!options.voice) this.#call = undefined;
@@ -113,16 +124,20 @@ export class BrowserLine {
     const voice = link?.options.voice;
     if (!link || !voice || this.#call) return;
     const transport: AudioTransport = {
-      format: { encoding: "pcm16", sampleRate: 16_000 },
+      format: SOCKET_AUDIO,
       sendAudio: (audio) => {
         for (let at = 0; at < audio.length; at += LARGEST_AUDIO_FRAME)
           this.#send(audio.subarray(at, at + LARGEST_AUDIO_FRAME));
       },
-      sendMark: (name) => this.#send({ type: "mark", name }),
+      sendMark: link.options.wire?.hasMarks === false ? undefined : (name) => this.#send({ type: "mark", name }),
       clear: () => this.#send({ type: "clear_audio" }),
     };
     try {
       this.#call = voice.open(transport);
+      if (this.#recording)
+        void this.#call
+          .control(this.#recording)
+          .then(({ reason }) => reason && this.#host.reportFault(new Error(reason)));
       if (voice.listensAtOnce) this.#call.listen();
     } catch (error) {
       link.options = { ...link.options, voice: undefined };
@@ -131,7 +146,7 @@ export class BrowserLine {
     }
   }
 
-  #takeAudio(socket: BrowserSocket, audio: Buffer): void {
+  #takeAudio(socket: BrowserSocket, audio: Uint8Array): void {
     if (audio.length === 0) return;
     if (audio.length % 2 !== 0) {
       socket.refuse(
@@ -208,7 +223,7 @@ export class BrowserLine {
     this.#release();
   }
 
-  #send(frame: object): boolean {
+  #send(frame: Outgoing): boolean {
     const socket = this.#link?.socket;
     socket?.send(frame);
     return socket?.isOpen ?? false;

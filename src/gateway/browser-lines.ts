@@ -1,5 +1,7 @@
 import type { WebSocket } from "ws";
-import { BrowserLine, type SocketOptions } from "../channels/browser.ts";
+import { BrowserLine } from "../channels/browser.ts";
+import type { Wire } from "../channels/browser-socket.ts";
+import { detectTelenow } from "../channels/browser-telenow.ts";
 import { GatewayError } from "../definitions/errors.ts";
 import { limitDuration } from "../voice/call-timers.ts";
 import { BrowserTools } from "./browser-tools.ts";
@@ -13,6 +15,7 @@ export interface SocketRequest {
   token: string;
   mode: "voice" | "text" | undefined;
   showsToolData: boolean;
+  mayBeTelenow: boolean;
 }
 
 /** With the token that it was last opened with. */
@@ -27,7 +30,7 @@ export function isOnLine(session: LiveSession, token: string): boolean {
 export async function admitBrowser(
   gateway: Gateway,
   session: LiveSession,
-  { token, mode, showsToolData }: SocketRequest,
+  { token, mode, showsToolData, mayBeTelenow }: SocketRequest,
 ): Promise<(socket: WebSocket) => void> {
   const { channel } = session.caller;
   if (channel !== "web" && channel !== "chat") {
@@ -40,19 +43,26 @@ export async function admitBrowser(
   if (session.conversation.ended)
     throw new GatewayError("session_ended", { problem: "This session has ended.", fix: "Start a new one." });
   const { voice, transcriber } = session.runnable.compiled.agent.definition;
-  const options: SocketOptions = {
-    showsToolData,
-    voice: calls && {
-      starts: mode === "voice" || voice || transcriber ? "now" : "first_audio",
-      listensAtOnce: mode === "voice" || transcriber !== undefined,
-      open: (transport) => calls.open(session, transport),
-    },
-  };
-  return (socket) => {
+  const attach = (socket: WebSocket, wire?: Wire): void => {
+    if (session.conversation.ended) {
+      socket.close(1000);
+      return;
+    }
+    const wantsAudio = mode === "voice" || wire !== undefined;
     const line = lines.get(session)?.line ?? openLine(gateway, session);
     lines.set(session, { line, token });
-    line.attach(socket, options);
+    line.attach(socket, {
+      showsToolData,
+      wire,
+      voice: calls && {
+        starts: wantsAudio || voice || transcriber ? "now" : "first_audio",
+        listensAtOnce: wantsAudio || transcriber !== undefined,
+        open: (transport) => calls.open(session, transport),
+      },
+    });
   };
+  // Only a client that knows the gateway's own frames asks for a mode.
+  return mayBeTelenow && !mode ? (socket) => detectTelenow(socket, (wire) => attach(socket, wire)) : attach;
 }
 
 function openLine({ log }: Gateway, session: LiveSession): BrowserLine {

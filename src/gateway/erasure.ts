@@ -1,9 +1,9 @@
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
 import { deleteSessions } from "../store/session-removal.ts";
 import { type CallerFilter, sessionsOfCaller } from "../store/session-search.ts";
 import { discardLog } from "../store/sqlite.ts";
 import type { Gateway } from "./gateway.ts";
+import { recordingPath } from "./recording-path.ts";
 
 /** Few enough that live turns hardly wait for their transaction. */
 export const SESSIONS_IN_SLICE = 10;
@@ -14,7 +14,7 @@ export async function removeSessions(
   ids: readonly string[],
 ): Promise<void> {
   const { dataDir } = settings;
-  if (dataDir) await Promise.all(ids.map((id) => rm(join(dataDir, "recordings", `${id}.wav`), { force: true })));
+  if (dataDir) await Promise.all(ids.map((id) => rm(recordingPath(dataDir, id), { force: true })));
   await journal.run(deleteSessions(ids));
 }
 

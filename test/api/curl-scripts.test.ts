@@ -4,6 +4,8 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import WebSocket from "ws";
 import { API_KEY } from "../support/client.ts";
+import { startFakeDeepgram } from "../support/fake-deepgram.ts";
+import { startFakeElevenLabs } from "../support/fake-elevenlabs.ts";
 import { objectSchema } from "../support/gateway.ts";
 import { startApi } from "./scene.ts";
 
@@ -74,7 +76,8 @@ test("a CallAgent script declares, publishes and attaches a tool, which then run
 
 test("a Telenow script makes an agent and starts a web call, whose identifier reaches the tool", async () => {
   const script = [{ toolCall: { name: "find_parcel", arguments: { code: "A7" } } }, { text: "It is on the van." }];
-  const { gateway, backend } = await startApi({ script });
+  const env = { ...(await startFakeDeepgram()).env, ...(await startFakeElevenLabs()).env };
+  const { gateway, backend } = await startApi({ script, env });
   const api = (path, body) => curl(`-X POST ${gateway.url}/api${path} -H "X-API-Key: $KEY"`, body);
 
   const agent = await api("/agents", {

@@ -173,6 +173,21 @@ test("recording is off by default, can be paused, and is downloaded as a WAV fil
   await expect.poll(callersWords).toBe("after");
 });
 
+test("a recording that is asked for while the caller only types begins with their audio", async () => {
+  const settings = { voice: undefined, transcriber: undefined };
+  const { chat, gateway } = await voiceScene({ script: () => ({ text: "Noted." }), settings });
+  const path = `/api/v1/sessions/${chat.id}/recording`;
+  const browser = await openBrowser(chat.socket_url);
+  await browser.type("Hello.");
+
+  await gateway.call("POST", path, { state: "on" });
+  browser.speak("hello");
+
+  await expect
+    .poll(async () => (await fetch(gateway.url + path, { headers: { "x-api-key": API_KEY } })).status)
+    .toBe(200);
+});
+
 test("memory levels off while silence flows through a session", async () => {
   setFlagsFromString("--expose-gc");
   const collect = runInNewContext("gc");
@@ -192,8 +207,30 @@ test("memory levels off while silence flows through a session", async () => {
     return heapUsed + arrayBuffers;
   };
 
-  const settled = await memoryAfter(10_000);
+  const settled = await memoryAfter(20_000);
 
-  // Keeping these frames would take 26 MB.
-  expect((await memoryAfter(40_000)) - settled).toBeLessThan(10_000_000);
+  // Keeping these frames would take 115 MB.
+  expect((await memoryAfter(180_000)) - settled).toBeLessThan(10_000_000);
+}, 120_000);
+
+test("calls that end, half of them mid-tool, leave no timer or connection to the transcriber", async () => {
+  const tools = (backend) => [functionTool(backend, "lookup", { risk_level: "read" })];
+  const scene = await voiceScene({ script: () => lookUp[0], tools, answer: () => gate().opened });
+  const timers = () => process.getActiveResourcesInfo().filter((kind) => kind === "Timeout").length;
+  const before = timers();
+
+  for (let index = 0; index < 100; index++) {
+    const { socket_url } = await scene.gateway.startSession(scene.assistant.id, { channel: "web" });
+    const browser = await openBrowser(socket_url);
+    if (index % 2 === 0) {
+      browser.speak("where is it");
+      await browser.next("tool_started");
+    }
+    browser.socket.close(1000);
+    await browser.closed;
+  }
+
+  await expect.poll(() => scene.deepgram.connections.filter(({ isClosed }) => !isClosed)).toEqual([]);
+  // The test runner and the connection pools keep a few.
+  await expect.poll(timers, { timeout: 5000 }).toBeLessThan(before + 10);
 }, 60_000);

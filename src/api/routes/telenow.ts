@@ -100,7 +100,8 @@ const initWebCall = defineRoute({
       identifier: body.identifier ?? undefined,
       variables: body.variables ?? undefined,
     });
-    return { sessionId: id, websocketUrl: socketUrl(gateway, id, request.host), status: "active" as const };
+    const websocketUrl = `${socketUrl(gateway, id, request.host)}&client=telenow`;
+    return { sessionId: id, websocketUrl, status: "active" as const };
   },
 });
 
