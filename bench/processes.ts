@@ -48,6 +48,13 @@ export function installPeers(): void {
     execSync("npm install --no-package-lock", { cwd: fileAt("peers"), stdio: "inherit" });
 }
 
+export const PEERS_PYTHON = fileAt("peers/.venv/bin/python");
+
+export function installPythonPeers(): void {
+  const commands = "python3 -m venv .venv && .venv/bin/pip install --quiet -r requirements.txt";
+  execSync(commands, { cwd: fileAt("peers"), stdio: "inherit" });
+}
+
 export function percentile(values: number[], fraction: number): number {
   return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * fraction))];
 }

@@ -1,23 +1,31 @@
-import { printTable } from "../processes.ts";
+import { installPythonPeers, printTable } from "../processes.ts";
 import { callwright } from "./callwright.ts";
 import type { Contestant } from "./contestant.ts";
+import { peer } from "./peers.ts";
 import { startServices } from "./services.ts";
 import { workloads } from "./workloads.ts";
 
-const contestants: Record<string, Contestant> = { callwright };
+// The peers work ahead only on Flux's eager end of turn, so that is what they listen with.
+const contestants: Record<string, Contestant> = {
+  callwright: callwright("flux-general-en"),
+  "callwright, nova": callwright("nova-3"),
+  pipecat: peer("pipecat"),
+  livekit: peer("livekit"),
+};
 
-/** Voice calls in real time, on scripted services. Takes about four minutes for each contestant. */
+/** Voice calls in real time, on scripted services. Takes about five minutes for each contestant. */
 export async function run(): Promise<void> {
+  installPythonPeers();
   const rows: Record<string, Record<string, number>> = {};
   for (const { plan, toolMs, measure } of workloads) {
     for (const [name, start] of Object.entries(contestants)) {
       const services = await startServices(toolMs);
       const agent = await start(services, plan);
       try {
-        const figures = agent ? await measure(agent, services) : {};
-        for (const [figure, value] of Object.entries(figures)) rows[figure] = { ...rows[figure], [name]: value };
+        for (const [figure, value] of Object.entries(await measure(agent, services)))
+          rows[figure] = { ...rows[figure], [name]: value };
       } finally {
-        await agent?.stop();
+        await agent.stop();
         services.close();
       }
     }

@@ -1,5 +1,8 @@
 import type { Services } from "./services.ts";
 
+export const PROMPT = "You take calls for a courier. Look each parcel up before you say where it is.";
+export const TOOL_DESCRIPTION = "Finds a parcel by its reference.";
+
 /** The agent to build: one tool, `find_parcel(reference)`, which posts to `services.toolUrl`. */
 export interface AgentPlan {
   /** `message` speaks "It has {status}." with no second model request. */
@@ -17,5 +20,5 @@ export interface RunningContestant {
   stop(): Promise<void>;
 }
 
-/** Starts a voice agent in a process of its own. Resolves to undefined if it has no way to follow the plan. */
-export type Contestant = (services: Services, plan: AgentPlan) => Promise<RunningContestant | undefined>;
+/** Starts a voice agent in a process of its own. */
+export type Contestant = (services: Services, plan: AgentPlan) => Promise<RunningContestant>;

@@ -74,10 +74,16 @@ function speakOverSocket(socket, request, format, options: FakeDeepgramOptions, 
   };
   const speak = () => {
     if (!text.trim()) return;
-    const frames = inFrames(spoken(text, format, options.wordMs), format, 100);
-    speeches.push({ ...request, text, format });
+    const speech = { ...request, text, format };
+    speeches.push(speech);
     text = "";
-    inOrder(sleep(options.firstAudioMs ?? 0), () => frames.map((frame) => socket.send(frame)));
+    const delay = sleep(options.firstAudioMs ?? 0);
+    const frames = inFrames(
+      options.onSpeak?.(speech)?.audio ?? spoken(speech.text, format, options.wordMs),
+      format,
+      100,
+    );
+    inOrder(delay, () => frames.map((frame) => socket.send(frame)));
   };
   send({ type: "Metadata", request_id: randomUUID(), model_name: request.query.model, model_version: "1" });
   socket.on("message", (data) => {
