@@ -65,7 +65,7 @@ async function importAgentModule(path: string): Promise<Agent | string> {
   const { href } = pathToFileURL(path);
   let exported: Record<string, unknown>;
   try {
-    exported = await withConsoleOnStderr(() => import(href));
+    exported = await withConsoleOnStderr(() => import(`${href}?agent`));
   } catch (error) {
     const frames = String(Object(error).stack).split("\n");
     const place = frames.find((frame) => /^\s+at /.test(frame) && (frame.includes(path) || frame.includes(href)));

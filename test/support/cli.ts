@@ -1,11 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { API_KEY, connect } from "./client.ts";
+import { temporaryDirectory } from "./gateway.ts";
 
 // The built product: `npm test` builds it first.
-const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+export const TAXI = fileURLToPath(new URL("../../examples/taxi/agent.ts", import.meta.url));
 
 /** Starts the CLI with no settings but `env`. It is killed when the test ends. */
 export function spawnCli(args, { env = {}, cwd } = {}) {
@@ -41,4 +45,12 @@ export async function serveCli(args = [], { env, cwd } = {}) {
     started.exited.then(({ stderr }) => reject(new Error(`serve exited: ${stderr}`)));
   });
   return { ...connect(url), ...started };
+}
+
+/** A folder outside the checkout, with no package around it, that holds these files. Objects are written as JSON. */
+export function folderWith(files) {
+  const folder = temporaryDirectory();
+  for (const [name, content] of Object.entries(files))
+    writeFileSync(join(folder, name), typeof content === "string" ? content : JSON.stringify(content));
+  return folder;
 }

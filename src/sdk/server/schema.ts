@@ -91,7 +91,14 @@ export function validatorOf(schema: Schema): Validator {
 async function compileJsonSchema({ $schema, ...schema }: ObjectSchema): Promise<Validator> {
   const isNewerDraft = /20(?:19|20)-/.test(String($schema)) || JSON.stringify(schema).includes('"prefixItems":');
   const Ajv = isNewerDraft ? (await import("ajv/dist/2020.js")).Ajv2020 : (await import("ajv")).Ajv;
-  const ajv = new Ajv({ allErrors: true, strict: false, useDefaults: true, validateFormats: false, meta: false });
+  const ajv = new Ajv({
+    allErrors: true,
+    strict: false,
+    useDefaults: true,
+    validateFormats: false,
+    meta: false,
+    validateSchema: false,
+  });
   const validate = ajv.compile(schema);
   return (given) => {
     const value = structuredClone(given);
