@@ -18,7 +18,8 @@ export function openServices(choices, env, options = {}) {
   const notices = [];
   const notify = (line) => notices.push(line);
   const modelDir = options.modelDir ?? scratchFolder();
-  const { transcriber, synthesiser } = openSpeechServices(choices, { env, egress, notify, modelDir, ...options });
+  const services = openSpeechServices(choices, { env, egress, notify, modelDir, ...options });
+  const { transcriber, synthesiser, fetchModels } = services;
 
   const listen = (changes = {}) => {
     const settings = { format: WIDEBAND, language: "en-US", hints: [], endpointMs: 700, ...changes };
@@ -48,5 +49,5 @@ export function openServices(choices, env, options = {}) {
     const audio = Buffer.concat(chunks);
     return { chunks, audio, words: wordsIn(audio, request.format) };
   };
-  return { listen, speak, synthesiser, notices };
+  return { listen, speak, synthesiser, fetchModels, notices };
 }

@@ -1,8 +1,8 @@
 import type { Finding } from "../../definitions/finding.ts";
 import type { SpeechChoice, SpeechService } from "../../definitions/speech.ts";
 import type { Settings } from "../language/choice.ts";
-import { recognitionModel } from "./local/catalogue.ts";
-import { auraVoice, elevenLabsId, openAiVoice, ownerOf, PIPER_VOICE } from "./voice-names.ts";
+import { isLocalVoice, recognitionModel } from "./local/catalogue.ts";
+import { auraVoice, elevenLabsId, openAiVoice, ownerOf } from "./voice-names.ts";
 
 export type Role = "transcriber" | "voice";
 export type Vendor = "deepgram" | "elevenlabs" | "openai";
@@ -36,6 +36,10 @@ const BASE_URLS: Record<Vendor, string> = {
 const VENDORS: Record<Role, readonly Vendor[]> = {
   transcriber: ["deepgram", "openai"],
   voice: ["elevenlabs", "deepgram", "openai"],
+};
+const LOCAL_NAMES: Record<Role, string> = {
+  transcriber: "Use moonshine-tiny or -base, or whisper-tiny, -base or -small.",
+  voice: "Use an English Piper voice, such as en_US-john-medium.",
 };
 const ALIASES = new Map([
   ["11labs", "elevenlabs"],
@@ -88,7 +92,7 @@ function spelledOut(role: Role, choice: SpeechChoice): SpeechChoice {
 /** The name as the service spells it, or undefined if it cannot be one of its own. */
 function nameAt(role: Role, found: Resolution, name: string, model: string | undefined): string | undefined {
   if (found.kind !== "hosted")
-    return (role === "voice" ? PIPER_VOICE.test(name) : recognitionModel(name)) ? name : undefined;
+    return (role === "voice" ? isLocalVoice(name) : recognitionModel(name)) ? name : undefined;
   const { provider, isVendors } = found.service;
   if (role === "transcriber") return provider === "deepgram" ? name.toLowerCase() : name;
   if (provider === "deepgram") return auraVoice(name, model);
@@ -118,7 +122,8 @@ function resolve(role: Role, choice: SpeechChoice, env: Settings, warn: Warn): R
   const isMeant = found === owners;
   const spelled = name && isMeant ? nameAt(role, found, name, model) : undefined;
   if (name && !spelled) {
-    const fix = isMeant ? "Check its spelling." : "Name its provider, and set that provider up.";
+    const known = found.kind === "local" ? LOCAL_NAMES[role] : "Check its spelling.";
+    const fix = isMeant ? known : "Name its provider, and set that provider up.";
     warn("name", `The ${role} "${name}" is not available, so the default ${role} is used. ${fix}`);
   }
   if (found.kind === "local") return { kind: "local", name: spelled };

@@ -11,10 +11,11 @@ import { deepgramListen } from "./deepgram-listen.ts";
 import { FallbackVoice } from "./fallback-voice.ts";
 import { HostedVoice } from "./hosted-voice.ts";
 import type { Recogniser } from "./link.ts";
-import { type LocalOptions, localRecogniser, localVoice } from "./local/local-speech.ts";
+import { fetchLocalModel, type LocalOptions, localRecogniser, localVoice } from "./local/local-speech.ts";
 import { openAiTranscription } from "./openai-transcription.ts";
 import { ResilientStream } from "./resilient-stream.ts";
 import { RestingList } from "./resting-list.ts";
+import { primaryLanguage } from "./voice-names.ts";
 
 export { closeLocalSpeech } from "./local/local-speech.ts";
 
@@ -22,6 +23,7 @@ export { closeLocalSpeech } from "./local/local-speech.ts";
 export interface SpeechChoices {
   transcriber?: SpeechService;
   voice?: SpeechService;
+  language?: string;
 }
 
 export interface SpeechOptions extends LocalOptions {
@@ -34,7 +36,11 @@ export interface SpeechOptions extends LocalOptions {
 export interface SpeechServices {
   transcriber: Transcriber;
   synthesiser: Synthesiser;
+  /** Downloads the local models that are first choices. Otherwise their first use does. */
+  fetchModels(): Promise<void>;
 }
+
+const ROLES = ["transcriber", "voice"] as const;
 
 type Usable = Exclude<Resolution, { kind: "unusable" }>;
 
@@ -47,6 +53,14 @@ function usableFor(role: Role, choices: SpeechChoices, options: SpeechOptions): 
   if (!options.fallBackToLocal) throw error;
   options.notify(`${error.message} Using ${usable.length > 0 ? "its fallback" : `the local ${role}`} instead.`);
   return usable.length > 0 ? usable : [{ kind: "local", name: undefined }];
+}
+
+function languageFindings(role: Role, first: Resolution | undefined, { language = "en" }: SpeechChoices): Finding[] {
+  const knowsOnlyEnglish = first?.kind === "local" && (role === "voice" || first.name?.startsWith("moonshine"));
+  if (!knowsOnlyEnglish || primaryLanguage(language) === "en") return [];
+  const fix = role === "voice" ? "Set up a hosted voice." : "Use whisper-base, or a hosted transcriber.";
+  const message = `The local ${role} knows only English, and the assistant's language is ${language}. ${fix}`;
+  return [{ level: "warning", path: role, message }];
 }
 
 function recogniserOf(usable: Usable, options: SpeechOptions): Recogniser {
@@ -72,16 +86,29 @@ function voiceOf(usable: Usable, options: SpeechOptions): Synthesiser {
  * Throws `provider_not_configured`, naming the setting.
  */
 export function openSpeechServices(choices: SpeechChoices, options: SpeechOptions): SpeechServices {
-  const recognisers = new RestingList(
-    usableFor("transcriber", choices, options).map((usable) => recogniserOf(usable, options)),
-  );
+  const usable = {
+    transcriber: usableFor("transcriber", choices, options),
+    voice: usableFor("voice", choices, options),
+  };
+  for (const role of ROLES)
+    for (const { message } of languageFindings(role, usable[role][0], choices)) options.notify(message);
+  const recognisers = new RestingList(usable.transcriber.map((each) => recogniserOf(each, options)));
   return {
     transcriber: { listen: (listenOptions, listener) => new ResilientStream(recognisers, listenOptions, listener) },
-    synthesiser: new FallbackVoice(usableFor("voice", choices, options).map((usable) => voiceOf(usable, options))),
+    synthesiser: new FallbackVoice(usable.voice.map((each) => voiceOf(each, options))),
+    async fetchModels() {
+      for (const role of ROLES) {
+        const [first] = usable[role];
+        if (first?.kind === "local") await fetchLocalModel(role, first.name, choices.language ?? "en", options);
+      }
+    },
   };
 }
 
 /** Offline. A provider that is not set up is a warning, because the agent can still chat. */
 export function speechFindings(choices: SpeechChoices, env: Settings): Finding[] {
-  return (["transcriber", "voice"] as const).flatMap((role) => resolveRole(role, choices[role], env).findings);
+  return ROLES.flatMap((role) => {
+    const { resolutions, findings } = resolveRole(role, choices[role], env);
+    return [...findings, ...languageFindings(role, resolutions[0], choices)];
+  });
 }

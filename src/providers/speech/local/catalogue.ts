@@ -22,6 +22,11 @@ export function defaultRecognitionModel(language: string): string {
 
 export const DEFAULT_VOICE = "en_US-ljspeech-medium";
 
+/** The phonemizer holds eSpeak's rules for English only. */
+export function isLocalVoice(name: string): boolean {
+  return PIPER_VOICE.exec(name)?.[1] === "en";
+}
+
 /** The model; its description is beside it, with `.json` added. */
 export function voiceFile(name: string): HubFile {
   const [, language, region, speaker, quality] = PIPER_VOICE.exec(name) ?? [];

@@ -16,6 +16,7 @@ import {
   recognitionModel,
   voiceFile,
 } from "./catalogue.ts";
+import type { RecognitionFiles } from "./messages.ts";
 import { WorkerProcess, WorkerUnavailable } from "./worker-process.ts";
 
 export interface LocalOptions {
@@ -86,19 +87,45 @@ function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> 
   });
 }
 
+async function obtainRecogniser(
+  chosen: string | undefined,
+  language: string,
+  options: LocalOptions,
+): Promise<RecognitionFiles> {
+  const name = chosen ?? defaultRecognitionModel(language);
+  const { family, repository } = recognitionModel(name) as RecognitionModel;
+  const wanted = [DETECTOR, ...Object.values(RECOGNITION_FILES).map((path) => ({ repository, path }))];
+  await obtain("transcriber", name, wanted, options);
+  return { family, folder: join(options.modelDir, repository), detector: cachePathOf(DETECTOR, options.modelDir) };
+}
+
+function obtainVoice(name: string, options: LocalOptions): Promise<void> {
+  const file = voiceFile(name);
+  return obtain("voice", name, [{ ...file, path: `${file.path}.json` }, file], options);
+}
+
+/** Downloads what a first call would otherwise wait for. */
+export async function fetchLocalModel(
+  role: Role,
+  name: string | undefined,
+  language: string,
+  options: LocalOptions,
+): Promise<void> {
+  try {
+    await (role === "voice" ? obtainVoice(name ?? DEFAULT_VOICE, options) : obtainRecogniser(name, language, options));
+  } catch (error) {
+    throw failure(role, error);
+  }
+}
+
 export function localRecogniser(chosen: string | undefined, options: LocalOptions): ClipRecogniser {
   const run = async (
     { format, language }: ListenOptions,
     audio?: Uint8Array,
     signal?: AbortSignal,
   ): Promise<string> => {
-    const name = chosen ?? defaultRecognitionModel(language);
-    const { family, repository } = recognitionModel(name) as RecognitionModel;
-    const { modelDir } = options;
-    const files = { family, folder: join(modelDir, repository), detector: cachePathOf(DETECTOR, modelDir) };
     try {
-      const wanted = [DETECTOR, ...Object.values(RECOGNITION_FILES).map((path) => ({ repository, path }))];
-      await obtain("transcriber", name, wanted, options);
+      const files = await obtainRecogniser(chosen, language, options);
       return await workers.transcriber.run({ type: "recognise", files, format, language, audio }, signal);
     } catch (error) {
       throw failure("transcriber", error);
@@ -111,19 +138,17 @@ export function localRecogniser(chosen: string | undefined, options: LocalOption
 }
 
 export function localVoice(name: string = DEFAULT_VOICE, options: LocalOptions): Synthesiser {
-  const file = voiceFile(name);
-  const model = cachePathOf(file, options.modelDir);
-  const ready = (): Promise<void> => obtain("voice", name, [{ ...file, path: `${file.path}.json` }, file], options);
+  const model = cachePathOf(voiceFile(name), options.modelDir);
   return {
     voiceKey: `local ${name}`,
     warm() {
-      ready()
+      obtainVoice(name, options)
         .then(() => workers.voice.run({ type: "speak", model }))
         .catch(() => {});
     },
     async synthesise({ text, format }, onAudio, signal) {
       try {
-        await unlessAborted(ready(), signal);
+        await unlessAborted(obtainVoice(name, options), signal);
         await workers.voice.run({ type: "speak", model, speech: { text, format } }, signal, onAudio);
       } catch (error) {
         signal.throwIfAborted();

@@ -1,0 +1,70 @@
+// The child process of worker-process.ts. It does one job at a time, in the order in which they came.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
+import { messageOf } from "../../../definitions/errors.ts";
+import { AudioConverter, convertAudio } from "../../../voice/audio/converter.ts";
+import { fromSamples, toSamples } from "../../../voice/audio/samples.ts";
+import type { FromWorker, Job, ToWorker } from "./messages.ts";
+import type { Voice } from "./piper.ts";
+import type { Recognise } from "./recogniser.ts";
+
+const LOADED_MODELS = 4;
+const RECOGNITION_FORMAT = { encoding: "pcm16", sampleRate: 16_000 } as const;
+
+const voices = new LRUCache<string, Voice>({ max: LOADED_MODELS });
+const recognisers = new LRUCache<string, Recognise>({ max: LOADED_MODELS });
+const running = new Map<number, AbortController>();
+let queue: Promise<void> = Promise.resolve();
+
+function send(message: FromWorker): void {
+  // The callback takes the error of a gateway that has just gone.
+  process.send?.(message, () => {});
+}
+
+async function recognise(job: Job & { type: "recognise" }, signal: AbortSignal): Promise<string> {
+  const { files, audio, format, language } = job;
+  const model = recognisers.get(files.folder) ?? (await (await import("./recogniser.ts")).loadRecogniser(files));
+  recognisers.set(files.folder, model);
+  if (!audio) return "";
+  const samples = toSamples(convertAudio(audio, format, RECOGNITION_FORMAT), "pcm16");
+  return model(
+    Float32Array.from(samples, (sample) => sample / 32_768),
+    language,
+    signal,
+  );
+}
+
+async function speak(id: number, { model, speech }: Job & { type: "speak" }, signal: AbortSignal): Promise<string> {
+  const voice = voices.get(model) ?? (await (await import("./piper.ts")).loadVoice(model));
+  voices.set(model, voice);
+  if (!speech) return "";
+  const converter = new AudioConverter({ encoding: "pcm16", sampleRate: voice.sampleRate }, speech.format);
+  for await (const samples of voice.speak(speech.text)) {
+    send({ id, audio: converter.push(fromSamples(samples, "pcm16")) });
+    await nextTurn();
+    signal.throwIfAborted();
+  }
+  return "";
+}
+
+async function perform(id: number, job: Job, signal: AbortSignal): Promise<void> {
+  try {
+    // A cancellation may be waiting to be read.
+    await nextTurn();
+    signal.throwIfAborted();
+    send({ id, text: await (job.type === "speak" ? speak(id, job, signal) : recognise(job, signal)) });
+  } catch (error) {
+    send({ id, error: messageOf(error) });
+  }
+  running.delete(id);
+}
+
+process.on("message", (message: ToWorker) => {
+  if ("cancel" in message) return running.get(message.id)?.abort();
+  const controller = new AbortController();
+  running.set(message.id, controller);
+  queue = queue.then(() => perform(message.id, message.job, controller.signal));
+});
+process.on("disconnect", () => process.exit());
+// Ctrl-C reaches the whole process group, but the gateway may still have farewells to speak.
+process.on("SIGINT", () => {});
