@@ -65,6 +65,8 @@ const takenKeys = new WeakMap<readonly string[], string[]>();
 const plainMessages: z.core.$ZodErrorMap = (issue) => {
   if (issue.input === undefined && issue.code !== "custom") return "Required; add this field.";
   if (issue.code === "invalid_type") return TYPE_FIXES[issue.expected];
+  if (issue.code === "too_small" && issue.origin === "string" && issue.minimum === 1)
+    return "It is empty. Write some text here.";
   if (issue.code === "invalid_value" && issue.values.length > 1) {
     const values = issue.values.map(String);
     return `Use one of ${values.join(", ")}.${didYouMean(String(issue.input), values)}`;
@@ -74,7 +76,10 @@ const plainMessages: z.core.$ZodErrorMap = (issue) => {
   return undefined;
 };
 
-/** Parses with a schema of strict objects, but reports each unknown key as an ignored field instead of failing. */
+/**
+ * Parses with a schema of strict objects, but reports each unknown key as an ignored field instead of failing,
+ * and takes an enum's value in any letter case.
+ */
 export function checkWith<T>(schema: z.ZodType<T>, input: unknown): Checked<T> {
   const parsed = schema.safeParse(input, { error: plainMessages });
   if (parsed.success) return { value: parsed.data, findings: [] };
@@ -86,7 +91,10 @@ export function checkWith<T>(schema: z.ZodType<T>, input: unknown): Checked<T> {
   );
   const trimmed = structuredClone(input);
   const ignored = unknownKeys.filter(({ path }) => removeAt(trimmed, path));
-  if (ignored.length === 0) return { findings: findingsFromIssues(parsed.error.issues) };
+  const recased = parsed.error.issues.filter(
+    (issue) => issue.code === "invalid_value" && recaseAt(trimmed, issue.path, issue.values),
+  );
+  if (ignored.length + recased.length === 0) return { findings: findingsFromIssues(parsed.error.issues) };
 
   const retried = checkWith(schema, trimmed);
   const findings = [...ignored.map(({ path, known }) => unknownField(path, known)), ...retried.findings];
@@ -107,8 +115,21 @@ function unknownField(segments: readonly PropertyKey[], known: readonly string[]
     : { level: "warning", path, message: `Unknown field, ignored. Did you mean "${meant}"?` };
 }
 
+function placeOf(root: unknown, path: readonly PropertyKey[]): [Record<PropertyKey, unknown>, PropertyKey] {
+  return [Object(path.slice(0, -1).reduce((value, key) => Object(value)[key], root)), path.at(-1) ?? ""];
+}
+
 function removeAt(root: unknown, path: readonly PropertyKey[]): boolean {
-  const parent = path.slice(0, -1).reduce((value, key) => Object(value)[key], root);
-  const key = path.at(-1) ?? "";
-  return Object.hasOwn(Object(parent), key) && delete Object(parent)[key];
+  const [parent, key] = placeOf(root, path);
+  return Object.hasOwn(parent, key) && delete parent[key];
+}
+
+function recaseAt(root: unknown, path: readonly PropertyKey[], choices: readonly unknown[]): boolean {
+  const [parent, key] = placeOf(root, path);
+  const given = parent[key];
+  if (typeof given !== "string") return false;
+  const meant = choices.find(
+    (choice) => typeof choice === "string" && choice.toLowerCase() === given.trim().toLowerCase(),
+  );
+  return meant !== undefined && meant !== given && Reflect.set(parent, key, meant);
 }

@@ -55,7 +55,7 @@ export const toolSchema = z.strictObject({
   /** Derived from `name` when absent. */
   key: toolKeySchema.optional(),
   description: z.string().trim().min(1).max(2000),
-  type: z.string().min(1),
+  type: z.string().trim().toLowerCase().min(1),
   /** JSON Schema. A property with `sensitive: true` is masked in records, events and logs. */
   parameters_schema: jsonObjectSchema.optional(),
   /** Checked by the module of the tool's type. */

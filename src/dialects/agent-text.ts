@@ -33,7 +33,7 @@ export function decodeText(bytes: Uint8Array): Checked<string> {
 }
 
 export function parseDocumentText(given: string): Checked<Json> {
-  const text = withPlainLineEnds(given);
+  const text = asPlainText(given);
   const syntax = syntaxOf(text);
   try {
     const value = syntax.parse(text);
@@ -50,7 +50,7 @@ export function parseDocumentText(given: string): Checked<Json> {
 
 /** Finds the line of a finding's path, or of the nearest part of that path which the file has. */
 export function lineFinder(bytes: Uint8Array): (path: string) => number | undefined {
-  const text = withPlainLineEnds(new TextDecoder().decode(bytes));
+  const text = asPlainText(new TextDecoder().decode(bytes));
   const offsetOf = syntaxOf(text).places(text);
   return (path) => {
     for (const segments = splitPath(path); segments.length > 0; segments.pop()) {
@@ -62,8 +62,13 @@ export function lineFinder(bytes: Uint8Array): (path: string) => number | undefi
   };
 }
 
-function withPlainLineEnds(text: string): string {
-  return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+/** Without what saving and pasting add. Lines keep their numbers. */
+function asPlainText(text: string): string {
+  return text
+    .replace(/^\uFEFF/, "")
+    .replace(/\r\n?/g, "\n")
+    .replace(/^(\s*)```\w*(\n.*\n)```\s*$/s, "$1$2")
+    .replace(/^[ \u00A0]*(?:-[ \u00A0]+)?(?:[\w-]+:\u00A0)?/gm, (lead) => lead.replaceAll("\u00A0", " "));
 }
 
 function syntaxOf(text: string): Syntax {

@@ -50,6 +50,9 @@ const SAVED_AS = {
   "JSON with comments and a trailing comma": (agent) => `// The depot\n${json(agent).replace(/\n}$/, ",\n}")}`,
   "YAML with a byte order mark and CRLF": (agent) => `\uFEFF${stringify(agent).replaceAll("\n", "\r\n")}`,
   "YAML with a comment and document marks": (agent) => `\n# The depot\n---\n${stringify(agent)}...\n`,
+  "JSON in a code fence": (agent) => `\`\`\`json\n${json(agent)}\n\`\`\`\n`,
+  "YAML pasted with no-break spaces": (agent) =>
+    stringify(agent).replace(/^ +|(?<=:) /gm, (spaces) => "\u00A0".repeat(spaces.length)),
   "a saved API reply": (agent) => json({ data: agent }),
 };
 const inspect = (text) => inspectAgent(parseAgentBytes(Buffer.from(text)).value);
@@ -84,6 +87,15 @@ test.each([
   expect([400, 422]).toContain(status);
   expect(body.error.message).toMatch(cause);
   expect(await data("GET", "/assistants")).toEqual([]);
+});
+
+test("a choice may be written in any letter case", async () => {
+  const tools = [
+    { ...AGENTS.native.tools[0], type: "Function", risk_level: "READ", config: { url, protocol: "Telenow" } },
+  ];
+  const { compiled, findings } = await inspectAgent({ ...AGENTS.native, tools });
+  expect(findings).toEqual([]);
+  expect(compiled.agent.definition.tools).toMatchObject([{ type: "function", risk_level: "read" }]);
 });
 
 test("whatever replaces any part of an agent, it compiles or a finding says why not", async () => {

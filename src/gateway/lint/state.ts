@@ -32,7 +32,7 @@ function stateOf({ definition, contexts }: Agent): KnownState {
     isOpen:
       Boolean(includes?.length || source || start_webhook || on_start) ||
       tools.some(({ type, config }) =>
-        type === "function" ? config.protocol === "swaig" : !PLAIN_TYPES.includes(type),
+        type === "function" ? /^swaig$/i.test(String(config.protocol)) : !PLAIN_TYPES.includes(type),
       ),
   };
 }
