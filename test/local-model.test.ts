@@ -2,13 +2,12 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { openLocalModel } from "../src/providers/language/local/local-model.ts";
+import { runCli, TAXI } from "./support/cli.ts";
 
 // The smallest model that was trained to call tools and that needs no more than the hub's original weights.
-const model = openLocalModel({
-  model: "HuggingFaceTB/SmolLM2-1.7B-Instruct",
-  cacheDir: join(homedir(), ".cache/callwright/models"),
-  notify: () => {},
-});
+const MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
+const cacheDir = join(homedir(), ".cache/callwright/models");
+const model = openLocalModel({ model: MODEL, cacheDir, notify: () => {} });
 beforeAll(() => model.ready(), 900_000);
 afterAll(() => model.close());
 
@@ -83,4 +82,10 @@ test("an abort stops the text, and the next request is answered", SLOW, async ()
   const next = await ask(request.messages, { sampling: { max_tokens: 3 } });
   expect(next).toMatchObject({ calls: [], truncated: true, text: expect.stringMatching(/\w/) });
   expect(pieces).toBe(1);
+});
+
+test("with no key, the example dispatcher checks the trip and quotes its fare", { timeout: 600_000 }, async () => {
+  const env = { CALLWRIGHT_LOCAL_MODEL: MODEL, CALLWRIGHT_MODEL_DIR: cacheDir };
+  const { stdout } = await runCli(["chat", TAXI], { env, input: "I need a cab from the station to the airport.\n" });
+  expect(stdout).toMatch(/set_trip succeeded.*quote_fare succeeded.*agent> [^\n]*\$27\.40/s);
 });

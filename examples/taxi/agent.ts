@@ -12,7 +12,7 @@ const KNOWN = PLACES.map(({ name }) => name).join(", ");
 
 function locate(address: string): { name: string; x: number; y: number } {
   const place = PLACES.find(({ heard }) => heard.test(address));
-  if (!place) throw new ToolFailure(`"${address}" is not on the map. Ask the caller to choose from: ${KNOWN}.`);
+  if (!place) throw new ToolFailure(`"${address}" is not on our map. Ask which of these it is: ${KNOWN}.`);
   return { name: place.name, x: place.x, y: place.y };
 }
 
@@ -20,15 +20,16 @@ const place = z.object({ name: z.string(), x: z.number(), y: z.number() });
 
 export default defineAgent({
   name: "Lantern Cabs",
-  prompt: `You are the dispatcher at Lantern Cabs. When you have a pickup and a destination, call set_trip, then quote_fare.
-When the caller wants the cab, call book_ride. Never make up a fare. Answer in one short sentence.`,
+  prompt: `You are the dispatcher at Lantern Cabs. When the caller names a pickup and a destination, call set_trip, then quote_fare.
+If one is missing, ask "Where from?" or "Where to?". When the caller wants the cab, call book_ride.
+Never make up a fare. Answer in one short sentence.`,
   first_message: `Lantern Cabs. We drive between ${KNOWN}. Where from, and where to?`,
   public_page: { slug: "taxi" },
   state: z.object({ pickup: place, destination: place, fare: z.string() }),
 })
   .tool({
     name: "set_trip",
-    description: "Check the pickup and the destination",
+    description: "Start a ride or a price request, from a pickup to a destination",
     parameters: z.object({
       pickup: z.string().describe("Where the ride starts, as the caller said it"),
       destination: z.string().describe("Where the ride ends, as the caller said it"),
@@ -47,7 +48,7 @@ When the caller wants the cab, call book_ride. Never make up a fare. Answer in o
     handler(_, { state: { pickup, destination }, result }) {
       if (!pickup || !destination) throw new ToolFailure("There is no trip yet. Call set_trip first.");
       const fare = `$${(4 + 1.8 * Math.hypot(pickup.x - destination.x, pickup.y - destination.y)).toFixed(2)}`;
-      return result(`The fare is ${fare}. Tell the caller the fare. Ask whether to book.`).set({ fare });
+      return result(`The fare is ${fare}. Would you like to book it?`).set({ fare });
     },
   })
   .tool({

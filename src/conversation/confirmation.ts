@@ -6,7 +6,7 @@ import { cancelled, rejected } from "./outcomes.ts";
 import { wordReadBack } from "./read-back.ts";
 import { perform } from "./tool-run.ts";
 import type { Dialogue, Turn } from "./turn.ts";
-import { hasReservation, plainAnswer } from "./yes-no.ts";
+import { hasReservation, isEchoingYes, plainAnswer } from "./yes-no.ts";
 
 /** A yes that comes later than this is no longer surely about the read-back. */
 export const CONFIRMATION_LIFETIME_MS = 60 * 60 * 1000;
@@ -88,11 +88,11 @@ export async function answerConfirmation(turn: Turn, { held, call, tool }: Held,
 }
 
 async function judge(turn: Turn, readBack: string, answer: string): Promise<"yes" | "no" | "other"> {
+  // A small model's verdict is not trusted, so only the words themselves can release the call.
+  if (turn.dialogue.ports.model.isSmall) return isEchoingYes(answer, readBack) ? "yes" : "other";
   const question = `Question: ${JSON.stringify(readBack)}\nAnswer: ${JSON.stringify(answer)}`;
   // A judge that fails has not heard a yes.
   const verdict = await askAside(turn, JUDGE_PROMPT, question).catch(() => "");
   if (/^\W*no\W*$/i.test(verdict)) return "no";
-  return /^\W*yes\W*$/i.test(verdict) && !hasReservation(answer, readBack) && !turn.dialogue.ports.model.isSmall
-    ? "yes"
-    : "other";
+  return /^\W*yes\W*$/i.test(verdict) && !hasReservation(answer, readBack) ? "yes" : "other";
 }

@@ -61,6 +61,12 @@ export function plainAnswer(answer: string): "yes" | "no" | undefined {
   return PLAIN_YES.test(words) ? "yes" : undefined;
 }
 
+/** A plain yes but for words of the read-back's question: "Shall I book it?" "Yes, book it." */
+export function isEchoingYes(answer: string, readBack: string): boolean {
+  const echo = /\b(?:shall|should) i (\p{L}+ it)$/u.exec(inPlainWords(readBack))?.[1];
+  return echo !== undefined && plainAnswer(answer.toLowerCase().replace(echo, "")) === "yes";
+}
+
 /** The answer hedges, or brings a number of its own, so it is no unconditional yes whatever a model makes of it. */
 export function hasReservation(answer: string, readBack: string): boolean {
   const confirmed: string[] = readBack.match(/\d+/g) ?? [];

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { plainAnswer } from "../../src/conversation/yes-no.ts";
+import { isEchoingYes, plainAnswer } from "../../src/conversation/yes-no.ts";
 import { functionTool, objectSchema, startScene } from "../support/gateway.ts";
 import { never } from "../support/http-server.ts";
 
@@ -241,4 +241,14 @@ test("no yes is plain once it holds a number or an unknown word", () => {
     }),
     { seed: 3 },
   );
+});
+
+test.each([
+  ["Yes, book it please.", true],
+  ["Yes, book it for later.", false],
+  ["No, don't book it.", false],
+  ["Yes, cancel it.", false],
+  ["Book it?", false],
+])("whether %j repeats the question in agreement is %s", (answer, agrees) => {
+  expect(isEchoingYes(answer, "That is $9. Shall I book it?")).toBe(agrees);
 });

@@ -112,3 +112,11 @@ export function awaitsSpeech(request: ModelRequest): boolean {
   if (!last || request.tools.some((tool) => tool.name !== last.name && last.result.includes(tool.name))) return false;
   return /(^|[.!;"]\s*)(ask|tell)\b/i.test(last.result);
 }
+
+/** The tool that the last result plainly says to run next: "Call find_order first." */
+export function toolCalledFor(request: ModelRequest): ModelTool | undefined {
+  const result = callsThisTurn(request).at(-1)?.result ?? "";
+  if (/\b(ask|tell|confirm|wait|if|when|once)\b/i.test(result)) return undefined;
+  const name = /(?:^|[.!]\s+)(?:now )?call ([\w-]+)(?: first| now| next)?(?:[.!]|$)/i.exec(result)?.[1];
+  return request.tools.find((tool) => tool.name === name);
+}

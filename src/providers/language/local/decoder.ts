@@ -19,13 +19,14 @@ export class Decoder {
     this.usage.cached_input_tokens = sequence.compareContextTokens(prompt.slice(0, -1)).firstDifferentIndex;
   }
 
-  /** How likely `token` is to come next, as a share of the likeliest token's chance. */
-  async oddsOf(token: Token, prompt: Token[]): Promise<number> {
+  /** How likely each text's first token is to come next, as a share of the likeliest token's chance. */
+  async oddsOf(texts: readonly string[], prompt: Token[]): Promise<number[]> {
+    const tokens = texts.flatMap((text) => this.#sequence.model.tokenize(text).slice(0, 1));
     const last = await this.#readAllButLast(prompt);
-    const generateNext = { token: true, logits: { filter: { tokens: [token], includeSelected: true } } };
+    const generateNext = { token: true, logits: { filter: { tokens, includeSelected: true } } };
     const [result] = await this.#sequence.controlledEvaluate(last.map((item) => [item, { generateNext }]));
     const logits = result?.next.logits ?? new Map<Token, number>();
-    return Math.exp((logits.get(token) ?? -Infinity) - Math.max(...logits.values()));
+    return tokens.map((token) => Math.exp((logits.get(token) ?? -Infinity) - Math.max(...logits.values())));
   }
 
   /** Yields the whole text so far, whenever it ends in a whole character. */

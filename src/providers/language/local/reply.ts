@@ -1,5 +1,5 @@
 import type { Token } from "node-llama-cpp";
-import type { ModelListener, ModelRequest, ModelResponse } from "../../../conversation/model-port.ts";
+import type { ModelListener, ModelRequest, ModelResponse, ModelTool } from "../../../conversation/model-port.ts";
 import { isJsonObject, parseJson } from "../../../definitions/json.ts";
 import {
   answersFollowUp,
@@ -8,10 +8,11 @@ import {
   checkArguments,
   isRepeat,
   quotesLastMessage,
+  toolCalledFor,
 } from "./call-checks.ts";
 import { noteTurn } from "./chat-format.ts";
 import { Decoder } from "./decoder.ts";
-import { argumentsGrammar, choiceGrammar } from "./grammar.ts";
+import { argumentsGrammar, choiceGrammar, propertiesOf } from "./grammar.ts";
 import type { Runtime } from "./runtime.ts";
 
 const DEFAULT_MAX_TOKENS = 256;
@@ -19,8 +20,9 @@ const DEFAULT_MAX_TOKENS = 256;
 const RESERVED_TOKENS = 512;
 /** Small models often say that they did something instead of doing it, so a call this likely is drafted too. */
 const DRAFT_ODDS = 0.1;
-const RELAY_RESULT =
-  "Now tell the user what the response above says, in one or two plain sentences, and ask any question it calls for.";
+/** SmolLM2 says this of any request that takes two tools, so the first of them is drafted before it may. */
+const REFUSAL = "Sorry, I can't assist with that.";
+const RELAY_RESULT = "Now pass this on to the user in one or two plain sentences, speaking to them directly.";
 const MARKUP = /<\/?(?:tool|think|\|)|\[?\{\s*"name"/;
 /** What may yet turn out to be markup, and white space that may yet turn out to be the end. */
 const UNDECIDED = /\s*(?:<\/?[a-z]{0,4}|\[|\[?\{\s*(?:"[a-z]{0,4})?)?$/;
@@ -66,18 +68,23 @@ export class Reply {
 
   async #draftIfLikely(): Promise<Draft | undefined> {
     const request = this.#request;
-    const [opener] = this.#runtime.model.tokenize(this.#runtime.writer.dialect.callOpen);
-    const odds = opener === undefined ? 0 : await this.#decoder.oddsOf(opener, this.#prompt);
+    const calledFor = toolCalledFor(request);
+    if (calledFor) return this.#draft("", [calledFor]);
+    const openings = [this.#runtime.writer.dialect.callOpen, REFUSAL];
+    const [odds = 0, refusalOdds = 0] = await this.#decoder.oddsOf(openings, this.#prompt);
     if (odds >= 1) return this.#draft("");
-    if (request.messages.at(-1)?.role !== "user" || (odds < DRAFT_ODDS && !answersFollowUp(request))) return undefined;
-    const draft = await this.#draft("");
+    const isWorthDrafting = odds >= DRAFT_ODDS || refusalOdds >= 1 || answersFollowUp(request);
+    if (request.messages.at(-1)?.role !== "user" || !isWorthDrafting) return undefined;
+    const takers = request.tools.filter(({ parameters }) => Object.keys(propertiesOf(parameters)).length > 0);
+    if (takers.length === 0) return undefined;
+    const draft = await this.#draft("", takers);
     // A new request that lacks an argument gets a question; an answer that lacks one may well be a "no thanks".
     if (draft && draft.missing.length > 0 && !answersFollowUp(request)) return draft;
     // Against the model's first choice, only an argument that the user has just given justifies a call.
     return draft && quotesLastMessage(draft.given, request) ? draft : undefined;
   }
 
-  async #draft(leadIn: string): Promise<Draft | undefined> {
+  async #draft(leadIn: string, tools: readonly ModelTool[] = this.#request.tools): Promise<Draft | undefined> {
     const { model, writer } = this.#runtime;
     const request = this.#request;
     const complete = async (start: string, grammar: string, isWhole: (text: string) => boolean): Promise<string> => {
@@ -87,10 +94,10 @@ export class Reply {
       for await (text of this.#decoder.generate(tokens, this.#maxTokens, options)) if (isWhole(text)) break;
       return text;
     };
-    const names = request.tools.map((tool) => `${tool.name}",`);
+    const names = tools.map((tool) => `${tool.name}",`);
     const candidates = (start: string): number => names.filter((name) => name.startsWith(start)).length;
     const start = names.length === 1 ? "" : await complete("", choiceGrammar(names), (text) => candidates(text) === 1);
-    const tool = request.tools[names.findIndex((name) => name.startsWith(start))];
+    const tool = tools[names.findIndex((name) => name.startsWith(start))];
     if (!tool) return undefined;
     const isObject = (text: string): boolean => isJsonObject(parseJson(text));
     const written = await complete(`${tool.name}", "arguments":`, argumentsGrammar(tool.parameters), isObject);
