@@ -12,7 +12,8 @@ export interface Workload {
 
 const TURNS = 9;
 const FILLER_DELAY_MS = 300;
-const CALLS_AT_ONCE = 40;
+/** Few enough that no contestant fills a core. */
+const CALLS_AT_ONCE = 20;
 const QUESTION = ["has my parcel left"];
 const HESITANT_QUESTIONS = [
   ["where is my", 500, "parcel"],
@@ -103,7 +104,7 @@ const load: Workload = {
     const crowd = async (turns: number): Promise<{ waits: number[]; callMs: number }> => {
       let callMs = 0;
       const call = async (_: unknown, index: number): Promise<number[]> => {
-        await sleep(index * 100);
+        await sleep(index * 200);
         const startedAt = performance.now();
         const waits = await onOneCall(agent, turns, (caller) => msToResult(caller));
         callMs += performance.now() - startedAt;

@@ -1,4 +1,6 @@
 import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
@@ -6,6 +8,7 @@ import { readWav, writeWav } from "../../src/voice/audio/wav.ts";
 import { openBrowser } from "../support/browser.ts";
 import { API_KEY, textOf } from "../support/client.ts";
 import { startFakeDeepgram } from "../support/fake-deepgram.ts";
+import { startFakeElevenLabs } from "../support/fake-elevenlabs.ts";
 import { quiet, spoken, wordsIn } from "../support/fake-speech-audio.ts";
 import { functionTool, startScene } from "../support/gateway.ts";
 import { gate } from "../support/http-server.ts";
@@ -44,6 +47,23 @@ test("a spoken question leads to a tool call and an audible answer, and the reco
   );
   expect(usage).toMatchObject({ synthesised_characters: 24, transcribed_ms: 1400 });
   await expect.poll(() => deepgram.connections.map(({ isClosed }) => isClosed)).toEqual([true]);
+});
+
+test.each([
+  ["elevenlabs", { provider: "deepgram", name: "flux-general-en" }],
+  ["deepgram", { provider: "deepgram", name: "nova-3" }],
+])("the answer that was made ahead is heard once, from %s", async (provider, transcriber) => {
+  const { chat } = await voiceScene({
+    script: () => ({ text: "It has left." }),
+    settings: { voice: { provider }, transcriber },
+    env: (await startFakeElevenLabs()).env,
+  });
+  const browser = await openBrowser(chat.socket_url);
+
+  browser.speak("where is it?");
+  await browser.next("turn_end");
+
+  expect(browser.heard()).toBe("It has left.");
 });
 
 test("talking over the answer clears its audio, and the model learns only of what was heard", async () => {
@@ -186,6 +206,30 @@ test("a recording that is asked for while the caller only types begins with thei
   await expect
     .poll(async () => (await fetch(gateway.url + path, { headers: { "x-api-key": API_KEY } })).status)
     .toBe(200);
+});
+
+test("SWML's record_call records both sides, and retention deletes the file", async () => {
+  const main = [{ answer: {} }, { record_call: {} }, { ai: { prompt: { text: "Help the caller." } } }];
+  const { chat, gateway } = await voiceScene({
+    script: () => ({ text: "Noted." }),
+    agent: () => ({ sections: { main } }),
+    env: { CALLWRIGHT_RETENTION_DAYS: "1" },
+  });
+  const browser = await openBrowser(`${chat.socket_url}&mode=voice`);
+  await browser.next("turn_end");
+  browser.speak("hello");
+  await browser.next("turn_end", 2);
+  await chat.end();
+  const path = join(gateway.dataDir, "recordings", `${chat.id}.wav`);
+  const channel = (index) =>
+    readFileSync(path)
+      .subarray(44)
+      .filter((_, at) => (at >> 1) % 2 === index);
+
+  await expect.poll(() => wordsIn(channel(0))).toBe("hello");
+  expect(channel(1).some(Boolean)).toBe(true);
+  await gateway.internals.upkeep.run(Date.now() + 25 * 3_600_000);
+  expect(existsSync(path)).toBe(false);
 });
 
 test("memory levels off while silence flows through a session", async () => {

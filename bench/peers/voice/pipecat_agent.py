@@ -1,4 +1,4 @@
-"""Pipecat with its speed options: Flux's eager end of turn, tokens streamed to the voice, and 10 ms output chunks."""
+"""Pipecat with its speed options: Flux's eager end of turn, and tokens streamed to the voice."""
 
 import asyncio
 import json
@@ -49,9 +49,7 @@ class RawAudio(FrameSerializer):
 async def take_call(websocket, plan, parcel_status, _http):
     transport = FastAPIWebsocketTransport(
         websocket,
-        FastAPIWebsocketParams(
-            audio_in_enabled=True, audio_out_enabled=True, audio_out_10ms_chunks=1, serializer=RawAudio()
-        ),
+        FastAPIWebsocketParams(audio_in_enabled=True, audio_out_enabled=True, serializer=RawAudio()),
     )
     stt = DeepgramFluxSTTService(
         api_key=DEEPGRAM_KEY,
