@@ -80,6 +80,9 @@ export async function fetchDocument(first: Address, context: FetchContext, servi
     } else if (!isSuccess(reply.status))
       throw failed(`It answered HTTP ${reply.status}.`, FIXES[reply.status] ?? "Check the URL and its server.");
     else if (value === undefined) throw failed(findings.map(describeFinding).join(" "), "");
+    // Python's SDK answers 200 for a route that it does not serve.
+    else if (isJsonObject(value) && typeof value.error === "string" && !value.sections)
+      throw failed(`It answered "${value.error.slice(0, 200)}".`, "Check that the URL ends in the agent's route.");
     else return value;
   }
   throw failed(`It redirects more than ${MAX_REDIRECTS} times.`, "Use the URL that serves the document.");

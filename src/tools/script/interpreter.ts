@@ -18,10 +18,14 @@ export type Ending = "finished" | "hung_up" | "own_agent" | "handed_over";
 
 const MAX_STEPS = 5000;
 const MAX_REQUESTS = 100;
+const TRANSFERS = ["connect", "sip_refer", "join_room", "join_conference"];
 const SHORTFALLS: Readonly<Record<string, string>> = {
   connect: "The call could not be transferred.",
   sip_refer: "The call could not be transferred.",
   send_sms: "The text message was not sent.",
+  join_room: "The caller could not be put into the room.",
+  join_conference: "The caller could not be put into the conference.",
+  tap: "The call's audio is not being streamed.",
   pay: "No payment was taken.",
 };
 
@@ -190,7 +194,7 @@ export class Interpreter {
 
   #settle(name: string, isDone: boolean): void {
     if (!isDone && Object.hasOwn(SHORTFALLS, name)) this.shortfalls.push(SHORTFALLS[name] ?? "");
-    if (name !== "connect" && name !== "sip_refer") return;
+    if (!TRANSFERS.includes(name)) return;
     this.isConnected ||= isDone;
     this.hasMissedTransfer = !this.isConnected;
   }
