@@ -12,6 +12,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   conversation: ["definitions"],
   store: ["definitions"],
   sdk: ["definitions"],
+  page: ["definitions", "sdk"],
   tools: [...ENGINE, "dialects", "egress"],
   providers: [...ENGINE, "egress", "voice"],
   voice: ENGINE,
@@ -21,6 +22,9 @@ const MAY_IMPORT: Record<string, string[]> = {
   cli: [...BELOW_GATEWAY, "gateway", "api", "sdk"],
   "cli.ts": ["cli"],
 };
+
+/** Plain arithmetic, which is bundled into the Web SDK. */
+const FOR_ANY_FOLDER = /\/voice\/audio\/(?:resampler|samples)\.ts$/;
 
 const WITHOUT_IO = ["definitions", "dialects", "conversation"];
 const IO_MODULE = /^(?:node:(?:fs|net|tls|https?|dns|child_process|timers)|undici|ws|fastify|kysely|better-sqlite3)\b/;
@@ -36,7 +40,7 @@ for (const file of readdirSync(root, { recursive: true, encoding: "utf8" }).filt
   )) {
     const [target = ""] = relative(root, join(root, dirname(file), specifier)).split(sep);
     const isWrong = specifier.startsWith(".")
-      ? target !== folder && !allowed?.includes(target)
+      ? target !== folder && !allowed?.includes(target) && !FOR_ANY_FOLDER.test(specifier)
       : WITHOUT_IO.includes(folder) && IO_MODULE.test(specifier);
     if (isWrong) faults.push(`${file}: ${folder} may not import ${specifier}.`);
   }

@@ -65,6 +65,7 @@ function operationOf(route: Route, components: Components): object {
   const refusal = isTelenow
     ? components.add("TelenowError", telenowError, "output")
     : components.add("Error", nativeError, "output");
+  const refused = { ...json(refusal), ...(route.contentType === "text/html" && { "text/html": {} }) };
   return {
     operationId,
     summary: route.summary,
@@ -78,7 +79,7 @@ function operationOf(route: Route, components: Components): object {
     },
     responses: {
       [route.status ?? 200]: { description: "Done.", content: contentOf(route, operationId, components) },
-      "4XX": { description: "Refused. The message names the cause and the fix.", content: json(refusal) },
+      "4XX": { description: "Refused. The message names the cause and the fix.", content: refused },
       "5XX": { description: "The gateway, its store or a provider failed.", content: json(refusal) },
     },
   };

@@ -33,6 +33,7 @@ export function createServer(gateway: Gateway): FastifyInstance {
     bodyLimit: MAX_BODY_BYTES,
     requestTimeout: MAX_UPLOAD_MS,
     forceCloseConnections: true,
+    trustProxy: gateway.settings.trustedProxies,
     frameworkErrors: refuse,
     routerOptions: { ignoreTrailingSlash: true },
     schemaController: { compilersFactory: { buildValidator: unusedCompiler, buildSerializer: unusedCompiler } },

@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
 import { createServer } from "../api/server.ts";
+import type { AssistantDefinition } from "../definitions/assistant.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { ImportResult } from "../gateway/import-assistant.ts";
@@ -28,7 +29,13 @@ export async function run(args: string[]): Promise<number> {
   const { gateway, agents } = await openGatewayWith(positionals, values.allow, { isServer: true, notify });
   const server = createServer(gateway);
   try {
-    for (const { id } of agents) (await gateway.versions.published(id)).runnable.model();
+    const withPages = new Map<string, AssistantDefinition>();
+    for (const { id } of agents) {
+      const { runnable } = await gateway.versions.published(id);
+      const { definition } = runnable.compiled.agent;
+      runnable.model();
+      if (definition.public_page) withPages.set(id, definition);
+    }
     const { signal, stopped } = listenForStop();
     const generatedKey = await gateway.apiKeys.load(gateway.settings.apiKey);
     if (generatedKey) console.log(`Your API key, shown this once: ${generatedKey}`);
@@ -40,10 +47,14 @@ export async function run(args: string[]): Promise<number> {
       });
     });
     console.log(`Callwright is listening on ${url}`);
-    for (const { id, name } of agents)
+    for (const { id, name } of agents) {
+      const slug = withPages.get(id)?.public_page?.slug;
+      if (slug) console.log(`  Talk to ${name} at ${gateway.settings.publicUrl ?? url}/p/${slug}`);
       console.log(`  ${name}: POST ${url}/api/v1/sessions {"assistant_id":"${id}","channel":"chat"}`);
+    }
 
-    return await Promise.race([stopped.then(() => 0), attend(gateway, values.chat ? agents[0] : undefined, signal)]);
+    const attending = attend(gateway, values.chat ? agents[0] : undefined, [...withPages.values()], signal);
+    return await Promise.race([stopped.then(() => 0), attending]);
   } finally {
     // New connections stop first; turns in flight then get time to finish on those that are open.
     server.server.close();
@@ -53,14 +64,20 @@ export async function run(args: string[]): Promise<number> {
 }
 
 /** Resolves, to the exit code, only when piped lines have all been answered. */
-async function attend(gateway: Gateway, agent: ImportResult | undefined, signal: AbortSignal): Promise<number> {
-  const hasModel = await prepareLocalModel(gateway).then(
-    () => true,
-    (error: unknown) => signal.aborted || notify(messageOf(error)),
-  );
+async function attend(
+  gateway: Gateway,
+  agent: ImportResult | undefined,
+  withPages: readonly AssistantDefinition[],
+  signal: AbortSignal,
+): Promise<number> {
+  const report = (error: unknown): unknown => signal.aborted || notify(messageOf(error));
+  const hasModel = await prepareLocalModel(gateway).then(() => true, report);
   const { stdin, stdout } = process;
   // With its output sent to a file, it may be a background job, which reading the terminal would stop.
   const hasCaller = agent && (stdin.isTTY ? stdout.isTTY : await hasPipedInput());
+  // A page's first caller should not wait for a download. Piped lines end the run, so it has no such caller.
+  for (const definition of hasCaller && !stdin.isTTY ? [] : withPages)
+    if (!signal.aborted) await gateway.voices.fetchModels(definition).catch(report);
   if (!hasCaller || signal.aborted) return FOREVER;
   if (!hasModel) return stdin.isTTY ? FOREVER : 1;
 

@@ -5,6 +5,7 @@ import { flowShape } from "./flow.ts";
 import { isJsonObject, jsonObjectSchema, jsonSchema, withoutNulls } from "./json.ts";
 import { isTimeZone } from "./local-time.ts";
 import { modelSchema, samplingSchema } from "./model.ts";
+import { publicPageSchema } from "./public-page.ts";
 import { speechServiceSchema } from "./speech.ts";
 import { parseTool, RISK_LEVELS, serverSchema, type ToolDefinition, type ToolInput, toolKeySchema } from "./tool.ts";
 
@@ -50,14 +51,7 @@ export const assistantSchema = z.strictObject({
   /** The names under which a browser may add tools of its own to its session. */
   browser_tools: z.array(toolKeySchema).max(64).optional(),
   /** Gives it a page at `/p/{slug}`, and a widget, that anyone may use. */
-  public_page: z
-    .strictObject({
-      slug: z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/, "Use lower-case letters, digits and hyphens."),
-      title: z.string().max(200).optional(),
-      /** The sites that may embed the widget. Without it, any may. */
-      origins: z.array(z.url()).max(100).optional(),
-    })
-    .optional(),
+  public_page: publicPageSchema.optional(),
   caller_identity: z.strictObject({ enabled: z.boolean(), label: z.string().max(200).optional() }).optional(),
   /** Starting state. A session's own `variables` are laid over it. */
   variables: jsonObjectSchema.optional(),

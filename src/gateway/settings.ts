@@ -16,6 +16,14 @@ const allowlistSchema = z.string().transform((list, context) => {
   return entries;
 });
 
+const proxiesSchema = z
+  .string()
+  .transform((list) => list.split(/[\s,]+/).filter(Boolean))
+  .refine((entries) => {
+    const address = z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()]);
+    return entries.every((entry) => address.safeParse(entry).success && !entry.endsWith("/0"));
+  }, "List the proxies' IP addresses or CIDR ranges, such as 127.0.0.1,10.0.0.0/8.");
+
 const webUrl = z.url({ protocol: /^https?$/, error: "Use a whole URL that starts with http:// or https://." });
 
 const HOUR_MS = 3_600_000;
@@ -35,6 +43,7 @@ const environmentSchema = z.object({
     .optional(),
   CALLWRIGHT_PREVIOUS_SECRET_KEY: z.string().optional(),
   CALLWRIGHT_PUBLIC_URL: webUrl.transform((url) => url.replace(/\/+$/, "")).optional(),
+  CALLWRIGHT_TRUSTED_PROXIES: proxiesSchema.optional(),
   CALLWRIGHT_EGRESS_ALLOW: allowlistSchema.default([]),
   CALLWRIGHT_RETENTION_DAYS: countOf("days", 36_500).optional(),
   CALLWRIGHT_IDLE_CHAT_HOURS: countOf("hours", 87_600).default(24),
@@ -55,6 +64,8 @@ export interface Settings {
   secretKey: string | undefined;
   previousSecretKey: string | undefined;
   publicUrl: string | undefined;
+  /** Whose X-Forwarded-For is believed. */
+  trustedProxies: string[] | undefined;
   egressAllow: string[];
   /** How long a record is kept after its session ends. Undefined keeps it. */
   retentionMs: number | undefined;
@@ -81,6 +92,7 @@ export function readSettings(given: Environment, defaultDataDir?: string): Setti
     secretKey: values.CALLWRIGHT_SECRET_KEY,
     previousSecretKey: values.CALLWRIGHT_PREVIOUS_SECRET_KEY,
     publicUrl: values.CALLWRIGHT_PUBLIC_URL,
+    trustedProxies: values.CALLWRIGHT_TRUSTED_PROXIES,
     egressAllow: values.CALLWRIGHT_EGRESS_ALLOW,
     retentionMs: values.CALLWRIGHT_RETENTION_DAYS && values.CALLWRIGHT_RETENTION_DAYS * 24 * HOUR_MS,
     idleChatMs: values.CALLWRIGHT_IDLE_CHAT_HOURS * HOUR_MS,

@@ -33,6 +33,10 @@ export class Voices {
     if (definition.voice || definition.transcriber) (await this.calls()).servicesOf(definition);
   }
 
+  async fetchModels(definition: AssistantDefinition): Promise<void> {
+    await (await this.calls()).servicesOf(definition).fetchModels();
+  }
+
   async close(): Promise<void> {
     await (await this.#calls)?.close();
   }

@@ -6,6 +6,7 @@ import { credentialRoutes } from "./credentials.ts";
 import { historyRoutes } from "./history.ts";
 import { hookRoutes } from "./hooks.ts";
 import { importRoutes } from "./import.ts";
+import { pageRoutes } from "./pages.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { telenowRoutes } from "./telenow.ts";
 import { toolImportRoutes } from "./tool-import.ts";
@@ -48,6 +49,7 @@ export const routes: readonly Route[] = [
   ...credentialRoutes,
   ...sessionRoutes,
   ...voiceRoutes,
+  ...pageRoutes,
   ...hookRoutes,
   ...historyRoutes,
   ...toolImportRoutes,

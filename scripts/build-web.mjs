@@ -1,0 +1,42 @@
+// Bundles what runs in a browser: the Web SDK as a module, and the files that the gateway serves under /web/.
+import { execSync } from "node:child_process";
+import { build } from "esbuild";
+
+const FOR_BROWSERS = { bundle: true, minify: true, target: "es2022", logLevel: "warning" };
+
+/** As a string literal, for another bundle to hold. */
+async function inlined(entry) {
+  const { outputFiles } = await build({ ...FOR_BROWSERS, entryPoints: [entry], write: false });
+  return JSON.stringify(outputFiles[0].text);
+}
+
+const define = {
+  WORKLET_SOURCE: await inlined("src/sdk/web/worklet.ts"),
+  WIDGET_STYLES: await inlined("src/page/widget.css"),
+};
+
+await build({
+  ...FOR_BROWSERS,
+  define,
+  entryPoints: ["src/sdk/web/index.ts"],
+  format: "esm",
+  minify: false,
+  outfile: "dist/sdk/web/index.js",
+});
+await build({
+  ...FOR_BROWSERS,
+  define,
+  entryPoints: [
+    { in: "src/sdk/web/script-tag.ts", out: "callwright" },
+    "src/sdk/web/worklet.ts",
+    "src/page/page.ts",
+    "src/page/page.css",
+    "src/page/widget.ts",
+  ],
+  entryNames: "[name]",
+  outdir: "dist/web",
+});
+
+execSync("tsc -p tsconfig.web.json --noEmit false --declaration --emitDeclarationOnly --rootDir src --outDir dist", {
+  stdio: "inherit",
+});

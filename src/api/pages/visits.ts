@@ -1,0 +1,103 @@
+import type { FastifyReply, FastifyRequest } from "fastify";
+import ipaddr from "ipaddr.js";
+import { LRUCache } from "lru-cache";
+import type { Logger } from "pino";
+import type { LiveSession } from "../../gateway/live-session.ts";
+import { tooMany } from "../admission.ts";
+import { Allowance } from "../allowance.ts";
+
+const REQUESTS_PER_MINUTE = 300;
+const STARTS_PER_MINUTE = 10;
+const TURNS_PER_MINUTE = 30;
+const SESSIONS_OF_A_VISITOR = 5;
+const SESSIONS_OF_A_PAGE = 50;
+const VISITORS_WATCHED = 10_000;
+const BUSY_RETRY_SECONDS = 30;
+/** A place is not kept for a browser that never comes, nor for a chat left open in a tab. */
+const CONNECT_WITHIN_MS = 30_000;
+const IDLE_MS = 15 * 60_000;
+
+/** One IPv6 subscriber has a whole /64 to choose addresses from. */
+function visitorOf({ ip }: FastifyRequest): string {
+  if (!ipaddr.isValid(ip)) return "unknown";
+  return ipaddr.process(ip).toByteArray().slice(0, 8).join(".");
+}
+
+/** Bounds what people without a key can make a gateway spend. */
+export class Visits {
+  readonly #log: Logger;
+  readonly #allowances = new LRUCache<string, Record<"requests" | "starts", Allowance>>({
+    max: VISITORS_WATCHED,
+    memoMethod: () => ({ requests: new Allowance(REQUESTS_PER_MINUTE), starts: new Allowance(STARTS_PER_MINUTE) }),
+  });
+  /** Open sessions, by visitor and by assistant. */
+  readonly #open = new Map<string, number>();
+
+  constructor(log: Logger) {
+    this.#log = log;
+  }
+
+  /** Throws `rate_limited`. */
+  spend(what: "requests" | "starts", request: FastifyRequest, reply: FastifyReply): void {
+    const seconds = this.#allowances.memo(visitorOf(request))[what].spend();
+    if (seconds > 0) throw tooMany(reply, seconds, "Too many requests have come from this address.");
+  }
+
+  /** Starts a session if there is a place for it, or throws `rate_limited`. */
+  async admit(
+    page: { assistantId: string; max_sessions?: number },
+    request: FastifyRequest,
+    reply: FastifyReply,
+    start: () => Promise<LiveSession>,
+  ): Promise<LiveSession> {
+    const visitor = visitorOf(request);
+    this.spend("starts", request, reply);
+    if ((this.#open.get(visitor) ?? 0) >= SESSIONS_OF_A_VISITOR)
+      throw tooMany(reply, BUSY_RETRY_SECONDS, "Too many conversations are open from this address.");
+    if ((this.#open.get(page.assistantId) ?? 0) >= (page.max_sessions ?? SESSIONS_OF_A_PAGE))
+      throw tooMany(reply, BUSY_RETRY_SECONDS, "All lines are busy.");
+    const count = (change: number): void => {
+      for (const key of [visitor, page.assistantId]) {
+        const open = (this.#open.get(key) ?? 0) + change;
+        if (open > 0) this.#open.set(key, open);
+        else this.#open.delete(key);
+      }
+    };
+    count(1);
+    try {
+      const session = await start();
+      this.#watch(session, () => count(-1));
+      return session;
+    } catch (error) {
+      count(-1);
+      throw error;
+    }
+  }
+
+  #watch(session: LiveSession, onEnd: () => void): void {
+    const { conversation, id } = session;
+    const turns = new Allowance(TURNS_PER_MINUTE);
+    const release = (): void => {
+      if (isReleased) return;
+      isReleased = true;
+      clearTimeout(unconnected);
+      clearTimeout(idle);
+      onEnd();
+    };
+    const end = (reason: string): void => {
+      conversation
+        .end(reason)
+        .catch((err: unknown) => this.#log.error({ err, session_id: id }, "A visitor's session could not be ended."))
+        .finally(release);
+    };
+    let isReleased = false;
+    const unconnected = setTimeout(() => session.followers === 0 && end("never_connected"), CONNECT_WITHIN_MS).unref();
+    const idle = setTimeout(() => end("caller_silent"), IDLE_MS).unref();
+    conversation.subscribe(({ type }) => {
+      if (type === "session_end") release();
+      if (type !== "turn_end" || isReleased) return;
+      idle.refresh();
+      if (turns.spend() > 0) end("rate_limited");
+    });
+  }
+}

@@ -1,0 +1,135 @@
+import { once } from "node:events";
+import { existsSync, writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+import { expect, onTestFinished } from "vitest";
+import { writeWav } from "../../src/voice/audio/wav.ts";
+import { WIDEBAND } from "../support/fake-speech-audio.ts";
+import { functionTool, objectSchema, startGateway, temporaryDirectory } from "../support/gateway.ts";
+import { startHttpServer } from "../support/http-server.ts";
+import { MODEL_DIR } from "../support/real-speech.ts";
+import { startScriptedLlm } from "../support/scripted-llm.ts";
+
+// The gateway serves the built files: `npm test` builds them first.
+
+export const PATIENCE = { timeout: 45_000, interval: 50 };
+export const LOCAL_SPEECH = { voice: { provider: "local" }, transcriber: { provider: "local" } };
+
+function findChromium() {
+  const folders = process.env.PATH.split(delimiter);
+  const paths = ["chromium", "chromium-browser"].flatMap((name) => folders.map((folder) => join(folder, name)));
+  const found = paths.find((path) => existsSync(path));
+  if (!found) throw new Error("The browser tests need chromium on PATH.");
+  return found;
+}
+
+/** A tab of a new browser. `microphone` is audio that plays in a loop; without it, the browser refuses to give one. */
+export async function openTab({ microphone, ...options } = {}) {
+  const args = ["--disable-gpu", "--disable-quic", "--use-fake-device-for-media-stream", "--deny-permission-prompts"];
+  if (microphone) {
+    const file = join(temporaryDirectory(), "microphone.wav");
+    writeFileSync(file, writeWav(microphone, WIDEBAND));
+    args.push(`--use-file-for-fake-audio-capture=${file}`);
+  }
+  const browser = await chromium.launch({ executablePath: findChromium(), args });
+  const tab = await browser.newPage({ permissions: microphone && ["microphone"], ...options });
+  const faults = [];
+  tab.setDefaultTimeout(PATIENCE.timeout);
+  tab.on("pageerror", (error) => faults.push(error.message));
+  tab.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
+  onTestFinished(async () => {
+    await browser.close();
+    expect(faults).toEqual([]);
+  });
+  return tab;
+}
+
+/** A published assistant with a page at /p/desk, and the tool quote_fare. */
+export async function startDesk({ script = [], settings = {}, tools = () => [], env } = {}) {
+  const llm = await startScriptedLlm(script);
+  const backend = await startHttpServer(() => ({ json: { fare: "$27" } }));
+  const gateway = await startGateway({
+    env: { ...llm.env, CALLWRIGHT_MODEL_DIR: MODEL_DIR, ...env },
+    allow: [backend.url],
+  });
+  const quote = functionTool(backend, "quote_fare", { parameters_schema: objectSchema({ to: "string" }) });
+  const assistant = await gateway.importAgent({
+    name: "Front desk",
+    public_page: { slug: "desk" },
+    ...settings,
+    tools: [quote, ...tools(backend)],
+  });
+  const lastRecord = async () => gateway.session((await gateway.call("GET", "/api/v1/sessions"))[0].id).record();
+  return { llm, backend, gateway, assistant, page: `${gateway.url}/p/desk`, lastRecord };
+}
+
+/** Someone else's site, on an origin of its own. */
+export async function startSite(html, headers = {}) {
+  const answer = () => ({ text: `<!doctype html>${html}`, headers: { "content-type": "text/html", ...headers } });
+  return (await startHttpServer(answer)).url;
+}
+
+/** Opens a site that has the SDK's script tag, with a `client` whose events are kept. */
+export async function openClient(gateway, options, tabOptions) {
+  const tab = await openTab(tabOptions);
+  await tab.goto(await startSite(`<script src="${gateway.url}/web/callwright.js"></script>`));
+  await tab.evaluate((options) => {
+    const names = "state text transcript speaking tool-started tool-finished turn-end session-end error".split(" ");
+    window.client = new Callwright.CallwrightClient(options);
+    window.seen = [];
+    for (const type of names)
+      client.on(type, (event) =>
+        seen.push(type === "error" ? { type, code: event.code, message: event.message } : { type, ...event }),
+      );
+  }, options);
+  const seen = (type) => tab.evaluate((type) => seen.filter((event) => event.type === type), type);
+  const next = async (type, count = 1) => {
+    await expect.poll(async () => (await seen(type)).length, PATIENCE).toBeGreaterThanOrEqual(count);
+    return (await seen(type)).at(-1);
+  };
+  return {
+    tab,
+    seen,
+    /** Resolves to the latest, once there are `count` of them. */
+    next,
+    /** Resolves to the error, if it fails. */
+    start: (options) =>
+      tab.evaluate((options) => client.start(options).catch(({ code, message }) => ({ code, message })), options),
+    async type(text) {
+      const turns = (await seen("turn-end")).length;
+      await tab.evaluate((text) => client.send(text), text);
+      await next("turn-end", turns + 1);
+    },
+    untilState: (state) => expect.poll(() => tab.evaluate(() => client.state), PATIENCE).toBe(state),
+    answers: async () => (await seen("text")).map(({ text }) => text).join(""),
+  };
+}
+
+/** A network between the browser and the gateway, which the test can take down. */
+export async function startNetwork(gateway) {
+  const sockets = new Set();
+  let isDown = false;
+  const server = createServer((near) => {
+    if (isDown) return near.destroy();
+    const far = connect(Number(new URL(gateway.url).port), "127.0.0.1");
+    for (const socket of [near, far]) sockets.add(socket.on("error", () => {}));
+    near.pipe(far).pipe(near);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const cut = () => {
+    isDown = true;
+    for (const socket of sockets) socket.destroy();
+  };
+  onTestFinished(() => {
+    cut();
+    server.close();
+  });
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    cut,
+    restore() {
+      isDown = false;
+    },
+  };
+}
