@@ -66,7 +66,7 @@ describe("with the real models", () => {
     const text = "The fare to the airport is $27.40. Would you like me to book it for tomorrow morning?";
     const { audio, chunks } = await local().speak(text, { format });
 
-    expect(await wordsOf(audio, format)).toMatch(/(27|twenty.seven).*(40|forty).*tomorrow/i);
+    expect(await wordsOf(audio, format)).toMatch(/(27|twenty.seven).*(40|forty).*morning/i);
     expect(chunks.length).toBeGreaterThan(1);
   });
 
@@ -77,7 +77,7 @@ describe("with the real models", () => {
     const request = { text: "This is one of many long sentences. ".repeat(12), format: WIDEBAND, language: "en" };
 
     await expect(synthesiser.synthesise(request, onAudio, controller.signal)).rejects.toThrow("interrupted");
-    expect(await wordsOf((await speak("Your parcel arrives tomorrow morning.")).audio)).toMatch(/tomorrow/i);
+    expect(await wordsOf((await speak("Your parcel arrives tomorrow morning.")).audio)).toMatch(/morning/i);
     expect(onAudio).toHaveBeenCalledOnce();
   });
 

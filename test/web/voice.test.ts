@@ -3,7 +3,7 @@ import { closeLocalSpeech } from "../../src/providers/speech/index.ts";
 import { convertAudio } from "../../src/voice/audio/converter.ts";
 import { quiet, WIDEBAND } from "../support/fake-speech-audio.ts";
 import { callerSays, WITH_DOWNLOADS_MS, warmLocalSpeech, wordsOf } from "../support/real-speech.ts";
-import { LOCAL_SPEECH, openClient, openTab, PATIENCE, startDesk, startNetwork } from "./harness.ts";
+import { LOCAL_SPEECH, openClient, openTab, PATIENCE, startDesk, startNetwork, startSite } from "./harness.ts";
 
 vi.setConfig({ testTimeout: 240_000 });
 beforeAll(warmLocalSpeech, WITH_DOWNLOADS_MS);
@@ -68,6 +68,18 @@ async function tapLoudspeaker(tab) {
   };
 }
 
+/** As `track`. */
+async function keepMicrophoneTrack(tab) {
+  await tab.evaluate(() => {
+    const { getUserMedia } = MediaDevices.prototype;
+    MediaDevices.prototype.getUserMedia = async function (constraints) {
+      const stream = await getUserMedia.call(this, constraints);
+      [window.track] = stream.getTracks();
+      return stream;
+    };
+  });
+}
+
 /** The file loops, so the caller mutes after saying it once. Counting frames keeps this apart from the machine's load. */
 function muteAfterEachUtterance(tab) {
   return tab.evaluate(() => {
@@ -128,14 +140,7 @@ test("a call outlives a drop, and changes to text and back", async () => {
   const options = { page: `${network.url}/p/desk`, reconnectMs: 120_000 };
   const { tab, start, seen, next, type, untilState } = await openClient(gateway, options, { microphone: quiet(1000) });
   const loudspeaker = await tapLoudspeaker(tab);
-  await tab.evaluate(() => {
-    const { getUserMedia } = MediaDevices.prototype;
-    MediaDevices.prototype.getUserMedia = async function (constraints) {
-      const stream = await getUserMedia.call(this, constraints);
-      [window.track] = stream.getTracks();
-      return stream;
-    };
-  });
+  await keepMicrophoneTrack(tab);
   await start();
   expect(await tab.evaluate(() => track.getSettings().echoCancellation)).toBe(true);
   await tab.evaluate(() => client.send("How much?"));
@@ -174,4 +179,22 @@ test("the public page holds a call", async () => {
   await tab.getByRole("button", { name: "Unmute" }).waitFor();
   await tab.getByRole("button", { name: "End", exact: true }).click();
   await tab.getByText("The conversation has ended.").waitFor();
+});
+
+test("the widget speaks on another site, and goes on in text when the microphone is lost", async () => {
+  const first_message = "Front desk, how can I help you this morning?";
+  const { gateway } = await startCallDesk(() => ({ text: "Typing works." }), { first_message });
+  const tab = await openTab({ microphone: quiet(1000) });
+  const widget = `<script src="${gateway.url}/web/widget.js" data-page="desk"></script>`;
+  await tab.goto(await startSite(widget, { "content-security-policy": `script-src ${gateway.url}` }));
+  await keepMicrophoneTrack(tab);
+  await tab.getByRole("button", { name: "Talk to Front desk" }).click();
+  await tab.getByRole("button", { name: "Start a call" }).click();
+  await tab.getByText("Speaking", { exact: true }).waitFor();
+
+  await tab.evaluate(() => track.dispatchEvent(new Event("ended")));
+  expect(await tab.getByRole("alert").textContent()).toContain("goes on in text");
+  await tab.getByRole("textbox").fill("Hello?");
+  await tab.keyboard.press("Enter");
+  await tab.getByText("Typing works.").waitFor();
 });
