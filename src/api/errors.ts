@@ -6,6 +6,7 @@ const STATUS_OF: Record<ErrorCode, number> = {
   unauthorized: 401,
   forbidden: 403,
   session_declined: 403,
+  do_not_call: 403,
   not_found: 404,
   conflict: 409,
   session_ended: 409,
@@ -18,6 +19,7 @@ const STATUS_OF: Record<ErrorCode, number> = {
   internal_error: 500,
   model_failed: 502,
   speech_failed: 502,
+  carrier_failed: 502,
   agent_unreachable: 424,
   store_unavailable: 503,
 };

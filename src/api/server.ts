@@ -8,7 +8,7 @@ import { Admission } from "./admission.ts";
 import { errorReply, inTelenowShape } from "./errors.ts";
 import { isTelenowPath, type Route } from "./route.ts";
 import { routes } from "./routes/index.ts";
-import { serveSessionSockets } from "./session-socket.ts";
+import { serveSockets } from "./sockets.ts";
 
 const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_UPLOAD_MS = 300_000;
@@ -59,7 +59,10 @@ export function createServer(gateway: Gateway): FastifyInstance {
       handler: (request, reply) => answer(gateway, route, request, reply),
     });
   }
-  const closeSockets = serveSessionSockets(app.server, gateway);
+  app.addHook("onListen", async () => {
+    gateway.phones.listeningAt = app.listeningOrigin;
+  });
+  const closeSockets = serveSockets(app.server, gateway);
   app.addHook("preClose", async () => closeSockets());
   return app;
 }

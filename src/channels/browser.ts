@@ -71,6 +71,10 @@ export class BrowserLine {
     return this.#call?.speaker ?? textSpeaker;
   }
 
+  get voice(): VoiceCall | undefined {
+    return this.#call;
+  }
+
   async control(operation: CallOperation): Promise<ControlResult> {
     if (operation.type === "record" && (this.#call || this.#link?.options.voice)) {
       this.#recording = operation;

@@ -11,6 +11,9 @@ import { type Condition, compileCondition } from "./rejection-conditions.ts";
 import { type StockLines, stockLines } from "./stock-lines.ts";
 import { ToolSyntax } from "./tool-syntax.ts";
 
+/** A backstop: what takes the line speaks, rings and waits, each under a limit of its own. */
+const LONGEST_HOLD_MS = 600_000;
+
 export interface SpokenMessage extends ToolMessage {
   template: Template;
 }
@@ -18,6 +21,8 @@ export interface SpokenMessage extends ToolMessage {
 export interface AgentTool extends ToolContract {
   name: string;
   isGated: boolean;
+  /** No step or risk ceiling keeps it from the model. */
+  isExempt?: boolean;
   timeoutMs: number;
   messages: SpokenMessage[];
   readBack?: Template;
@@ -52,7 +57,7 @@ export async function compileAgentTool(contract: ToolContract): Promise<AgentToo
     ...contract,
     name: contract.offer.name,
     isGated: definition.requires_confirmation || contract.risk === "financial",
-    timeoutMs: (definition.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
+    timeoutMs: contract.takesLine ? LONGEST_HOLD_MS : (definition.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
     messages: definition.messages.map((spoken) => ({ ...spoken, template: compile(spoken.content) })),
     readBack: definition.read_back ? compile(definition.read_back) : undefined,
     rejectionLine: message ? compile(message) : undefined,

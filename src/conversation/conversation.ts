@@ -232,6 +232,29 @@ export class Conversation {
     });
   }
 
+  /** At the next pause: says `line`, and has `act` use the call undisturbed. It resolves to how the conversation goes on. */
+  takeOver(line: string, act: () => Promise<{ end: string } | { context: string }>): void {
+    this.#assertOpen();
+    const opening: Opening = async (turn) => {
+      const outcome = (await turn.holdFloor(line)) && (await act());
+      turn.holdsFloor = false;
+      if (!outcome) return;
+      if ("end" in outcome) turn.terminal = { type: "hang_up", reason: outcome.end };
+      else this.#dialogue.ledger.append("system", outcome.context, "injected");
+      turn.needsModel = !turn.terminal;
+    };
+    this.#waiting.push(() => this.ended || this.#beginUnprompted(opening));
+    this.#usePause();
+  }
+
+  /** Says a last line and ends, without waiting for the caller to finish. */
+  closeWith(line: string, reason: string): Promise<unknown> {
+    const closing = this.inject({ say: line, end: reason });
+    this.#wasCutOff = false;
+    this.resume();
+    return closing;
+  }
+
   measure({ usage = {}, stages }: Measurements): void {
     const total = this.#dialogue.ledger.state.usage;
     for (const name of ["transcribed_ms", "synthesised_characters"] as const) {

@@ -15,7 +15,12 @@ export class Execution {
   readonly #aborter = new AbortController();
   #settle: ((outcome: ToolOutcome) => void) | undefined;
 
-  constructor(ports: Pick<Ports, "clock" | "runTool" | "reportFault">, tool: AgentTool, invocation: Invocation) {
+  constructor(
+    ports: Pick<Ports, "clock" | "runTool" | "reportFault">,
+    tool: AgentTool,
+    invocation: Invocation,
+    takeFloor?: RunControl["takeFloor"],
+  ) {
     this.invocation = invocation;
     const startedAt = ports.clock.now();
     const unanswered = (timedOut: boolean, message: string): ToolOutcome =>
@@ -34,7 +39,7 @@ export class Execution {
     const onSent = (): void => {
       this.sent = true;
     };
-    const control: RunControl = { signal: this.#aborter.signal, onSent, attempts: this.attempts };
+    const control: RunControl = { signal: this.#aborter.signal, onSent, attempts: this.attempts, takeFloor };
     const run = async (): Promise<ToolOutcome> => ports.runTool(tool, invocation, control);
     run().then(
       (outcome) => this.#settle?.(outcome),

@@ -102,9 +102,9 @@ async function control(turn: Turn, operation: CallOperation, call: CallRecord | 
   if (AFTER_SPEECH.includes(operation.type)) await speech.drained();
   const result = await ports.control(operation);
   const outcomes = {
-    done: "done",
+    done: result.reason ? `done (${result.reason})` : "done",
     failed: `failed (${result.reason})`,
-    not_applicable: `not applicable on the channel ${session.caller.channel}`,
+    not_applicable: `not applicable on the channel ${session.caller.channel}${result.reason ? ` (${result.reason})` : ""}`,
   };
   note(turn, `${operation.type}: ${outcomes[result.status]}.`, call);
   return result;

@@ -52,6 +52,7 @@ export function activity({ toggles }: ConversationState, { name, definition }: A
 
 function whyUnavailable(dialogue: Dialogue, tool: AgentTool): string | undefined {
   const { state } = dialogue.ledger;
+  if (tool.isExempt) return undefined;
   if (Number(activity(state, tool)) <= 0) return `${tool.name} is switched off at this point.`;
   const question = state.flow?.question && currentPlace(dialogue)?.question;
   const allowed = question ? (question.tools ?? []) : state.flow?.tools;
@@ -63,7 +64,7 @@ function whyUnavailable(dialogue: Dialogue, tool: AgentTool): string | undefined
 /** Why the call may not run now, in words for the model. */
 export function refusalOf(dialogue: Dialogue, tool: AgentTool, call: ProposedCall): string | undefined {
   const { state } = dialogue.ledger;
-  if (exceedsCeiling(tool.risk, dialogue.agent.definition.max_risk_level)) {
+  if (!tool.isExempt && exceedsCeiling(tool.risk, dialogue.agent.definition.max_risk_level)) {
     return `this assistant may not use ${tool.risk} tools. Tell the caller that you cannot do it.`;
   }
   const maxCalls = tool.definition.rules?.max_calls;

@@ -45,6 +45,8 @@ export interface ToolContract {
   isAsync: boolean;
   /** It only returns a terminal action, so there is nothing to record ahead or to repeat. */
   isTerminal: boolean;
+  /** It may ask for the floor, as a transfer does. */
+  takesLine?: boolean;
   /** Its request depends on the conversation's state. */
   readsState: boolean;
   /** Its request holds the conversation so far. */
@@ -81,6 +83,8 @@ export interface RunControl {
   onSent(): void;
   /** The tool adds each request that it makes, for the record. */
   attempts: Attempt[];
+  /** Resolves once all speech, and then `line`, has been heard. Nothing can interrupt from the call until the tool ends. False if it is too late. */
+  takeFloor?(line: string): Promise<boolean>;
 }
 
 /** The conversation as a script sees it. */

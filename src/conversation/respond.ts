@@ -81,7 +81,8 @@ async function playRound(turn: Turn): Promise<boolean> {
       mustAnswer ? "none" : "auto",
       mustAnswer ? undefined : (call) => earlyReads.start(call),
     );
-    const closes = response.hangUp || response.calls.some(({ name }) => agent.tools.get(name)?.isTerminal);
+    const called = response.calls.map(({ name }) => agent.tools.get(name));
+    const closes = response.hangUp || called.some((tool) => tool?.isTerminal || tool?.takesLine);
     const quiet = closes && turn.isInterruptible && dialogue.ports.speaker.untilCallerIsQuiet?.();
     // The caller may have begun again, and their words are yet to come. A hang-up could not be taken back.
     if (quiet && !turn.over) await Promise.race([quiet, once(turn.signal, "abort")]);

@@ -162,8 +162,14 @@ async function write(turn: Turn, tool: AgentTool, call: CallRecord, invocation: 
       return false;
     },
   );
-  const execution = isRecorded ? new Execution(ports, tool, invocation) : undefined;
+  let hasFloor = false;
+  const takeFloor = async (line: string): Promise<boolean> => {
+    hasFloor ||= !turn.over && turn.isInterruptible;
+    return hasFloor && turn.holdFloor(line);
+  };
+  const execution = isRecorded ? new Execution(ports, tool, invocation, takeFloor) : undefined;
   const outcome = execution ? await awaitOutcome(turn, tool, call, execution) : NOT_RECORDED;
+  if (hasFloor) turn.holdsFloor = false;
   // What never left has had no effect to keep from the caller, so a repeat may run.
   if (outcome.status !== "succeeded" && !execution?.sent)
     ledger.updateCall(call, { untold: undefined, idempotency_key: undefined });

@@ -27,7 +27,7 @@ function startLine(turn: Turn, tool: AgentTool, call: CallRecord): Line | undefi
 }
 
 function isSaidAtOnce({ dialogue }: Turn, tool: AgentTool, line: Line): boolean {
-  return line.blocking || tool.isAsync || tool.isTerminal || fillerDelayMs(dialogue) === 0;
+  return line.blocking || tool.isAsync || tool.isTerminal || tool.takesLine || fillerDelayMs(dialogue) === 0;
 }
 
 /** Says a start message that is not to wait. Returns a promise only when the call must wait until that has been heard. */

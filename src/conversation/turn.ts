@@ -163,6 +163,14 @@ export class Turn {
     return utterance.playback.heard;
   }
 
+  /** Keeps the caller from interrupting, says `line`, and resolves once all has been heard. False if the turn is over by then. */
+  async holdFloor(line: string): Promise<boolean> {
+    this.holdsFloor = true;
+    if (line !== "") void this.say(line);
+    await this.dialogue.speech.drained();
+    return !this.over;
+  }
+
   /** A phrase that only covers a wait is said once in a turn. */
   fill(text: string, blocking: boolean): Utterance | undefined {
     if (!blocking && this.#fillers.includes(text)) return undefined;

@@ -53,9 +53,11 @@ const PLAIN_YES = onlyOf(YES);
 const PLAIN_NO = onlyOf(NO);
 const RESERVATION = new RegExp(` ${anyOf(RESERVATIONS)} `, "u");
 
-/** "yes" or "no" when the answer holds nothing else but courtesies. A question is neither. */
+/** "yes" or "no" when the answer holds nothing else but courtesies, or is the key 1 or 2. A question is neither. */
 export function plainAnswer(answer: string): "yes" | "no" | undefined {
   if (answer.length > LONGEST_PLAIN_ANSWER || /[?¿？]/.test(answer)) return undefined;
+  if (answer === "[Keypad: 1]") return "yes";
+  if (answer === "[Keypad: 2]") return "no";
   const words = `${inPlainWords(answer)} `;
   if (PLAIN_NO.test(words)) return "no";
   return PLAIN_YES.test(words) ? "yes" : undefined;

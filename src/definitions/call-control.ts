@@ -1,17 +1,43 @@
 import type { JsonObject } from "./json.ts";
 
+export type Transfer = {
+  type: "connect";
+  /** Destinations as `parseDestination` reads them. Each group rings together; the groups are tried in order. */
+  to: string[][];
+  from?: string;
+  timeout_seconds?: number;
+  headers?: Record<string, string>;
+  /** Makes it warm: said to whoever answers, while the caller waits. */
+  briefing?: string;
+  /** It is done once answered, and the caller does not come back. Otherwise it lasts until the far end hangs up. */
+  final?: boolean;
+};
+
+export type SipRequest = {
+  type: "sip_request";
+  method: "INFO" | "MESSAGE" | "NOTIFY";
+  headers: Record<string, string>;
+  body?: string;
+};
+
 /** What only a channel can do. One that cannot answers `not_applicable`. */
 export type CallOperation =
   | { type: "play"; url: string }
   | { type: "pause"; seconds: number }
   /** Replaces any that is playing; no `url` stops it. */
   | { type: "background_audio"; url?: string; wait?: boolean }
-  /** Each group rings together; the groups are tried in order. */
-  | { type: "connect"; to: string[][]; from?: string; timeout_seconds?: number; headers?: Record<string, string> }
+  | Transfer
+  /** After a final transfer: lasts for as long as the gateway carries its audio. */
+  | { type: "stay_connected" }
   | { type: "sip_refer"; to: string }
-  | { type: "send_sms"; to: string; from?: string; body?: string; media?: string[] }
+  | SipRequest
+  /** With no `to`, to the caller. `is_models_choice`: the caller may have talked the model into that number. */
+  | { type: "send_sms"; to?: string; from?: string; body?: string; media?: string[]; is_models_choice?: boolean }
   | { type: "send_digits"; digits: string }
-  | { type: "collect_digits"; max_digits?: number; terminators?: string; timeout_seconds?: number }
+  /** `is_secret`: meanwhile nothing is transcribed or recorded. */
+  | { type: "collect_digits"; max_digits?: number; terminators?: string; timeout_seconds?: number; is_secret?: boolean }
+  /** Lasts until a machine's greeting is over. The call hears nothing from then on. */
+  | { type: "await_beep" }
   | { type: "record"; state: "on" | "paused" | "off" }
   | { type: "hold"; seconds: number; url?: string }
   /** Any JSON, for the connected client. */
@@ -23,8 +49,13 @@ export type CallOperation =
 
 export interface ControlResult {
   status: "done" | "failed" | "not_applicable";
-  /** Why it failed. */
+  /** Why it was not done or, if it was, what was left out. */
   reason?: string;
+  /** The cause as a word, such as `busy`. `in_doubt`: the carrier was asked, and gave no answer. */
+  code?: string;
   /** What it gathered, such as digits. */
   value?: string;
 }
+
+/** `w` is a pause of half a second, and `W` of a whole one. */
+export const DIGITS = /^[\d*#A-DwW]{1,64}$/;

@@ -47,6 +47,8 @@ export const callHandlingSchema = z.strictObject({
   speculate: z.boolean().optional(),
   /** Both sides, from the start of the call. */
   record: z.boolean().optional(),
+  /** Left when a machine answers an outbound call. A template. */
+  voicemail_message: z.string().max(2000).optional(),
   /** How long a browser whose socket has dropped has to come back. */
   reconnect_grace_ms: z.int().min(0).max(300_000).optional(),
 });

@@ -9,6 +9,7 @@ export type ErrorCode =
   | "conflict"
   | "session_ended"
   | "session_declined"
+  | "do_not_call"
   | "payload_too_large"
   | "unsupported_media_type"
   | "validation_error"
@@ -17,6 +18,7 @@ export type ErrorCode =
   | "provider_not_configured"
   | "model_failed"
   | "speech_failed"
+  | "carrier_failed"
   | "agent_unreachable"
   | "store_unavailable"
   | "internal_error";

@@ -37,3 +37,16 @@ export function localTime(nowMs: number, timeZone: string = "UTC"): LocalTime {
   latest.set(timeZone, { minute, value });
   return value;
 }
+
+/** Epoch milliseconds of a zone's `YYYY-MM-DDTHH:MM`, or NaN. A time that gives its own offset keeps it. */
+export function instantOf(written: string, timeZone: string): number {
+  const [, local, offset] = /^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d)(?::[\d.]+)?(Z|[+-]\d\d:\d\d)?$/.exec(written.trim()) ?? [];
+  const asIfUtc = Date.parse(`${local?.replace(" ", "T")}${offset ?? "Z"}`);
+  if (offset || Number.isNaN(asIfUtc)) return asIfUtc;
+  const offsetAt = (ms: number): number => {
+    const { date, time } = localTime(ms, timeZone);
+    return Date.parse(`${date}T${time}Z`) - ms;
+  };
+  // Twice, since the clocks may change between the first guess and the answer.
+  return asIfUtc - offsetAt(asIfUtc - offsetAt(asIfUtc));
+}

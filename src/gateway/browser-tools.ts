@@ -1,27 +1,19 @@
 import type { BrowserTool } from "../channels/browser-frames.ts";
-import type { AgentTool } from "../conversation/agent.ts";
-import { ToolSyntax } from "../conversation/tool-syntax.ts";
 import { GatewayError, invalid } from "../definitions/errors.ts";
 import { parseTool } from "../definitions/tool.ts";
-import { type CompiledTool, compileTool } from "../tools/compile-tool.ts";
+import { compileTool } from "../tools/compile-tool.ts";
 import type { LiveSession } from "./live-session.ts";
-import type { Runnable } from "./versions.ts";
+import { OwnTools } from "./own-tools.ts";
 
 // Each compiles a schema, which a visitor must not be able to ask for without end.
 const MOST_COMPILED = 256;
 const ANY_ARGUMENTS = { type: "object", properties: {}, additionalProperties: true };
 
-interface OwnCopy {
-  runnable: Runnable;
-  runs: Map<string, CompiledTool>;
-  offered: Map<string, AgentTool>;
-}
-
 /** The tools that a browser adds to its own session. No other session of the assistant sees them. */
 export class BrowserTools {
   readonly #session: LiveSession;
-  /** The session's own copy of its assistant. A handover replaces it. */
-  #own: OwnCopy | undefined;
+  /** A handover replaces it. */
+  #own: OwnTools | undefined;
   readonly #registered = new Map<string, string>();
   #compiled = 0;
 
@@ -66,24 +58,15 @@ export class BrowserTools {
       ? await compileTool(parsed.value, agent.definition)
       : { ...parsed, value: undefined };
     if (!value) throw invalid(`The tool "${name}"`, findings);
-    own.runs.set(name, value);
-    own.offered.set(name, value.tool);
-    agent.offers.clear();
+    own.add(value);
     this.#registered.set(name, text);
   }
 
-  #copyAssistant(): OwnCopy | undefined {
+  #copyAssistant(): OwnTools | undefined {
     const session = this.#session;
     if (session.conversation.isTakingTurn) return undefined;
-    const { compiled } = session.runnable;
-    const runs = new Map(compiled.tools);
-    const offered = new Map(compiled.agent.tools);
-    const toolSyntax = new ToolSyntax([...offered.keys(), ...(compiled.agent.definition.browser_tools ?? [])]);
-    const agent = { ...compiled.agent, tools: offered, offers: new Map(), toolSyntax };
-    session.runnable = session.runnable.withCompiled({ ...compiled, agent, tools: runs });
-    session.conversation.extendAgent(agent);
     this.#registered.clear();
-    this.#own = { runnable: session.runnable, runs, offered };
+    this.#own = new OwnTools(session, session.runnable.compiled.agent.definition.browser_tools ?? []);
     return this.#own;
   }
 }

@@ -1,7 +1,7 @@
 import type { Finding } from "../definitions/finding.ts";
 import { isJsonObject, type Json } from "../definitions/json.ts";
 import { joinPath } from "../definitions/path.ts";
-import { secretNamesIn } from "../definitions/secret-reference.ts";
+import { KEYPAD_SECRET_PREFIX, secretNamesIn } from "../definitions/secret-reference.ts";
 import type { Egress } from "../egress/egress.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { credentialVariable, type Vault } from "./vault.ts";
@@ -33,7 +33,7 @@ export async function credentialFindings(
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const name of names) {
-    if ((await vault.find(name)) !== undefined) continue;
+    if (name.startsWith(KEYPAD_SECRET_PREFIX) || (await vault.find(name)) !== undefined) continue;
     const message = `The credential "${name}" is not set. Add it with POST /api/v1/credentials, or set ${credentialVariable(name)}.`;
     findings.push({ level: levelOf(name), path: joinPath(placeOf(name, Object(definition))), message });
   }

@@ -1,4 +1,5 @@
 import { rm } from "node:fs/promises";
+import { deleteContactsOf } from "../store/campaigns.ts";
 import { deleteSessions } from "../store/session-removal.ts";
 import { type CallerFilter, sessionsOfCaller } from "../store/session-search.ts";
 import { discardLog } from "../store/sqlite.ts";
@@ -30,6 +31,7 @@ export async function eraseSessions(gateway: Gateway, ids: readonly string[]): P
 /** Resolves to the ids of the sessions that were erased. */
 export async function eraseCaller(gateway: Gateway, caller: CallerFilter): Promise<string[]> {
   await gateway.journal.settled();
+  await gateway.journal.run((transaction) => deleteContactsOf(transaction, caller));
   const ids = (await sessionsOfCaller(gateway.store.database, caller).execute()).map(({ id }) => id);
   await eraseSessions(gateway, ids);
   return ids;

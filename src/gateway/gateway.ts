@@ -8,6 +8,7 @@ import { ApiKeys } from "./api-keys.ts";
 import { openDataDirectory, prepareDataDirectory } from "./data-directory.ts";
 import { type ModelOptions, Models } from "./models.ts";
 import { Outbox } from "./outbox.ts";
+import { Phones } from "./phones.ts";
 import { attachPostPrompt } from "./post-prompt.ts";
 import { Sessions } from "./sessions.ts";
 import type { Settings } from "./settings.ts";
@@ -29,6 +30,7 @@ export interface Gateway {
   models: Models;
   versions: Versions;
   voices: Voices;
+  phones: Phones;
   sessions: Sessions;
   journal: Journal;
   outbox: Outbox;
@@ -62,7 +64,8 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const voices = new Voices({ ...options, settings, egress, log });
   const journal = new Journal(store);
   const outbox = new Outbox({ store, journal, egress, log }, options.isServer);
-  const sessions = new Sessions({ store, egress, vault, versions, voices, outbox, log }, journal);
+  const phones = new Phones();
+  const sessions = new Sessions({ store, egress, vault, versions, voices, phones, outbox, log }, journal);
   const hooks = new Hooks({ store, journal, egress });
   await hooks.load();
   sessions.observers.push(eventObserver({ hooks, outbox }));
@@ -71,7 +74,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
 
   const close = async (graceMs: number = DEFAULT_GRACE_MS): Promise<void> => {
     await upkeep.close();
-    await sessions.close(graceMs);
+    await phones.close(() => sessions.close(graceMs));
     await outbox.close(graceMs);
     await store.database.destroy();
     await Promise.all([egress.close(), models.close(), voices.close()]);
@@ -86,6 +89,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     models,
     versions,
     voices,
+    phones,
     sessions,
     journal,
     outbox,
@@ -98,6 +102,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   if (options.isServer) {
     await sessions.recover();
     await outbox.recover();
+    await phones.serve(gateway);
     upkeep.start();
   }
   return gateway;

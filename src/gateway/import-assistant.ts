@@ -83,6 +83,9 @@ export async function publishDocument(
   if (served !== inspected) findings.push(...(await findingsHere(gateway, served)));
   if (hasErrors(findings)) throw invalid("The agent", findings);
 
+  if (served.definition)
+    findings.push(...(await gateway.phones.findings(over?.id, served.definition)).map(served.locate));
+
   const isTelenow = inspected.dialect === "telenow" && isJsonObject(document);
   const telenow = isTelenow ? withoutSecrets(store, document, inspected.secrets) : undefined;
   const draft = withStoredSecrets(store, inspected.assistant, inspected.secrets);

@@ -4,7 +4,7 @@ import { ToolError } from "../conversation/outcomes.ts";
 import type { Ports, Speaker } from "../conversation/ports.ts";
 import { textSpeaker } from "../conversation/speech-queue.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
-import { type Caller, isSpoken } from "../definitions/caller.ts";
+import type { Caller } from "../definitions/caller.ts";
 import type { CallClient } from "../definitions/event.ts";
 import type { JsonObject } from "../definitions/json.ts";
 import type { Changes, Snapshot } from "../definitions/record.ts";
@@ -13,8 +13,10 @@ import type { Egress } from "../egress/egress.ts";
 import type { JournalStep } from "../store/journal.ts";
 import { callerOf, readSnapshot, type SessionRow } from "../store/session-records.ts";
 import type { Store } from "../store/store.ts";
-import type { Secrets } from "../tools/tool-kind.ts";
+import type { Secrets, ToolLine } from "../tools/tool-kind.ts";
+import type { VoiceCall } from "../voice/voice-call.ts";
 import type { Outbox } from "./outbox.ts";
+import type { Phones } from "./phones.ts";
 import { startingState } from "./starting-state.ts";
 import { systemClock } from "./system-clock.ts";
 import type { Vault } from "./vault.ts";
@@ -27,6 +29,7 @@ export interface SessionServices {
   vault: Vault;
   versions: Versions;
   voices: Voices;
+  phones: Phones;
   outbox: Outbox;
   log: Logger;
 }
@@ -40,6 +43,8 @@ export interface Line {
   control(operation: CallOperation): Promise<ControlResult>;
   /** Only where a browser can be on the line. */
   callClient?: CallClient;
+  /** Only while it carries audio. */
+  voice?: VoiceCall;
 }
 
 export const textLine: Line = { speaker: textSpeaker, control: async () => ({ status: "not_applicable" }) };
@@ -62,7 +67,7 @@ export class LiveSession {
   followers = 0;
   lastUsedAt = Date.now();
 
-  /** Throws if the assistant's model or voice is not set up, or a required variable is missing. */
+  /** Throws if the assistant's model is not set up, or a required variable is missing. */
   static async begin(
     services: SessionServices,
     row: SessionRow,
@@ -71,7 +76,6 @@ export class LiveSession {
     save: Saver,
   ): Promise<LiveSession> {
     runnable.model();
-    if (isSpoken(row.channel)) await services.voices.assertSetUp(runnable.compiled.agent.definition);
     const ownSecrets = { ...fetched?.secrets };
     const secrets = await services.vault.open(runnable.compiled.secretNames, ownSecrets);
     const snapshot = await startingState(runnable.compiled.agent.definition, variables, secrets);
@@ -95,7 +99,7 @@ export class LiveSession {
     start: { runnable: Runnable; secrets: Secrets; ownSecrets: SecretValues; snapshot: Snapshot },
     save: Saver,
   ) {
-    const { egress, log } = services;
+    const { egress, phones, log } = services;
     this.id = row.id;
     this.versionId = row.version_id;
     this.ownSecrets = start.ownSecrets;
@@ -104,6 +108,17 @@ export class LiveSession {
     this.runnable = start.runnable;
     this.secrets = start.secrets;
     const session = this;
+    const toolLine: ToolLine = {
+      get callClient() {
+        return session.line.callClient;
+      },
+      obstacleTo: (operation) => phones.obstacleTo(this, operation),
+      control: (operation) => phones.control(this, operation),
+      keepSecret: (name, value) => {
+        this.ownSecrets[name] = value;
+        this.secrets.redactor.add(value);
+      },
+    };
     const ports: Ports = {
       model: {
         get isSmall() {
@@ -121,7 +136,7 @@ export class LiveSession {
         setWaiting: (waiting, holdAudioUrl) => this.line.speaker.setWaiting?.(waiting, holdAudioUrl),
         untilCallerIsQuiet: () => this.line.speaker.untilCallerIsQuiet?.(),
       },
-      control: (operation) => this.line.control(operation),
+      control: (operation) => phones.control(this, operation),
       async runScript(script, stage, final) {
         const { runSessionScript } = await import("./session-script.ts");
         return runSessionScript(services, session, script, stage, final);
@@ -129,7 +144,7 @@ export class LiveSession {
       runTool: (tool, invocation, control) => {
         const compiled = this.runnable.compiled.tools.get(tool.offer.name);
         if (!compiled) throw new ToolError("unknown_tool", `There is no tool "${tool.offer.name}".`, "not_found");
-        return compiled.run(invocation, control, { egress, secrets: this.secrets, line: this.line });
+        return compiled.run(invocation, control, { egress, secrets: this.secrets, line: toolLine });
       },
       save: (changes) => {
         if (this.unsavedSteps.length === 0) return save(this, changes, []);

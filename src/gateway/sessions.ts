@@ -23,6 +23,8 @@ export interface SessionRequest {
   contact?: string;
   identifier?: string;
   variables?: JsonObject;
+  /** Speech that is not set up is refused on the socket, which can still carry text. */
+  mayLackSpeech?: boolean;
 }
 
 /** Adds work to the transaction that saves a conversation's changes. `event` marks its first and its closing save. */
@@ -59,7 +61,7 @@ export class Sessions {
 
   /** Resolves once the session is recorded. It has said nothing yet. */
   async start(request: SessionRequest): Promise<LiveSession> {
-    const { store, versions } = this.#services;
+    const { store, versions, voices } = this.#services;
     const { channel, contact, identifier } = request;
     const createdAt = new Date();
     const id = newSessionId(createdAt.getTime());
@@ -68,6 +70,8 @@ export class Sessions {
     const { assistantId, variables } = await askStartWebhook(this.#services, asked, caller);
     const resolved = await versions.forNewSession(assistantId, caller, variables);
     const { versionId, fetched } = resolved;
+    if (isSpoken(channel) && !request.mayLackSpeech)
+      await voices.assertSetUp(resolved.runnable.compiled.agent.definition);
     const row: SessionRow = {
       id,
       assistant_id: assistantId,

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
+import { CARRIERS } from "../definitions/phone-number.ts";
 import { AddressPolicy } from "../egress/policy.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -53,6 +54,7 @@ const environmentSchema = z.object({
   OPENAI_BASE_URL: webUrl.optional(),
   ANTHROPIC_BASE_URL: webUrl.optional(),
   GROQ_BASE_URL: webUrl.optional(),
+  ...Object.fromEntries(CARRIERS.map((name) => [`${name.toUpperCase()}_BASE_URL`, webUrl.optional()])),
 });
 
 export interface Settings {

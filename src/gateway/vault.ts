@@ -1,5 +1,6 @@
 import { ToolError } from "../conversation/outcomes.ts";
 import { Redactor } from "../definitions/redactor.ts";
+import { KEYPAD_SECRET_PREFIX } from "../definitions/secret-reference.ts";
 import type { Egress } from "../egress/egress.ts";
 import { findCredential, updateCredential } from "../store/credentials.ts";
 import type { Store } from "../store/store.ts";
@@ -69,6 +70,11 @@ export class Vault {
       signalWireKey: this.#env.SIGNALWIRE_SIGNING_KEY || undefined,
       async reveal(name) {
         const secret = await find(name);
+        if (secret === undefined && name.startsWith(KEYPAD_SECRET_PREFIX))
+          throw new ToolError(
+            "secret_missing",
+            `Not run: have the caller key in their ${name.slice(KEYPAD_SECRET_PREFIX.length)} first.`,
+          );
         if (secret === undefined)
           throw new ToolError(
             "secret_missing",

@@ -3,11 +3,12 @@ import type { Channel } from "../definitions/caller.ts";
 import type { ToolCall } from "../definitions/tool-call.ts";
 import type { DeliveryTables } from "./delivery-tables.ts";
 import type { ManagementTables } from "./management-tables.ts";
+import type { PhoneTables } from "./phone-tables.ts";
 
 // Times are ISO 8601 text and structures are JSON text, which SQLite and PostgreSQL store alike.
 // A `sealed` column is encrypted with the keyring.
 
-export interface Tables extends ManagementTables, DeliveryTables {
+export interface Tables extends ManagementTables, DeliveryTables, PhoneTables {
   settings: { name: string; value: string };
   api_keys: {
     id: string;

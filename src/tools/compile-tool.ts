@@ -31,8 +31,11 @@ export interface CompiledTool {
 }
 
 /** Does all the work that a tool needs once for each version, and reports every fault in it. Offline. */
-export async function compileTool(definition: ToolDefinition, host: ToolHost): Promise<Checked<CompiledTool>> {
-  const kind = toolKindOf(definition.type);
+export async function compileTool(
+  definition: ToolDefinition,
+  host: ToolHost,
+  kind: ToolKind | undefined = toolKindOf(definition.type),
+): Promise<Checked<CompiledTool>> {
   if (!kind) {
     const types = Object.keys(toolKinds);
     const message = `"${definition.type}" is not a tool type.${didYouMean(definition.type, types)} Use one of ${types.join(", ")}.`;
@@ -63,6 +66,14 @@ export async function compileTool(definition: ToolDefinition, host: ToolHost): P
   const argumentNames = new Set([...Object.keys(schema.properties), ...bindings.map(({ name }) => name)]);
   const risk = definition.risk_level ?? kind.risk;
   const context = new Compilation({ tool, host, risk, parameters: schema.schema, argumentNames, bindings });
+  if (kind.line && risk === "read")
+    context.report(
+      "error",
+      "risk_level",
+      'It acts on the call, so it must never start on a guess. Use "write" or above.',
+    );
+  if (kind.line === "takes" && tool.is_async)
+    context.report("error", "is_async", "The caller waits for it. Remove this.");
   const { contract, run } = assemble(kind, kind.compile(config.value, context), context, schema, check);
   findings.push(...context.findings, ...speechFindings(contract));
 
@@ -121,6 +132,7 @@ function assemble(
     risk: context.risk,
     isAsync: tool.is_async,
     isTerminal: kind.terminal ?? false,
+    takesLine: kind.line === "takes",
     readsState: context.dependsOnState,
     readsHistory: context.dependsOnHistory,
     argumentNames: context.argumentNames,

@@ -2,14 +2,24 @@ import { apiRequest } from "./kinds/api-request.ts";
 import { builtin } from "./kinds/builtin.ts";
 import { clientSide } from "./kinds/client-side.ts";
 import { dataMap } from "./kinds/data-map.ts";
+import { dtmf } from "./kinds/dtmf.ts";
 import { endCall } from "./kinds/end-call.ts";
 import { functionTool } from "./kinds/function.ts";
+import { sipRequest } from "./kinds/sip-request.ts";
+import { sms } from "./kinds/sms.ts";
+import { transferCall } from "./kinds/transfer-call.ts";
+import { voicemail } from "./kinds/voicemail.ts";
 import type { ToolKind } from "./tool-kind.ts";
 
 export const toolKinds: Readonly<Record<string, ToolKind>> = {
   api_request: apiRequest,
   function: functionTool,
   end_call: endCall,
+  transfer_call: transferCall,
+  sms,
+  dtmf,
+  voicemail,
+  sip_request: sipRequest,
   client_side: clientSide,
   data_map: dataMap,
   builtin,

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { RunControl, ToolOutcome } from "../conversation/ports.ts";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
+import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
 import type { CallClient } from "../definitions/event.ts";
 import type { Finding } from "../definitions/finding.ts";
 import type { JsonObject } from "../definitions/json.ts";
@@ -26,8 +27,19 @@ export interface Secrets {
 export interface ToolServices {
   egress: Egress;
   secrets: Secrets;
-  /** The session's line. Only one with a browser on it has `callClient`. */
-  line?: { callClient?: CallClient };
+  /** Absent outside a conversation. */
+  line?: ToolLine;
+}
+
+/** The session's line, as a tool sees it. */
+export interface ToolLine {
+  /** Only with a browser on it. */
+  callClient?: CallClient;
+  /** Why the operation would not be done, where that is known without trying. */
+  obstacleTo(operation: CallOperation): Promise<ControlResult | undefined>;
+  control(operation: CallOperation): Promise<ControlResult>;
+  /** Gives the session's tools a secret, which is redacted wherever it comes back. */
+  keepSecret(name: string, value: string): void;
 }
 
 export interface RunContext extends RunControl, ToolServices {}
@@ -39,7 +51,7 @@ export type BoundCall = Invocation & { secret: Record<string, string> };
 export type Executor = (call: BoundCall, context: RunContext) => Promise<ToolOutcome>;
 
 /** The assistant's settings that its tools inherit. */
-export type ToolHost = Pick<AssistantDefinition, "server" | "signing_secret" | "caller_identity">;
+export type ToolHost = Pick<AssistantDefinition, "server" | "signing_secret" | "caller_identity" | "call_handling">;
 
 /** What a tool type has at hand while a version is compiled. Paths are relative to the tool. */
 export interface CompileContext {
@@ -75,6 +87,8 @@ export interface ToolKind<Config = unknown> {
   risk: RiskLevel;
   /** It does nothing but return a terminal action. */
   terminal?: boolean;
+  /** It acts on the call. One that `takes` the line has the floor meanwhile, and bounds its own time. */
+  line?: "uses" | "takes";
   /** The schema for a tool that gives none. */
   parameters?(config: Config): JsonObject;
   compile(config: Config, context: CompileContext): Executor;

@@ -19,8 +19,12 @@ export interface TimerOptions {
 }
 
 /** Ends the conversation when its time is up. Returns a function that cancels that. */
-export function limitDuration({ conversation, clock, agent, reportFault }: TimerOptions): () => void {
-  const seconds = agent().definition.call_handling?.max_duration_seconds ?? MAX_DURATION_SECONDS;
+export function limitDuration(
+  { conversation, clock, agent, reportFault }: TimerOptions,
+  mostSeconds?: number,
+): () => void {
+  const own = agent().definition.call_handling?.max_duration_seconds ?? mostSeconds ?? MAX_DURATION_SECONDS;
+  const seconds = Math.min(own, mostSeconds ?? own);
   let cancel = clock.after(seconds * 1000, () => {
     if (conversation.ended) return;
     const context = agent().definition.call_handling?.max_duration_instruction;

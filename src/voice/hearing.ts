@@ -21,8 +21,8 @@ interface Services {
 
 /** A call's connection to its transcriber. */
 export class Hearing {
-  /** Transcripts are dropped. The audio still goes, since some services close a stream that has none. */
-  isDeaf = false;
+  /** Gets the final transcripts that come while it is deaf. */
+  onOverheard: ((text: string) => void) | undefined;
   /** The caller has a microphone. */
   hasAudio = false;
   readonly #services: Services;
@@ -30,6 +30,7 @@ export class Hearing {
   readonly #bytesPerMs: number;
   readonly #turns: TurnTaking;
   readonly #onFailure: (error: unknown) => void;
+  readonly #deafness = new Set<string>();
   #stream: TranscriptStream | undefined;
   #isOver = false;
   #addedHints: Hint[] = [];
@@ -42,6 +43,17 @@ export class Hearing {
     this.#bytesPerMs = bytesPerMs(format);
     this.#turns = turns;
     this.#onFailure = onFailure;
+  }
+
+  /** Transcripts are dropped. The audio still goes, since some services close a stream that has none. */
+  get isDeaf(): boolean {
+    return this.#deafness.size > 0;
+  }
+
+  /** It hears again once no cause is left. */
+  setDeaf(cause: "suspended" | "held" | "diverted" | "screening" | "closed", isDeaf: boolean): void {
+    if (isDeaf) this.#deafness.add(cause);
+    else this.#deafness.delete(cause);
   }
 
   get endpointMs(): number {
@@ -58,7 +70,7 @@ export class Hearing {
       this.#stream = transcriber().listen(options, {
         onSpeechStart: () => this.isDeaf || turns.soundBegan(),
         onInterim: (text, isStable) => this.isDeaf || turns.interim(words(text), isStable),
-        onFinal: (text) => this.isDeaf || turns.final(words(text)),
+        onFinal: (text) => (this.isDeaf ? this.onOverheard?.(words(text)) : turns.final(words(text))),
         onFailure: (error) => this.#fail(error),
       });
     } catch (error) {
@@ -92,7 +104,7 @@ export class Hearing {
 
   close(): void {
     this.#isOver = true;
-    this.isDeaf = true;
+    this.setDeaf("closed", true);
     this.restart();
   }
 

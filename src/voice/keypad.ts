@@ -4,9 +4,12 @@ export interface DigitRequest {
   max_digits?: number;
   terminators?: string;
   timeout_seconds?: number;
+  is_secret?: boolean;
 }
 
 const BETWEEN_KEYS_MS = 2500;
+/** Longer, and keys are ignored for a while after, so that no part of a secret becomes an entry of its own. */
+const BETWEEN_SECRET_KEYS_MS = 6000;
 const FIRST_KEY_SECONDS = 5;
 const MOST_DIGITS = 64;
 
@@ -17,6 +20,7 @@ export class Keypad {
   #digits = "";
   #request: (DigitRequest & { resolve(digits: string): void }) | undefined;
   #cancelTimer: (() => void) | undefined;
+  #ignoresUntil = 0;
 
   constructor(clock: Clock, onEntry: (digits: string) => void) {
     this.#clock = clock;
@@ -28,13 +32,22 @@ export class Keypad {
     return this.#digits !== "" && !this.#request;
   }
 
+  get isSecret(): boolean {
+    return this.#request?.is_secret === true;
+  }
+
   press(key: string): void {
+    if (!this.#request && this.#clock.now() < this.#ignoresUntil) {
+      this.#ignoresUntil = key === "#" ? 0 : this.#clock.now() + BETWEEN_KEYS_MS;
+      return;
+    }
     const { terminators = "#", max_digits = MOST_DIGITS } = this.#request ?? {};
     const isEnd = terminators.includes(key);
     // By itself, `#` is an answer too: "press pound to go on".
     if (!isEnd || (this.#digits === "" && !this.#request)) this.#digits += key;
     if (isEnd || this.#digits.length >= max_digits) this.#finish();
-    else this.#finishAfter(BETWEEN_KEYS_MS);
+    else this.#finishAfter(this.isSecret ? BETWEEN_SECRET_KEYS_MS : BETWEEN_KEYS_MS);
+    if (isEnd) this.#ignoresUntil = 0;
   }
 
   /** Takes the next entry, which the model then does not get. Empty if no key is pressed in time. */
@@ -60,6 +73,7 @@ export class Keypad {
     const digits = this.#digits;
     const request = this.#request;
     this.#cancelTimer?.();
+    if (this.isSecret) this.#ignoresUntil = this.#clock.now() + BETWEEN_KEYS_MS;
     this.#digits = "";
     this.#request = undefined;
     if (request) request.resolve(digits);

@@ -4,11 +4,14 @@ import type { CallHandling } from "../definitions/call-handling.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
 import type { ConversationEvent } from "../definitions/event.ts";
 import type { SpeechChoice } from "../definitions/speech.ts";
+import { silence } from "./audio/samples.ts";
+import { ringingTone } from "./audio/tones.ts";
 import { IdleWatch, type TimerOptions } from "./call-timers.ts";
 import { Hearing } from "./hearing.ts";
 import { Playout } from "./playout.ts";
-import type { Synthesiser, Transcriber } from "./ports.ts";
+import type { AudioFormat, Synthesiser, Transcriber } from "./ports.ts";
 import { Recorder, type RecordingSink } from "./recorder.ts";
+import { Screening } from "./screening.ts";
 import { SoundLevel } from "./sound-level.ts";
 import { type FixedAudio, Synthesis } from "./synthesis.ts";
 import type { AudioTransport } from "./transport.ts";
@@ -33,6 +36,7 @@ export interface CallServices extends TimerOptions {
 /** Audio in and out of one conversation, on any transport. It closes itself when the conversation ends. */
 export class VoiceCall {
   readonly speaker: VoiceSpeaker;
+  readonly format: AudioFormat;
   readonly #transport: AudioTransport;
   readonly #services: CallServices;
   readonly #playout: Playout;
@@ -49,7 +53,8 @@ export class VoiceCall {
   #recorder: Recorder | undefined;
   #turnTimings: { synthesis_ms?: number; playback_ms?: number } = {};
   #failures = 0;
-  #isSuspended = false;
+  #screening: Screening | undefined;
+  #divertTo: ((audio: Uint8Array) => void) | undefined;
   #isClosed = false;
 
   /** Throws if the assistant's voice is not set up. */
@@ -58,6 +63,7 @@ export class VoiceCall {
     const { format } = transport;
     const handling = (): CallHandling => agent().definition.call_handling ?? {};
     services.synthesiser().warm();
+    this.format = format;
     this.#transport = transport;
     this.#services = services;
     this.#agent = agent();
@@ -83,7 +89,7 @@ export class VoiceCall {
       },
       onFailure: (error, isFiller) => this.#voiceFailed(error, isFiller),
     });
-    this.#idle = new IdleWatch(services, () => this.#isSuspended || this.#turns.callerIsActive);
+    this.#idle = new IdleWatch(services, () => this.#hearing.isDeaf || this.#turns.callerIsActive);
     this.#turns = new TurnTaking({
       conversation,
       speaker: this.speaker,
@@ -111,11 +117,15 @@ export class VoiceCall {
   }
 
   /** Whole samples from the caller. This runs fifty times a second for each call. */
-  receiveAudio(audio: Uint8Array): void {
+  receiveAudio(given: Uint8Array): void {
     if (this.#isClosed) return;
+    // The tones of the keys would give a secret away.
+    const audio = this.#turns.keypad.isSecret ? silence(given.length / this.#playout.bytesPerMs, this.format) : given;
     this.#level.hear(audio, this.#services.clock.now());
     this.#recorder?.hear(audio);
-    this.#hearing.write(audio);
+    this.#screening?.hear(audio);
+    if (this.#divertTo) this.#divertTo(audio);
+    else this.#hearing.write(audio);
   }
 
   receiveMark(name: string): void {
@@ -135,11 +145,62 @@ export class VoiceCall {
 
   /** While the transport is down. Afterwards, what was not heard is sent again. */
   setSuspended(isSuspended: boolean): void {
-    this.#isSuspended = isSuspended;
-    this.#hearing.isDeaf = isSuspended;
+    this.#hearing.setDeaf("suspended", isSuspended);
     this.speaker.setSuspended(isSuspended);
     if (isSuspended) this.#turns.reset();
     else this.#idle.restart();
+  }
+
+  /** Keeps what is heard from the conversation until it is time to speak. After a machine, it hears no more. */
+  screen(): Screening {
+    if (this.#screening) return this.#screening;
+    const screening = new Screening(this.format, this.#level, this.#services.clock);
+    this.#screening = screening;
+    this.#turns.reset();
+    this.#hearing.setDeaf("screening", true);
+    this.#hearing.onOverheard = (text) => screening.read(text);
+    void screening.answerer.then(({ isMachine }) => {
+      this.#screening = undefined;
+      this.#hearing.onOverheard = undefined;
+      this.#hearing.setDeaf("screening", isMachine);
+    });
+    return screening;
+  }
+
+  /** Gives the caller's audio to `listener` and not to the transcriber, or with none to the transcriber again. */
+  divert(listener: ((audio: Uint8Array) => void) | undefined): void {
+    this.#divertTo = listener;
+    this.#hearing.setDeaf("diverted", listener !== undefined);
+    this.#hearing.restart();
+    this.#turns.reset();
+  }
+
+  /** Plays the assistant's hold audio, or else a ringing tone. */
+  setRinging(isRinging: boolean): void {
+    const url = this.#agent.definition.call_handling?.hold_audio_url;
+    if (url) this.speaker.setWaiting(isRinging, url);
+    else this.speaker.setBackground(isRinging ? ringingTone(this.format) : undefined);
+  }
+
+  /** Another party's audio, for the caller. */
+  relay(audio: Uint8Array): void {
+    if (audio.length > 0 && !this.#isClosed) this.#playout.send(audio);
+  }
+
+  /** The agent's voice, for another party. */
+  synthesise(
+    text: string,
+    format: AudioFormat,
+    onAudio: (audio: Uint8Array) => void,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { conversation, synthesiser } = this.#services;
+    conversation.measure({ usage: { synthesised_characters: text.length } });
+    return (this.#chosenVoice ?? synthesiser()).synthesise(
+      { text, format, language: this.#agent.language },
+      onAudio,
+      signal,
+    );
   }
 
   /** Never rejects. */
@@ -152,6 +213,7 @@ export class VoiceCall {
     this.#isClosed = true;
     this.#unsubscribe();
     this.#endWaits();
+    this.#screening?.finish();
     this.#hearing.close();
     this.#turns.reset();
     this.#idle.stop();
@@ -178,6 +240,12 @@ export class VoiceCall {
         return this.#hold(operation.seconds, operation.url ?? this.#agent.definition.call_handling?.hold_audio_url);
       case "collect_digits":
         return { status: "done", value: await this.#turns.keypad.collect(operation) };
+      case "await_beep": {
+        const screening = this.screen();
+        screening.take("machine");
+        await screening.answerer;
+        return DONE;
+      }
       case "record":
         this.#record(operation.state === "on");
         return DONE;
@@ -205,10 +273,10 @@ export class VoiceCall {
   }
 
   async #hold(seconds: number, url: string | undefined): Promise<ControlResult> {
-    this.#hearing.isDeaf = true;
+    this.#hearing.setDeaf("held", true);
     if (url) this.speaker.setWaiting(true, url);
     const result = await this.#wait(seconds);
-    this.#hearing.isDeaf = this.#isSuspended;
+    this.#hearing.setDeaf("held", false);
     this.speaker.setWaiting(false);
     return result;
   }

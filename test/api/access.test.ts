@@ -6,7 +6,7 @@ import { connect } from "../support/client.ts";
 import { startGateway } from "../support/gateway.ts";
 
 // A route that takes no key has to be named here, on purpose.
-const OPEN = [/^GET \/healthz$/, /^GET \/openapi\.json$/, /^GET \/(web\/\*)?$/, /^\w+ \/p\/:slug/];
+const OPEN = [/^GET \/healthz$/, /^GET \/openapi\.json$/, /^GET \/(web\/\*)?$/, /^\w+ \/p\/:slug/, /^\w+ \/carriers\//];
 
 const makeKey = (gateway, scope, fields) => gateway.call("POST", "/api/v1/api-keys", { name: scope, scope, ...fields });
 const nameOf = ({ method, url }) => `${method} ${url}`;

@@ -53,7 +53,11 @@ export function draftReadRoutes(resource: Resource): Route[] {
       data: verdictSchema,
       async handle(input) {
         const editor = editorFor(resource, input);
-        const { findings } = await editor.review((await editor.drafts.get(input.params.id ?? "")).draft);
+        const { findings } = await editor.review(
+          (await editor.drafts.get(input.params.id ?? "")).draft,
+          false,
+          input.params.id,
+        );
         input.findings.push(...findings);
         return { valid: !hasErrors(findings), errors: errorsByField(findings), findings };
       },

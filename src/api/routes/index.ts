@@ -2,10 +2,15 @@ import { z } from "zod";
 import { defineRoute, type Route } from "../route.ts";
 import { apiKeyRoutes } from "./api-keys.ts";
 import { assistantRoutes } from "./assistants.ts";
+import { callRoutes } from "./calls.ts";
+import { campaignRoutes } from "./campaigns.ts";
+import { carrierCallbackRoutes } from "./carrier-callbacks.ts";
 import { credentialRoutes } from "./credentials.ts";
+import { doNotCallRoutes } from "./do-not-call.ts";
 import { historyRoutes } from "./history.ts";
 import { hookRoutes } from "./hooks.ts";
 import { importRoutes } from "./import.ts";
+import { numberRoutes } from "./numbers.ts";
 import { pageRoutes } from "./pages.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { telenowRoutes } from "./telenow.ts";
@@ -50,6 +55,11 @@ export const routes: readonly Route[] = [
   ...sessionRoutes,
   ...voiceRoutes,
   ...pageRoutes,
+  ...numberRoutes,
+  ...callRoutes,
+  ...campaignRoutes,
+  ...doNotCallRoutes,
+  ...carrierCallbackRoutes,
   ...hookRoutes,
   ...historyRoutes,
   ...toolImportRoutes,

@@ -5,6 +5,7 @@ import { telenowAgentSchema } from "../../dialects/telenow/telenow.ts";
 import type { Editor } from "../../gateway/management/editor.ts";
 import { managedAssistants } from "../../gateway/management/managed-kinds.ts";
 import { documentOf, saveAgent, showAgent } from "../../gateway/management/telenow-agents.ts";
+import { voiceFindings } from "../../gateway/voices.ts";
 import { pageQuerySchema, readPage } from "../paging.ts";
 import { tagWithRevision, targetOf } from "../revisions.ts";
 import { defineRoute, type Route, type RouteInput } from "../route.ts";
@@ -93,13 +94,16 @@ const initWebCall = defineRoute({
     variables: jsonObjectSchema.nullish(),
   }),
   data: z.object({ sessionId: z.string(), websocketUrl: z.string(), status: z.literal("active") }),
-  async handle({ gateway, body, request }) {
-    const { id } = await gateway.sessions.start({
+  async handle({ gateway, body, request, findings }) {
+    const { id, runnable } = await gateway.sessions.start({
       assistantId: body.agentId,
       channel: "web",
       identifier: body.identifier ?? undefined,
       variables: body.variables ?? undefined,
+      // Telenow has every agent name its speech services, even one that is only typed to.
+      mayLackSpeech: true,
     });
+    findings.push(...(await voiceFindings(runnable.compiled.agent.definition, gateway.settings.env)));
     const websocketUrl = `${socketUrl(gateway, id, request.host)}&client=telenow`;
     return { sessionId: id, websocketUrl, status: "active" as const };
   },

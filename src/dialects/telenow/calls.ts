@@ -4,7 +4,14 @@ import type { Translation } from "../dialect.ts";
 
 /** The keys of `sessionConfig` and `telephonyConfig` that are read here. */
 export const SESSION_KEYS = ["maxDuration", "silenceHangupSecs", "silenceCheckin"];
-export const TELEPHONY_KEYS = ["agentMsg", "firstResponse", "agentMsgOutbound", "firstResponseOutbound", "recording"];
+export const TELEPHONY_KEYS = [
+  "agentMsg",
+  "firstResponse",
+  "agentMsgOutbound",
+  "firstResponseOutbound",
+  "recording",
+  "voicemailMessage",
+];
 
 interface Opening {
   text?: string;
@@ -42,6 +49,7 @@ export function openingOf(config: JsonObject, translation: Translation): Opening
 export function callHandlingOf(
   session: JsonObject,
   telephony: JsonObject,
+  voicemailMessage: string | undefined,
   translation: Translation,
 ): CallHandling | undefined {
   const checkIn = isJsonObject(session.silenceCheckin) ? session.silenceCheckin : {};
@@ -53,6 +61,7 @@ export function callHandlingOf(
     ["idle_end_ms", "sessionConfig.silenceHangupSecs", milliseconds(session.silenceHangupSecs)],
     ["idle_prompt_ms", "sessionConfig.silenceCheckin.secs", checkIn.enabled === false ? 0 : milliseconds(checkIn.secs)],
     ["idle_message", "sessionConfig.silenceCheckin.message", lineOf(checkIn.message)],
+    ["voicemail_message", "metadata.voicemailMessage", voicemailMessage],
     ["record", "telephonyConfig.recording", telephony.recording],
   ];
   const given = fields.filter(([, , value]) => value != null);

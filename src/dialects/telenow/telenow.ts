@@ -19,6 +19,7 @@ import { translateTool } from "./tool.ts";
 const metadataSchema = z.looseObject({
   tools: z.array(jsonSchema, "Use a list of tool specs.").nullish(),
   callerIdentity: z.strictObject({ enabled: z.boolean().default(false), label: z.string().nullish() }).nullish(),
+  voicemailMessage: jsonSchema.optional(),
   variables: z
     .array(z.looseObject({ name: z.string(), required: z.boolean().nullish(), default: jsonSchema.optional() }))
     .nullish(),
@@ -48,7 +49,7 @@ const OWN_FIELDS = Object.keys(telenowAgentSchema.shape).filter((key) => /[A-Z]/
 const ADDED_BY_API = ["$schema", "id", "createdAt", "updatedAt", "created_at", "updated_at"];
 const READ_METADATA = Object.keys(metadataSchema.shape);
 /** Keys of `metadata` that are features at Telenow. Any other key is the user's own data. */
-const UNSUPPORTED_METADATA = ["flow", "postCallAnalysis", "voicemailMessage"];
+const UNSUPPORTED_METADATA = ["flow", "postCallAnalysis"];
 
 const READ_KEYS = {
   llmConfig: LLM_KEYS,
@@ -85,6 +86,7 @@ export const telenow: Dialect = {
     const opening = openingOf(telephonyConfig, translation);
     const declared = metadata.variables ?? [];
     const identity = metadata.callerIdentity;
+    const voicemail = lineOf(metadata.voicemailMessage) ?? lineOf(telephonyConfig.voicemailMessage);
     const language = lineOf(sttConfig.language);
     const ownData = omit(metadata as JsonObject, READ_METADATA);
     reportIgnored(agent, ownData, translation);
@@ -110,7 +112,7 @@ export const telenow: Dialect = {
       voice: agent.ttsProvider
         ? { provider: agent.ttsProvider, name: agent.ttsVoice, model: agent.ttsModel ?? lineOf(ttsConfig.model) }
         : undefined,
-      call_handling: callHandlingOf(sessionConfig, telephonyConfig, translation),
+      call_handling: callHandlingOf(sessionConfig, telephonyConfig, voicemail && withVariables(voicemail), translation),
       caller_identity: identity ? { enabled: identity.enabled, label: identity.label ?? undefined } : undefined,
       variables: Object.fromEntries([
         ...undeclared.map(([written, name]) => [name, written]),

@@ -87,16 +87,18 @@ export function translateTool(entry: Json, place: Place): ToolInput | undefined 
 function kindFields(tool: TelenowTool, place: Place): KindFields | undefined {
   const { path, translation } = place;
   if (tool.kind === "http") return httpFields(tool, place);
-  if (tool.kind === "end_call") {
+  if (tool.kind === "end_call" || tool.kind === "transfer") {
     if (tool.requiresConfirmation)
       translation.report(
         "warning",
         `${path}.requiresConfirmation`,
-        "Ignored: ending a call is never gated in this dialect.",
+        `Ignored: ${tool.kind} is never gated in this dialect.`,
       );
     const message = lineOf(tool.config?.message);
     const config = { ...omit(tool.config ?? {}, ["message"]), ...(message && { message: escapeText(message) }) };
-    return { type: "end_call", config, requires_confirmation: false };
+    const type = tool.kind === "transfer" ? "transfer_call" : "end_call";
+    // For a transfer the timeout is how long it rings, for which an HTTP tool's default is too short.
+    return { type, config, requires_confirmation: false, timeout_seconds: tool.timeoutSecs };
   }
   translation.report(
     "warning",

@@ -14,7 +14,8 @@ function silenceFindings(tool: AgentTool, agent: Agent): Finding[] {
   const isCovered =
     Boolean(hold_audio_url ?? agent.definition.call_handling?.hold_audio_url) ||
     messages.some(({ type }) => type === "request_start" || type === "request_delayed");
-  if (seconds <= DEFAULT_TIMEOUT_SECONDS || isCovered || tool.isAsync || tool.isTerminal || trigger) return [];
+  if (seconds <= DEFAULT_TIMEOUT_SECONDS || isCovered || tool.isAsync || tool.isTerminal || tool.takesLine || trigger)
+    return [];
   const message = `The caller may hear silence for ${seconds} s. Add a filler, such as "One moment.", to say as the request starts.`;
   return [{ level: "info", path: "messages", message }];
 }

@@ -9,7 +9,16 @@ export interface KnownState {
 }
 
 // The types whose results cannot carry actions. Any other is taken to.
-const PLAIN_TYPES = ["api_request", "end_call", "client_side"];
+const PLAIN_TYPES = [
+  "api_request",
+  "end_call",
+  "client_side",
+  "transfer_call",
+  "sms",
+  "dtmf",
+  "voicemail",
+  "sip_request",
+];
 
 const known = new WeakMap<Agent, KnownState>();
 

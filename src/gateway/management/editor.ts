@@ -75,7 +75,7 @@ export class Editor {
 
   publish(target: Target): Promise<{ row: DraftRow; version: VersionRow }> {
     return this.withRow(target, async (row) => {
-      const approved = this.approve(await this.review(row.draft));
+      const approved = this.approve(await this.review(row.draft, false, row.id));
       return this.#gateway.store.database
         .transaction()
         .execute((transaction) => publishDraft(transaction, row, approved));
@@ -100,8 +100,8 @@ export class Editor {
   }
 
   /** Checks stored text: a draft, or a version's definition. */
-  review(stored: string, offline: boolean = false): Promise<Review> {
-    return this.#kind.review(this.#gateway, JSON.parse(stored), { before: stored, offline });
+  review(stored: string, offline: boolean = false, id?: string): Promise<Review> {
+    return this.#kind.review(this.#gateway, JSON.parse(stored), { before: stored, offline, id });
   }
 
   approve({ approved, findings }: Review): NonNullable<Review["approved"]> {

@@ -33,6 +33,8 @@ export interface Review {
 export interface ReviewOptions {
   /** The text of the draft that the input replaces, if any. */
   before?: string;
+  /** That draft's id. */
+  id?: string;
   /** Resolves no host name. */
   offline?: boolean;
 }
@@ -91,6 +93,7 @@ export async function reviewAssistant(gateway: Gateway, input: JsonObject, optio
     ...(await lacking(gateway, input, [...declared, ...writtenDestinations(input, written)], options)),
     ...(stored ? modelFindings(stored.draft.model, gateway.settings.env) : []),
     ...(await voiceFindings(stored?.draft, gateway.settings.env)),
+    ...(resolution ? (await gateway.phones.findings(options.id, resolution.definition)).map(resolution.locate) : []),
   ]);
   if (!stored || !compiled?.value || hasErrors(findings)) return { findings };
   const credentials = await storedCredentialsIn(database, stored.draft);

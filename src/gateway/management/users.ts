@@ -5,13 +5,14 @@ import { type JsonObject, mapStrings } from "../../definitions/json.ts";
 import { secretNamesIn } from "../../definitions/secret-reference.ts";
 import { type DraftKind, Drafts } from "../../store/drafts.ts";
 import type { VersionRow } from "../../store/management-tables.ts";
+import { readNumbers } from "../../store/numbers.ts";
 import type { Database } from "../../store/tables.ts";
 import { attachmentsOf, findAttachments } from "./attachments.ts";
 
 const USERS_IN_MESSAGE = 20;
 
 export const userSchema = z.object({
-  kind: z.enum(["tool", "assistant"]),
+  kind: z.enum(["tool", "assistant", "number"]),
   id: z.string(),
   name: z.string(),
   /** The published version that uses it, or null for the draft. */
@@ -42,7 +43,7 @@ export function usersOfTool(database: Database, id: string): Promise<User[]> {
   );
 }
 
-/** Those that can hand a conversation to the assistant. */
+/** Those that can hand a conversation to the assistant, and its phone numbers. */
 export async function usersOfAssistant(database: Database, id: string): Promise<User[]> {
   const users = await findUsers(database, ["tool", "assistant"], id, (draft, version) => {
     const written: JsonObject = JSON.parse(version?.definition ?? draft);
@@ -54,7 +55,10 @@ export async function usersOfAssistant(database: Database, id: string): Promise<
       });
     return isNamed;
   });
-  return users.filter((user) => user.id !== id);
+  const numbers = (await readNumbers(database, id)).map(
+    (row): User => ({ kind: "number", id: row.id, name: row.number, version: null }),
+  );
+  return [...users.filter((user) => user.id !== id), ...numbers];
 }
 
 /** `references` are the credential's id, its name, or both. */
@@ -87,5 +91,6 @@ export function refuseIfUsed(subject: string, users: readonly User[]): void {
 }
 
 function describe({ kind, name, id, version }: User): string {
+  if (kind === "number") return `the number ${name} (${id})`;
   return `the ${kind} "${name}" (${id}, ${version === null ? "draft" : `published version ${version}`})`;
 }

@@ -2,10 +2,12 @@ import type { Migration } from "kysely";
 import { conversations } from "./001-conversations.ts";
 import { management } from "./002-management.ts";
 import { deliveries } from "./003-deliveries.ts";
+import { telephony } from "./004-telephony.ts";
 
 /** Applied in the order of their names. A released one is never edited. */
 export const migrations: Record<string, Migration> = {
   "001-conversations": conversations,
   "002-management": management,
   "003-deliveries": deliveries,
+  "004-telephony": telephony,
 };

@@ -2,6 +2,7 @@ import { FormData, Response } from "undici";
 import { asText, isJsonObject, type Json, type JsonObject, parseJson } from "../../definitions/json.ts";
 import { type Encoder, render } from "../../definitions/template/render.ts";
 import { type Placeholder, placeholdersOf, type Template } from "../../definitions/template/template.ts";
+import { escapeXml } from "../../definitions/xml.ts";
 import { assertPresent, compileValue } from "../bindings.ts";
 import type { CompileContext } from "../tool-kind.ts";
 import { encodeForUrl } from "./url-template.ts";
@@ -101,13 +102,6 @@ function compileJsonText(template: Template, context: CompileContext): (scope: J
     return placeholder.filters.at(-1) === "json" && typeof value === "string" ? value : JSON.stringify(value ?? null);
   };
   return (scope) => render(template, scope, encode);
-}
-
-const XML_ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;", '"': "&quot;", "'": "&apos;" };
-
-// Control characters other than white space cannot be written in XML at all.
-function escapeXml(text: string): string {
-  return text.replace(/[<>&"']|[^\P{Cc}\t\n\r]/gu, (character) => XML_ENTITIES[character] ?? "");
 }
 
 async function multipart(pairs: [string, string][]): Promise<Body> {

@@ -1,0 +1,192 @@
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import type { Transfer } from "../../definitions/call-control.ts";
+import { DESTINATION_FORMS, parseDestination } from "../../definitions/destination.ts";
+import { GatewayError, invalid } from "../../definitions/errors.ts";
+import { jsonObjectSchema } from "../../definitions/json.ts";
+import { phoneNumberSchema } from "../../definitions/phone-number.ts";
+import { timeoutSecondsSchema } from "../../definitions/tool.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import type { CallRequest, FieldPaths } from "../../gateway/phone/telephony.ts";
+import { defineRoute, type Route, type RouteInput } from "../route.ts";
+
+const sharedShape = { identifier: z.string().max(500).nullish(), variables: jsonObjectSchema.nullish() };
+const greetingSchema = z.string().max(10_000).optional();
+const voicemailSchema = z.string().max(2000).nullish();
+
+interface Wanted extends Pick<CallRequest, "assistantId" | "to"> {
+  from?: string;
+  identifier?: string | null;
+  variables?: CallRequest["variables"] | null;
+  detectsMachines: boolean | undefined;
+  voicemailMessage?: string | null;
+  greeting?: string;
+}
+
+/** A client that retries under the same Idempotency-Key gets the first outcome, and nobody is rung twice. */
+const recentCalls = new LRUCache<string, Promise<string>>({
+  maxSize: 100_000,
+  sizeCalculation: () => 1,
+  ttl: 86_400_000,
+});
+
+function placeOnce(
+  { gateway, request }: RouteInput<unknown, unknown>,
+  wanted: Wanted,
+  paths: FieldPaths,
+): Promise<string> {
+  const given = request.headers["idempotency-key"];
+  if (!given) return placeCall(gateway, wanted, paths);
+  const key = gateway.store.keyring.digest("call", `${wanted.assistantId} ${wanted.to} ${given}`);
+  const placing = recentCalls.get(key) ?? placeCall(gateway, wanted, paths);
+  recentCalls.set(key, placing);
+  placing.catch(({ cause }: Error) => Object(cause).isInDoubt || recentCalls.delete(key));
+  return placing;
+}
+
+async function placeCall({ phones, versions }: Gateway, wanted: Wanted, paths: FieldPaths): Promise<string> {
+  const { assistantId, to, identifier, variables, voicemailMessage, greeting } = wanted;
+  await versions.published(assistantId);
+  const telephony = await phones.open();
+  const detectsMachines = wanted.detectsMachines ?? Boolean(voicemailMessage);
+  const { session, failure } = await telephony.placeCall({
+    assistantId,
+    to,
+    number: telephony.callerIdOf(assistantId, { from: wanted.from, detectsMachines }, paths),
+    greeting,
+    identifier: identifier ?? undefined,
+    variables: variables ?? undefined,
+    machines: detectsMachines ? { voicemailMessage: voicemailMessage ?? undefined } : undefined,
+  });
+  if (!failure) return session.id;
+  const fix = failure.isInDoubt ? `The call may still ring. Read the session ${session.id} before trying again.` : "";
+  throw new GatewayError("carrier_failed", { problem: failure.message, fix, cause: failure });
+}
+
+const call = defineRoute({
+  method: "POST",
+  url: "/api/v1/calls",
+  summary: "Ring a number, and have an assistant talk to whoever answers. The id is the session's",
+  access: "sessions",
+  status: 201,
+  body: z.strictObject({
+    assistant_id: z.string().min(1),
+    to: phoneNumberSchema,
+    from: phoneNumberSchema.optional(),
+    machine_detection: z.boolean().optional(),
+    voicemail_message: voicemailSchema,
+    first_message: greetingSchema,
+    ...sharedShape,
+  }),
+  data: z.object({ id: z.string() }),
+  async handle(input) {
+    const { assistant_id, machine_detection, voicemail_message, first_message, ...rest } = input.body;
+    const wanted = {
+      ...rest,
+      greeting: first_message,
+      assistantId: assistant_id,
+      detectsMachines: machine_detection,
+      voicemailMessage: voicemail_message,
+    };
+    return {
+      id: await placeOnce(input, wanted, { assistant: "assistant_id", from: "from", detection: "machine_detection" }),
+    };
+  },
+});
+
+const initiateCall = defineRoute({
+  method: "POST",
+  url: "/api/sessions/initiate-call",
+  summary: "Ring a number, with a trusted identifier",
+  access: "sessions",
+  body: z.strictObject({
+    agentId: z.string().min(1),
+    mobileNumber: phoneNumberSchema,
+    fromNumber: phoneNumberSchema.optional(),
+    /** Telenow's clients write it as text. */
+    machineDetection: z.union([z.boolean(), z.enum(["true", "false", "hangup"])]).optional(),
+    voicemailMessage: voicemailSchema,
+    firstResponse: greetingSchema,
+    ...sharedShape,
+  }),
+  data: z.object({ sessionId: z.string(), status: z.literal("active"), phoneNumber: z.string() }),
+  async handle(input) {
+    const { agentId, mobileNumber, fromNumber, machineDetection, firstResponse, ...rest } = input.body;
+    const wanted = {
+      ...rest,
+      ...(machineDetection === "hangup" && { voicemailMessage: "" }),
+      assistantId: agentId,
+      greeting: firstResponse,
+      to: mobileNumber,
+      from: fromNumber,
+      detectsMachines: machineDetection === undefined ? undefined : String(machineDetection) !== "false",
+    };
+    const sessionId = await placeOnce(input, wanted, {
+      assistant: "agentId",
+      from: "fromNumber",
+      detection: "machineDetection",
+    });
+    return { sessionId, status: "active" as const, phoneNumber: mobileNumber };
+  },
+});
+
+const destinationSchema = z.string().max(500).refine(parseDestination, DESTINATION_FORMS).optional();
+
+const transferRoute = (url: string): Route =>
+  defineRoute({
+    method: "POST",
+    url,
+    summary: "Transfer a live call at its next pause. If that fails, the agent is told, and goes on",
+    access: "sessions",
+    body: z.strictObject({
+      to: destinationSchema,
+      /** Another name for `to`. */
+      number: destinationSchema,
+      message: z.string().max(2000).optional(),
+      briefing: z.string().min(1).max(1000).optional(),
+      timeout_seconds: timeoutSecondsSchema.optional(),
+    }),
+    data: z.object({ id: z.string(), status: z.literal("transferring") }),
+    async handle({
+      gateway: { sessions, phones },
+      params: { id = "" },
+      body: { to: written, number, message = "", ...manner },
+    }) {
+      const session = await sessions.get(id);
+      const to = written ?? number;
+      if (to === undefined) throw invalid("The request", [{ level: "error", path: "to", message: DESTINATION_FORMS }]);
+      const transfer: Transfer = { type: "connect", to: [[to]], ...manner, final: true };
+      const obstacle = session.conversation.ended
+        ? undefined
+        : await (await phones.open()).obstacleTo(session, transfer);
+      if (obstacle) throw invalid("The transfer", [{ level: "error", path: "to", message: obstacle.reason ?? "" }]);
+      session.conversation.takeOver(message, async () => {
+        const { status, reason } = await phones.control(session, transfer);
+        session.conversation.note(`A transfer to ${to} was asked for by API: ${reason ?? status}`);
+        if (status !== "done") return { context: `A transfer of this call has failed. ${reason}` };
+        await phones.control(session, { type: "stay_connected" });
+        return { end: "transferred" };
+      });
+      return { id, status: "transferring" as const };
+    },
+  });
+
+const hangUp = defineRoute({
+  method: "DELETE",
+  url: "/api/sessions/:id",
+  summary: "Hang up. The record is kept",
+  access: "sessions",
+  data: z.object({ sessionId: z.string(), status: z.literal("ended") }),
+  async handle({ gateway, params: { id = "" } }) {
+    await (await gateway.sessions.get(id)).conversation.end("api_ended");
+    return { sessionId: id, status: "ended" as const };
+  },
+});
+
+export const callRoutes = [
+  call,
+  initiateCall,
+  transferRoute("/api/v1/sessions/:id/transfer"),
+  transferRoute("/api/sessions/:id/transfer"),
+  hangUp,
+];

@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../definitions/errors.ts";
+import { asText, isJsonObject, type JsonObject, parseJson } from "../../definitions/json.ts";
+import { Redactor } from "../../definitions/redactor.ts";
+import type { EgressError } from "../../egress/errors.ts";
+import { isSuccess } from "../../egress/exchange.ts";
+import type { Carrier } from "./carrier.ts";
+import { CarrierError, type LineHost } from "./line.ts";
+
+const TIMEOUT_MS = 10_000;
+const PAUSES_AFTER_429_MS = [250, 1000, 2000];
+const MAX_REPLY_BYTES = 256 * 1024;
+
+export interface ApiRequest {
+  method?: "POST" | "PUT" | "DELETE";
+  /** From the origin on. */
+  path: string;
+  headers: Record<string, string>;
+  /** A list is a repeated field, and undefined is left out. */
+  form?: Record<string, string | number | readonly string[] | undefined>;
+  json?: object;
+}
+
+export function basicAuth(user: string, password: string): Record<string, string> {
+  return { authorization: `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}` };
+}
+
+/** One account's REST requests. None has an idempotency key, so only a refusal for rate is tried again. */
+export class CarrierApi<Credentials> {
+  readonly credentials: Credentials;
+  readonly #label: string;
+  readonly #host: LineHost;
+  readonly #base: URL;
+  readonly #redactor = new Redactor();
+
+  constructor(carrier: Carrier<Credentials>, credentials: Credentials, host: LineHost) {
+    this.credentials = credentials;
+    this.#label = carrier.label;
+    this.#host = host;
+    this.#base = new URL(host.env[`${carrier.name}_BASE_URL`] ?? carrier.baseUrl(credentials));
+    for (const [name, value] of Object.entries(Object(credentials)))
+      if (/token|key|secret/.test(name)) this.#redactor.add(String(value));
+  }
+
+  async send({ method = "POST", path, headers, form, json }: ApiRequest): Promise<JsonObject> {
+    const pairs = Object.entries(form ?? {}).flatMap(([name, value]) =>
+      [value ?? []].flat().map((item): [string, string] => [name, String(item)]),
+    );
+    const body = form ? new URLSearchParams(pairs).toString() : JSON.stringify(json);
+    const type = form ? "application/x-www-form-urlencoded" : "application/json";
+    // A base URL may or may not be written with the start of the API's own path.
+    const prefix = this.#base.pathname.replace(/\/$/, "");
+    const url = new URL(path.startsWith(`${prefix}/`) ? path : prefix + path, this.#base);
+    const request = { url, method, headers: { ...headers, "content-type": type }, body, trusted: true };
+
+    for (let attempt = 0; ; attempt++) {
+      const reply = await this.#host.egress
+        .send({ ...request, signal: AbortSignal.timeout(TIMEOUT_MS), maxBytes: MAX_REPLY_BYTES })
+        .catch((error: EgressError) => {
+          throw new CarrierError(`${this.#label} did not answer: ${messageOf(error)}`, error.sent);
+        });
+      const parsed = parseJson(reply.body.toString());
+      const answer = isJsonObject(parsed) ? parsed : {};
+      if (isSuccess(reply.status) && answer.success !== false) return answer;
+      const pauseMs = reply.status === 429 ? PAUSES_AFTER_429_MS[attempt] : undefined;
+      if (pauseMs === undefined) throw this.#refusal(reply.status, answer);
+      await sleep(pauseMs);
+    }
+  }
+
+  #refusal(status: number, { message, error, detail, title, RestException }: JsonObject): CarrierError {
+    const said = this.#redactor.text(asText(message ?? error ?? detail ?? title ?? Object(RestException).Message));
+    const advice = status === 401 ? " Check the number's credentials." : "";
+    return new CarrierError(
+      `${this.#label} answered ${status}${said && `: ${said.slice(0, 300)}`}${advice}`,
+      status >= 500,
+    );
+  }
+}

@@ -1,0 +1,302 @@
+import type { WebSocket } from "ws";
+import type { AudioFormat } from "../../voice/ports.ts";
+import type { Carrier, Fields, LegUrls, LiveCall, Report } from "./carrier.ts";
+import type { CarrierApi } from "./carrier-api.ts";
+import {
+  type CallbackReply,
+  CarrierError,
+  type Dial,
+  type Ending,
+  type IncomingLeg,
+  type LegListener,
+  type LineHost,
+  type OutboundCall,
+  type OutboundLeg,
+} from "./line.ts";
+import { MediaStream } from "./media-stream.ts";
+
+/** How long the carrier has to open a stream that it was told to open. */
+const JOIN_MS = 30_000;
+/** Carriers queue outbound calls, at as few as one a second. */
+const QUEUED_MS = 300_000;
+/** With no word of a failure this long after the ringing must have stopped, a transfer has been answered. */
+const DIAL_REPORT_MS = 10_000;
+const IGNORING: LegListener = { onAudioPath() {}, onAudio() {}, onMark() {}, onKey() {}, onVerdict() {}, onEnd() {} };
+
+export interface LegServices<Credentials> {
+  carrier: Carrier<Credentials>;
+  api: CarrierApi<Credentials>;
+  host: LineHost;
+  urls: LegUrls;
+  onOver(): void;
+}
+
+interface Dialling {
+  dial: Dial;
+  isAnswered: boolean;
+  onAnswer(): void;
+  resolve(outcome: Ending | "caller_left"): void;
+}
+
+/** One call at a carrier, from the callbacks, which repeat and come in any order, and from its media streams. */
+export class CarrierLeg<Credentials> implements IncomingLeg, OutboundLeg {
+  readonly format: AudioFormat;
+  readonly sendDigits?: (digits: string) => Promise<void>;
+  listener: LegListener | undefined;
+  placed: Promise<void> = Promise.resolve();
+  /** As its callbacks name it. */
+  callId: string | undefined;
+  /** As the request that placed it does. */
+  placedId: string | undefined;
+  outbound: OutboundCall | undefined;
+  isAnswered = false;
+  readonly #services: LegServices<Credentials>;
+  #stream: MediaStream | undefined;
+  /** The carrier is about to replace the stream. */
+  #isRestarting = false;
+  #dialling: Dialling | undefined;
+  #isOver = false;
+  #timer: NodeJS.Timeout | undefined;
+  #waitingForStream: (() => void)[] = [];
+
+  constructor(services: LegServices<Credentials>) {
+    this.#services = services;
+    this.format = services.carrier.stream.format;
+    if (services.carrier.sendDigits) this.sendDigits = (digits) => this.#sendDigits(digits);
+  }
+
+  get isDialling(): boolean {
+    return this.#dialling !== undefined;
+  }
+
+  sendAudio(audio: Uint8Array): void {
+    this.#stream?.sendAudio(audio);
+  }
+
+  sendMark(name: string): void {
+    this.#stream?.sendMark(name);
+  }
+
+  clear(): void {
+    this.#stream?.clear();
+  }
+
+  place(call: OutboundCall): void {
+    const { carrier, api } = this.#services;
+    this.outbound = call;
+    this.#expire(call.ringSeconds * 1000 + QUEUED_MS, "unknown");
+    this.placed = carrier.place(api, call, this.#live()).then(
+      (id) => {
+        this.placedId = id;
+      },
+      (error: CarrierError) => {
+        // Whatever became of the reply, a call that has been heard of was placed.
+        if (this.callId !== undefined) return;
+        if (!error.isInDoubt) this.#finish();
+        throw error;
+      },
+    );
+  }
+
+  accept(): void {}
+
+  turnAway(fallback: Dial | undefined): void {
+    this.listener = undefined;
+    if (fallback) void this.#startDial(fallback, () => {}).then(() => this.#finish());
+    else this.#finish();
+  }
+
+  async hangUp(): Promise<void> {
+    if (this.#isOver) return;
+    const { carrier, api, host } = this.#services;
+    const stream = this.#stream;
+    this.#stream = undefined;
+    this.#finish();
+    await this.placed.catch(() => {});
+    const call = this.#live();
+    // If the caller has just hung up too, the carrier refuses. If not, the closed stream still ends the call.
+    if (call.id !== "")
+      await carrier.hangUp?.(api, call).catch((error: CarrierError) => error.isInDoubt && host.reportFault(error));
+    stream?.close();
+  }
+
+  async redirect(dial: Dial, onAnswer: () => void): Promise<Ending | "caller_left"> {
+    const { carrier, api } = this.#services;
+    await this.#untilStreaming();
+    if (this.#isOver) return "caller_left";
+    const outcome = this.#startDial(dial, onAnswer);
+    const dialling = this.#dialling;
+    const stream = this.#stream;
+    try {
+      await carrier.redirect?.(api, this.#live(), dial, this.outbound !== undefined);
+    } catch (error) {
+      const isStillHere = stream !== undefined && this.#stream === stream && this.#dialling === dialling;
+      if (isStillHere) {
+        this.#dialling = undefined;
+        clearTimeout(this.#timer);
+        throw error;
+      }
+      if (!(error as CarrierError).isInDoubt && this.#dialling === dialling) this.#end("completed");
+    }
+    if (this.#dialling === dialling) this.#dropStream();
+    return outcome;
+  }
+
+  /** The carrier asks what to do with the call. */
+  answer(): CallbackReply {
+    const { carrier, urls } = this.#services;
+    if (this.#isOver) return carrier.hangUpReply;
+    if (this.#dialling && carrier.transfersBy !== "flow") return this.dialReply();
+    // A flow comes back to its stream when nobody has answered the transfer.
+    if (this.#dialling && this.isAnswered && !this.#stream && !this.#isRestarting) this.#endDial("no_answer");
+    if (this.#isOver) return carrier.hangUpReply;
+    if (!this.isAnswered && !this.#dialling) this.#expire(JOIN_MS, "failed");
+    this.#isRestarting ||= !this.isAnswered;
+    this.isAnswered = true;
+    return carrier.streamReply(urls);
+  }
+
+  dialReply(): CallbackReply {
+    const { carrier } = this.#services;
+    return (this.#dialling && carrier.dialReply?.(this.#dialling.dial, this.#live())) ?? carrier.hangUpReply;
+  }
+
+  report({ ending, verdict }: Report): void {
+    if (verdict) this.listener?.onVerdict(verdict);
+    if (ending) this.#end(ending === "completed" && !this.isAnswered ? "no_answer" : ending);
+  }
+
+  /** News of a transfer's second leg. Only `isLast` news can say that it has ended, and gets instructions in reply. */
+  reportDial(fields: Fields, isLast: boolean): CallbackReply | undefined {
+    const { carrier, urls } = this.#services;
+    const { outcome, callerLeft } = carrier.readDial?.(fields) ?? {};
+    if (outcome === "answered") this.#dialAnswered();
+    if (!isLast || outcome === undefined || outcome === "answered") return undefined;
+    if (outcome === "completed") this.#dialAnswered();
+    if (callerLeft) this.#end("completed");
+    else this.#endDial(outcome);
+    return this.#isOver ? carrier.hangUpReply : carrier.streamReply(urls);
+  }
+
+  get takesStream(): boolean {
+    return !this.#isOver && (this.#isRestarting || (!this.#stream && !this.#dialling));
+  }
+
+  openStream(socket: WebSocket): void {
+    new MediaStream(socket, this.#services.carrier.stream, {
+      onStart: (stream, callId) => this.#takeStream(stream, callId),
+      onClose: (stream) => {
+        if (this.#stream !== stream) return;
+        if (this.#isRestarting || this.#dialling) this.#dropStream();
+        else this.#end("completed");
+      },
+    });
+  }
+
+  #takeStream(stream: MediaStream, callId: string | undefined): LegListener | undefined {
+    if (!this.takesStream || (callId && this.callId && callId !== this.callId)) return undefined;
+    this.#dropStream();
+    this.#isRestarting = false;
+    this.isAnswered = true;
+    this.callId ??= callId;
+    // A call that was turned away goes on to its fallback once its stream has closed.
+    if (this.#dialling) return undefined;
+    clearTimeout(this.#timer);
+    this.#stream = stream;
+    for (const resolve of this.#waitingForStream.splice(0)) resolve();
+    return this.listener ?? IGNORING;
+  }
+
+  #dropStream(): void {
+    if (!this.#stream) return;
+    this.#stream.close();
+    this.#stream = undefined;
+    this.listener?.onAudioPath(false);
+  }
+
+  async #untilStreaming(): Promise<void> {
+    if (!this.#isOver && (!this.#stream || this.#isRestarting))
+      await new Promise<void>((resolve) => this.#waitingForStream.push(resolve));
+  }
+
+  async #sendDigits(digits: string): Promise<void> {
+    const { carrier, api } = this.#services;
+    await this.#untilStreaming();
+    if (this.#isOver) throw new CarrierError("The call has ended.");
+    const restarts = carrier.digitsRestartStream === true;
+    this.#isRestarting = restarts;
+    if (restarts) this.#expire(JOIN_MS + digits.length * 1000, "failed");
+    await carrier.sendDigits?.(api, this.#live(), digits).catch((error: unknown) => {
+      if (this.#stream) clearTimeout(this.#timer);
+      this.#isRestarting &&= !this.#stream;
+      throw error;
+    });
+    await this.#untilStreaming();
+  }
+
+  #startDial(dial: Dial, onAnswer: () => void): Promise<Ending | "caller_left"> {
+    this.#after(dial.ringSeconds * 1000 + DIAL_REPORT_MS, () => this.#dialAnswered());
+    return new Promise((resolve) => {
+      this.#dialling = { dial, isAnswered: false, onAnswer, resolve };
+    });
+  }
+
+  #dialAnswered(): void {
+    const dialling = this.#dialling;
+    if (!dialling || dialling.isAnswered) return;
+    dialling.isAnswered = true;
+    dialling.onAnswer();
+    if (dialling.dial.returns) {
+      this.#after(dialling.dial.limitSeconds * 1000 + DIAL_REPORT_MS, () => this.#end("completed"));
+      return;
+    }
+    dialling.resolve("completed");
+    this.#finish();
+  }
+
+  #endDial(outcome: Ending): void {
+    const dialling = this.#dialling;
+    if (!dialling) return;
+    this.#dialling = undefined;
+    this.#dropStream();
+    dialling.resolve(outcome);
+    if (this.listener) this.#expire(JOIN_MS, "failed");
+    else this.#finish();
+  }
+
+  #live(): LiveCall {
+    const { host, urls } = this.#services;
+    return { id: this.callId ?? this.placedId ?? "", isAnswered: this.isAnswered, number: host.number, urls };
+  }
+
+  #after(ms: number, run: () => void): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(run, ms).unref();
+  }
+
+  #expire(ms: number, ending: Ending): void {
+    this.#after(ms, () => {
+      void this.hangUp();
+      this.listener?.onEnd(ending);
+    });
+  }
+
+  #end(ending: Ending): void {
+    if (this.#isOver) return;
+    const wasDialling = this.isDialling;
+    this.#finish();
+    if (!wasDialling) this.listener?.onEnd(ending);
+  }
+
+  #finish(): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    clearTimeout(this.#timer);
+    this.#stream?.close();
+    this.#stream = undefined;
+    this.#dialling?.resolve("caller_left");
+    this.#dialling = undefined;
+    for (const resolve of this.#waitingForStream.splice(0)) resolve();
+    this.#services.onOver();
+  }
+}

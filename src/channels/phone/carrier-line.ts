@@ -1,0 +1,214 @@
+import { randomBytes } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { Response } from "undici";
+import type { WebSocket } from "ws";
+import { internationalNumber } from "../../definitions/destination.ts";
+import { GatewayError } from "../../definitions/errors.ts";
+import { asText, isJsonObject, parseJson } from "../../definitions/json.ts";
+import type { Carrier, LegUrls, ReadCallback, Report } from "./carrier.ts";
+import { CarrierApi } from "./carrier-api.ts";
+import { CarrierLeg } from "./carrier-leg.ts";
+import type {
+  Callback,
+  CallbackReply,
+  LegListener,
+  LineHost,
+  LineKind,
+  OutboundCall,
+  OutboundLeg,
+  PhoneLine,
+  Sms,
+} from "./line.ts";
+import { headerOf, isSame } from "./signatures.ts";
+
+const OWN_TOKEN = "number";
+const REMEMBERED = { maxSize: 50_000, sizeCalculation: () => 1 };
+const NOTHING: CallbackReply = { status: 204, body: "" };
+/** What networks show for a withheld number, some of it spelt on a keypad. */
+const WITHHELD = ["+266696687", "+86282452253", "+7378742833", "+2562533", "+8656696"];
+
+export function overHttp<Credentials>(carrier: Carrier<Credentials>): LineKind<Credentials> {
+  const { label, can, credentials } = carrier;
+  return {
+    label,
+    can,
+    credentials,
+    callsBack: true,
+    open: async (given, host) => new CarrierLine(carrier, given, host),
+  };
+}
+
+/** Takes one number's callbacks and media sockets to the calls that they are about. */
+class CarrierLine<Credentials> implements PhoneLine {
+  readonly sendSms?: (sms: Sms) => Promise<void>;
+  readonly #carrier: Carrier<Credentials>;
+  readonly #api: CarrierApi<Credentials>;
+  readonly #host: LineHost;
+  /** By the id in their URLs. */
+  readonly #legs = new Map<string, CarrierLeg<Credentials>>();
+  /** By the carrier's id. Each resolves once the gateway has decided on the call. */
+  readonly #incoming = new Map<string, { leg: CarrierLeg<Credentials>; decided: Promise<void> }>();
+  readonly #endedCalls = new LRUCache<string, true>(REMEMBERED);
+  readonly #nonces = new LRUCache<string, true>(REMEMBERED);
+  #isClosed = false;
+
+  constructor(carrier: Carrier<Credentials>, credentials: Credentials, host: LineHost) {
+    this.#carrier = carrier;
+    this.#host = host;
+    this.#api = new CarrierApi(carrier, credentials, host);
+    if (carrier.sendSms) this.sendSms = async (sms) => void (await carrier.sendSms?.(this.#api, sms, host.number));
+  }
+
+  urls(): ReturnType<PhoneLine["urls"]> {
+    const { answer, status, dial, dialling } = this.#urlsOf(OWN_TOKEN);
+    const ofFlow = this.#carrier.transfersBy === "flow" ? { passthru_url: dialling, connect_url: dial } : undefined;
+    return { answer_url: answer, status_url: status, ...ofFlow };
+  }
+
+  dial(call: OutboundCall, listener: LegListener): OutboundLeg {
+    const leg = this.#newLeg();
+    leg.listener = listener;
+    leg.place(call);
+    return leg;
+  }
+
+  async answer(given: Callback): Promise<CallbackReply> {
+    const id = this.#idIn(given.token);
+    const { event, fields } = await this.#authentic(given);
+    const report = this.#carrier.read(fields);
+    const leg = id === OWN_TOKEN ? await this.#legOf(report, event) : this.#legs.get(id);
+    const isFlow = this.#carrier.transfersBy === "flow";
+    // A flow branches on the status: to its Connect applet, or else to hanging up.
+    if (event === "dialling" && isFlow) return { status: leg?.isDialling ? 200 : 302, body: "" };
+    if (!leg) return event === "status" || event === "dialling" ? NOTHING : this.#carrier.hangUpReply;
+    if (event === "dial") return leg.dialReply();
+    if (event === "dialling" || event === "dialled") return leg.reportDial(fields, event === "dialled") ?? NOTHING;
+
+    leg.callId ??= report.callId;
+    if (report.callId !== undefined && report.callId !== leg.callId)
+      return event === "answer" ? this.#carrier.hangUpReply : NOTHING;
+    leg.report(report);
+    return event === "answer" ? leg.answer() : NOTHING;
+  }
+
+  admitSocket(token: string): (socket: WebSocket) => void {
+    const leg = this.#legs.get(this.#idIn(token));
+    if (leg?.takesStream) return (socket) => leg.openStream(socket);
+    throw new GatewayError("conflict", { problem: "This call has ended, or already has its stream.", fix: "" });
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+  }
+
+  #urlsOf(id: string): LegUrls {
+    const base = `${this.#host.baseUrl()}/${id}-${this.#host.sign(id)}`;
+    const [answer, status, dial, dialling, dialled] = [
+      `${base}/answer`,
+      `${base}/status`,
+      `${base}/dial`,
+      `${base}/dialling`,
+      `${base}/dialled`,
+    ];
+    return { answer, status, dial, dialling, dialled, media: `${base.replace(/^http/, "ws")}/media` };
+  }
+
+  /** A token can be checked after its call is forgotten, so a late callback still gets a proper reply. */
+  #idIn(token: string): string {
+    const [id = "", signature = ""] = token.split("-");
+    if (isSame(signature, this.#host.sign(id))) return id;
+    throw new GatewayError("unauthorized", {
+      problem: "The URL's token is wrong.",
+      fix: "Use the number's answer_url.",
+    });
+  }
+
+  async #authentic(given: Callback): Promise<ReadCallback> {
+    const { label, isAuthentic, nonceOf } = this.#carrier;
+    const callback = await readCallback(given);
+    const nonce = nonceOf?.(given);
+    if (isAuthentic?.(callback, this.#api.credentials) === false || (nonce !== undefined && this.#nonces.has(nonce))) {
+      throw new GatewayError("forbidden", {
+        problem: `The request is not signed by ${label}, or has been seen before.`,
+        fix: "Check the number's credentials, and that CALLWRIGHT_PUBLIC_URL is the address that the carrier calls.",
+      });
+    }
+    if (nonce !== undefined) this.#nonces.set(nonce, true);
+    return callback;
+  }
+
+  async #legOf(report: Report, event: string): Promise<CarrierLeg<Credentials> | undefined> {
+    const { callId, ending, from } = report;
+    if (!callId)
+      throw new GatewayError("bad_request", { problem: "The request names no call.", fix: "Send the call's id." });
+    const outbound = await this.#outboundLegOf(report);
+    if (outbound) return outbound;
+    const isNew = !this.#incoming.has(callId) && !this.#endedCalls.has(callId);
+    if (isNew && ending) this.#endedCalls.set(callId, true);
+    else if (isNew && event === "answer" && !this.#isClosed) {
+      const leg = this.#newLeg();
+      leg.callId = callId;
+      this.#incoming.set(callId, { leg, decided: this.#host.onIncoming(leg, callerNumber(from)) });
+    }
+    const known = this.#incoming.get(callId);
+    await known?.decided;
+    return known?.leg;
+  }
+
+  async #outboundLegOf({ callId, from = "", to = "" }: Report): Promise<CarrierLeg<Credentials> | undefined> {
+    const { findsOutboundBy } = this.#carrier;
+    if (!findsOutboundBy) return undefined;
+    const legs = [...this.#legs.values()].filter(({ outbound }) => outbound);
+    const rings = (leg: CarrierLeg<Credentials>, written: string): boolean =>
+      leg.callId === undefined &&
+      leg.outbound?.to.kind === "number" &&
+      leg.outbound.to.number.slice(-10) === written.slice(-10);
+    // The callback can overtake the reply that gives the call's id.
+    if (findsOutboundBy === "id")
+      await Promise.allSettled(legs.filter((leg) => rings(leg, from)).map(({ placed }) => placed));
+    const known = legs.find((leg) => leg.callId === callId || leg.placedId === callId);
+    return known ?? (findsOutboundBy === "number" ? legs.find((leg) => rings(leg, to)) : undefined);
+  }
+
+  #newLeg(): CarrierLeg<Credentials> {
+    const id = randomBytes(12).toString("hex");
+    const leg: CarrierLeg<Credentials> = new CarrierLeg({
+      carrier: this.#carrier,
+      api: this.#api,
+      host: this.#host,
+      urls: this.#urlsOf(id),
+      onOver: () => {
+        const callId = leg.callId ?? leg.placedId;
+        this.#legs.delete(id);
+        if (callId === undefined) return;
+        this.#incoming.delete(callId);
+        this.#endedCalls.set(callId, true);
+      },
+    });
+    this.#legs.set(id, leg);
+    return leg;
+  }
+}
+
+function callerNumber(written: string = ""): string | undefined {
+  const number = internationalNumber(written.replace(/^(?=[1-9])/, "+"));
+  if (number !== undefined) return WITHHELD.includes(number) ? undefined : number;
+  return /^(?:\d+|sips?:\S+|client:\S+)$/.test(written) ? written.slice(0, 200) : undefined;
+}
+
+async function readCallback(callback: Callback): Promise<ReadCallback> {
+  const type = headerOf(callback, "content-type");
+  const text = callback.body.toString();
+  const form = /urlencoded/i.test(type) ? [...new URLSearchParams(text)] : [];
+  const json = /json/i.test(type) ? parseJson(text) : undefined;
+  const parts = /multipart/i.test(type)
+    ? await new Response(callback.body, { headers: { "content-type": type } }).formData().catch(() => [])
+    : [];
+  const fields = [
+    ...new URL(callback.url).searchParams,
+    ...form,
+    ...[...parts].map(([name, value]) => [name, String(value)]),
+    ...Object.entries(isJsonObject(json) ? json : {}).map(([name, value]) => [name, asText(value)]),
+  ];
+  return { ...callback, form, fields: Object.fromEntries(fields) };
+}

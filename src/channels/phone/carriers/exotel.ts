@@ -1,0 +1,90 @@
+import { z } from "zod";
+import type { JsonObject } from "../../../definitions/json.ts";
+import { type Carrier, endingOf, jsonReply } from "../carrier.ts";
+import { type ApiRequest, basicAuth, type CarrierApi } from "../carrier-api.ts";
+import { CarrierError } from "../line.ts";
+import { exotelStream } from "../stream-protocols.ts";
+import { idSchema, secretSchema } from "./credentials.ts";
+
+const LONGEST_CALL_SECONDS = 14_400;
+
+const credentials = z.strictObject({
+  account_sid: idSchema,
+  api_key: secretSchema,
+  api_token: secretSchema,
+  region: z.enum(["mumbai", "singapore"]).default("mumbai"),
+  /** The flow that outbound calls run. Without one they cannot be transferred. */
+  flow_id: z.coerce.string().pipe(idSchema).optional(),
+  /** India's registry of senders demands these of a text. */
+  dlt_entity_id: idSchema.optional(),
+  dlt_template_id: idSchema.optional(),
+});
+type Credentials = z.infer<typeof credentials>;
+
+function post(api: CarrierApi<Credentials>, resource: string, form: ApiRequest["form"]): Promise<JsonObject> {
+  const { account_sid, api_key, api_token } = api.credentials;
+  return api.send({
+    path: `/v1/Accounts/${account_sid}/${resource}.json`,
+    headers: basicAuth(api_key, api_token),
+    form,
+  });
+}
+
+export const exotel: Carrier<Credentials> = {
+  label: "Exotel",
+  name: "EXOTEL",
+  baseUrl: ({ region }) => (region === "mumbai" ? "https://api.in.exotel.com" : "https://api.exotel.com"),
+  credentials,
+  can: { transfersTo: ["number"], sms: true, machineDetection: true, sipRequests: false },
+  stream: exotelStream,
+  read({ CallSid, CallFrom, From, CallTo, Status, AnsweredBy }) {
+    const verdict = AnsweredBy === undefined ? undefined : /^machine$/i.test(AnsweredBy) ? "machine" : "human";
+    // Indian numbers come as they are dialled there.
+    const from = (CallFrom ?? From)?.replace(/^0?(?=\d{10}$)/, "+91");
+    return { callId: CallSid, from, to: CallTo, ending: endingOf(Status), verdict };
+  },
+  streamReply: ({ media }) => jsonReply({ url: media }),
+  dialReply: ({ to, ringSeconds, limitSeconds }) =>
+    jsonReply({
+      fetch_after_attempt: false,
+      destination: { numbers: to.flatMap((each) => (each.kind === "number" ? each.number : [])) },
+      max_ringing_duration: ringSeconds,
+      max_conversation_duration: limitSeconds,
+    }),
+  // With no stream to open, the flow goes on to hang up.
+  hangUpReply: { ...jsonReply({}), status: 404 },
+  transfersBy: "flow",
+  findsOutboundBy: "id",
+  async place(api, { to, ringSeconds, limitSeconds, detectsMachines }, { number, urls }) {
+    const { account_sid, flow_id } = api.credentials;
+    const { Call } = await post(api, "Calls/connect", {
+      From: to.kind === "number" ? to.number : undefined,
+      CallerId: number,
+      ...(flow_id
+        ? { Url: `https://my.exotel.com/${account_sid}/exoml/start_voice/${flow_id}` }
+        : { StreamUrl: urls.media, StreamType: "bidirectional" }),
+      StatusCallback: urls.status,
+      TimeOut: ringSeconds,
+      TimeLimit: Math.min(limitSeconds, LONGEST_CALL_SECONDS),
+      ...(detectsMachines && { MachineDetection: "Enable", AsyncAmd: "true", AsyncAmdStatusCallback: urls.status }),
+    });
+    return String(Object(Call).Sid);
+  },
+  async redirect({ credentials: { flow_id } }, _call, { to }, isOutbound) {
+    if (isOutbound && !flow_id)
+      throw new CarrierError("Exotel transfers only inside a flow. Add flow_id to the number's credentials.");
+    if (to.some((each) => each.kind === "number" && each.digits))
+      throw new CarrierError("Exotel cannot key an extension. Use a warm transfer.");
+  },
+  async sendSms(api, { to, body, media }, from) {
+    if (media.length > 0) throw new CarrierError("Exotel cannot send media in a text.");
+    const { dlt_entity_id, dlt_template_id } = api.credentials;
+    return post(api, "Sms/send", {
+      From: from,
+      To: to,
+      Body: body,
+      DltEntityId: dlt_entity_id,
+      DltTemplateId: dlt_template_id,
+    });
+  },
+};

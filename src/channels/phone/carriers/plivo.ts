@@ -1,0 +1,155 @@
+import { z } from "zod";
+import type { Destination } from "../../../definitions/destination.ts";
+import type { JsonObject } from "../../../definitions/json.ts";
+import { type Carrier, endingOf } from "../carrier.ts";
+import { type ApiRequest, basicAuth, type CarrierApi } from "../carrier-api.ts";
+import type { Callback } from "../line.ts";
+import { element, xmlReply } from "../markup.ts";
+import { headerOf, isSignedWith, sorted } from "../signatures.ts";
+import { plivoStream } from "../stream-protocols.ts";
+import { idSchema, secretSchema } from "./credentials.ts";
+
+const credentials = z.strictObject({ auth_id: idSchema, auth_token: secretSchema });
+type Credentials = z.infer<typeof credentials>;
+
+interface Account {
+  prefix: string;
+  headers(credentials: Credentials): Record<string, string>;
+  /** The resource whose deletion ends a call. */
+  callToEnd(id: string, isAnswered: boolean): string;
+}
+
+type Send = (
+  api: CarrierApi<Credentials>,
+  resource: string,
+  json?: object,
+  method?: ApiRequest["method"],
+) => Promise<JsonObject>;
+
+function senderFor({ prefix, headers }: Account): Send {
+  return (api, resource, json, method) =>
+    api.send({
+      method,
+      path: `${prefix}/v1/Account/${api.credentials.auth_id}/${resource}`,
+      headers: headers(api.credentials),
+      json,
+    });
+}
+
+const addressOf = (to: Destination): string =>
+  to.kind === "number" ? to.number : to.kind === "sip" ? to.uri : to.name;
+const sipHeadersOf = (headers: Record<string, string> = {}): string | undefined =>
+  Object.entries(headers)
+    .map((pair) => pair.map(encodeURIComponent).join("="))
+    .join() || undefined;
+
+/** What Plivo and Vobiz, which follows its design, have in common. */
+function plivoLike(account: Account): Omit<Carrier<Credentials>, "label" | "name" | "baseUrl" | "can"> {
+  const send = senderFor(account);
+  const callPath = (id: string): string => `Call/${encodeURIComponent(id)}/`;
+  return {
+    credentials,
+    stream: plivoStream,
+    read({ CallUUID, From, To, CallStatus, Event, Machine }) {
+      const ending = endingOf(CallStatus) ?? (Event === "Hangup" ? "completed" : undefined);
+      const verdict = Machine === undefined ? undefined : /^true$/i.test(Machine) ? "machine" : "human";
+      return { callId: CallUUID, from: From, to: To, ending, verdict };
+    },
+    readDial: ({ DialAction, DialStatus, CallStatus }) => ({
+      outcome: DialAction === "answer" ? "answered" : endingOf(DialStatus),
+      callerLeft: CallStatus === "completed" || DialStatus === "cancel",
+    }),
+    streamReply: ({ media }) =>
+      xmlReply(
+        element("Stream", { bidirectional: true, keepCallAlive: true, contentType: "audio/x-mulaw;rate=8000" }, media),
+      ),
+    dialReply({ to, from, ringSeconds, limitSeconds, headers }, { number, urls }) {
+      const nouns = to.map((each) =>
+        each.kind === "number"
+          ? element("Number", { sendDigits: each.digits }, each.number)
+          : element("User", { sipHeaders: sipHeadersOf(headers) }, addressOf(each)),
+      );
+      const limits = { timeout: ringSeconds, timeLimit: limitSeconds };
+      return xmlReply(
+        element(
+          "Dial",
+          { action: urls.dialled, callbackUrl: urls.dialling, callerId: from ?? number, ...limits },
+          nouns,
+        ),
+      );
+    },
+    hangUpReply: xmlReply(element("Hangup")),
+    async place(api, { to, ringSeconds, limitSeconds, detectsMachines, headers }, { number, urls }) {
+      const { request_uuid } = await send(api, "Call/", {
+        from: number,
+        to: addressOf(to),
+        answer_url: urls.answer,
+        answer_method: "POST",
+        hangup_url: urls.status,
+        ring_timeout: ringSeconds,
+        time_limit: limitSeconds,
+        sip_headers: sipHeadersOf(headers),
+        ...(detectsMachines && { machine_detection: "true", machine_detection_url: urls.status }),
+      });
+      return String(request_uuid);
+    },
+    hangUp: (api, { id, isAnswered }) =>
+      send(api, account.callToEnd(encodeURIComponent(id), isAnswered), undefined, "DELETE"),
+    redirect: (api, { id, urls }) =>
+      send(api, callPath(id), { legs: "aleg", aleg_url: urls.dial, aleg_method: "POST" }),
+    sendDigits: (api, { id }, digits) => send(api, `${callPath(id)}DTMF/`, { digits, leg: "aleg" }),
+  };
+}
+
+const PLIVO_ACCOUNT: Account = {
+  prefix: "",
+  headers: ({ auth_id, auth_token }) => basicAuth(auth_id, auth_token),
+  callToEnd: (id, isAnswered) => `${isAnswered ? "Call" : "Request"}/${id}/`,
+};
+
+export const plivo: Carrier<Credentials> = {
+  ...plivoLike(PLIVO_ACCOUNT),
+  label: "Plivo",
+  name: "PLIVO",
+  baseUrl: () => "https://api.plivo.com",
+  can: { transfersTo: ["number", "sip"], sms: true, machineDetection: true, sipRequests: false },
+  isAuthentic(callback, { auth_token }) {
+    const { origin, pathname, searchParams } = new URL(callback.url);
+    const query = sorted(searchParams)
+      .map((pair) => pair.join("="))
+      .join("&");
+    const fields = sorted(callback.form).flat().join("");
+    const rest = [query, fields].filter(Boolean).join(".");
+    const signed = `${origin}${pathname}${rest && `?${rest}`}.${headerOf(callback, "x-plivo-signature-v3-nonce")}`;
+    const isWhole = fields !== "" || callback.body.length === 0;
+    return isWhole && isSignedWith(headerOf(callback, "x-plivo-signature-v3"), "sha256", auth_token, signed);
+  },
+  sendSms: (api, { to, body, media }, from) =>
+    senderFor(PLIVO_ACCOUNT)(api, "Message/", {
+      src: from,
+      dst: to,
+      text: body,
+      ...(media.length > 0 && { type: "mms", media_urls: media }),
+    }),
+};
+
+const vobizNonce = (callback: Callback): string => headerOf(callback, "x-vobiz-signature-v3-nonce");
+
+export const vobiz: Carrier<Credentials> = {
+  ...plivoLike({
+    prefix: "/api",
+    headers: ({ auth_id, auth_token }) => ({ "x-auth-id": auth_id, "x-auth-token": auth_token }),
+    callToEnd: (id) => `Call/${id}`,
+  }),
+  label: "Vobiz",
+  name: "VOBIZ",
+  baseUrl: () => "https://api.vobiz.ai",
+  can: { transfersTo: ["number", "sip"], sms: false, machineDetection: true, sipRequests: false },
+  isAuthentic(callback, { auth_token }) {
+    const signed = `${callback.url.replace(/\?.*/s, "")}.${vobizNonce(callback)}`;
+    // The second is made with a parent account's token.
+    const signatures = ["x-vobiz-signature-v3", "x-vobiz-signature-ma-v3"].map((name) => headerOf(callback, name));
+    return isSignedWith(signatures.join(), "sha256", auth_token, signed);
+  },
+  nonceOf: vobizNonce,
+};

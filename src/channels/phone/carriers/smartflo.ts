@@ -1,0 +1,58 @@
+import { z } from "zod";
+import type { JsonObject } from "../../../definitions/json.ts";
+import { type Carrier, endingOf, jsonReply } from "../carrier.ts";
+import type { CarrierApi } from "../carrier-api.ts";
+import { CarrierError } from "../line.ts";
+import { smartfloStream } from "../stream-protocols.ts";
+import { secretSchema } from "./credentials.ts";
+
+const credentials = z.strictObject({
+  api_token: secretSchema,
+  /** The click-to-call key that selects the voice bot. Only outbound calls need it. */
+  api_key: secretSchema.optional(),
+});
+type Credentials = z.infer<typeof credentials>;
+
+function post(api: CarrierApi<Credentials>, path: string, json: object): Promise<JsonObject> {
+  return api.send({ path, headers: { authorization: `Bearer ${api.credentials.api_token}` }, json });
+}
+
+export const smartflo: Carrier<Credentials> = {
+  label: "Tata Smartflo",
+  name: "SMARTFLO",
+  baseUrl: () => "https://api-smartflo.tatateleservices.com",
+  credentials,
+  can: { transfersTo: [], sms: false, machineDetection: false, sipRequests: false },
+  stream: smartfloStream,
+  read(given) {
+    // The operator names these fields, and may leave the portal's dollar signs on them.
+    const fields = Object.fromEntries(Object.entries(given).map(([name, value]) => [name.replace(/^\$/, ""), value]));
+    const { callId, call_id, fromNumber, toNumber, call_to_number, call_status, hangup_cause } = fields;
+    const ending =
+      call_status === "missed" ? "no_answer" : (endingOf(call_status) ?? (hangup_cause ? "completed" : undefined));
+    return {
+      callId: callId ?? call_id,
+      from: fromNumber?.replace(/^0?(?=\d{10}$)/, "+91"),
+      to: toNumber ?? call_to_number,
+      ending,
+    };
+  },
+  // Any other key in this reply drops the call.
+  streamReply: ({ media }) => jsonReply({ success: true, wss_url: media }),
+  hangUpReply: jsonReply({ success: false }),
+  findsOutboundBy: "number",
+  async place(api, { to }, { number }) {
+    const { api_key } = api.credentials;
+    if (!api_key)
+      throw new CarrierError("Calling out needs api_key, the click-to-call key, in the number's credentials.");
+    const customer_number = to.kind === "number" ? to.number.replace("+", "") : undefined;
+    const { ref_id } = await post(api, "/v1/click_to_call_support", {
+      api_key,
+      customer_number,
+      caller_id: number.replace("+", ""),
+      async: 1,
+    });
+    return String(ref_id);
+  },
+  hangUp: (api, { id, isAnswered }) => post(api, "/v1/call/hangup", { [isAnswered ? "call_id" : "ref_id"]: id }),
+};

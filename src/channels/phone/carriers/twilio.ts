@@ -1,0 +1,112 @@
+import { z } from "zod";
+import type { Destination } from "../../../definitions/destination.ts";
+import type { JsonObject } from "../../../definitions/json.ts";
+import type { Verdict } from "../../../voice/screening.ts";
+import { type Carrier, endingOf, type LegUrls } from "../carrier.ts";
+import { type ApiRequest, basicAuth, type CarrierApi } from "../carrier-api.ts";
+import type { Dial } from "../line.ts";
+import { element, xmlReply } from "../markup.ts";
+import { headerOf, isSignedWith, sorted } from "../signatures.ts";
+import { twilioStream } from "../stream-protocols.ts";
+import { idSchema, secretSchema } from "./credentials.ts";
+
+const credentials = z.strictObject({ account_sid: idSchema, auth_token: secretSchema });
+type Credentials = z.infer<typeof credentials>;
+
+function post(api: CarrierApi<Credentials>, resource: string, form: ApiRequest["form"]): Promise<JsonObject> {
+  const { account_sid, auth_token } = api.credentials;
+  return api.send({
+    path: `/2010-04-01/Accounts/${account_sid}/${resource}.json`,
+    headers: basicAuth(account_sid, auth_token),
+    form,
+  });
+}
+
+const callPath = (id: string): string => `Calls/${encodeURIComponent(id)}`;
+const stream = (urls: LegUrls): string => element("Connect", {}, [element("Stream", { url: urls.media })]);
+
+function addressOf(to: Destination, headers: Dial["headers"] = {}): string {
+  if (to.kind !== "sip") return to.kind === "number" ? to.number : to.name;
+  const query = Object.entries(headers).map((pair) => pair.map(encodeURIComponent).join("="));
+  return query.length === 0 ? to.uri : `${to.uri}?${query.join("&")}`;
+}
+
+function dialVerb({ to, from, ringSeconds, limitSeconds, headers }: Dial, urls: LegUrls): string {
+  const queue = to.find(({ kind }) => kind === "queue");
+  if (queue) return element("Enqueue", {}, addressOf(queue));
+  const progress = { statusCallback: urls.dialling, statusCallbackEvent: "answered" };
+  const nouns = to.map((each) =>
+    each.kind === "number"
+      ? element("Number", { ...progress, sendDigits: each.digits?.replaceAll("W", "ww") }, each.number)
+      : element("Sip", progress, addressOf(each, headers)),
+  );
+  return element(
+    "Dial",
+    { action: urls.dialled, timeout: ringSeconds, timeLimit: limitSeconds, callerId: from },
+    nouns,
+  );
+}
+
+function verdictOf(answeredBy: string = ""): Verdict | undefined {
+  if (answeredBy.startsWith("machine_end") || answeredBy === "fax") return "machine_ready";
+  return answeredBy === "" ? undefined : answeredBy === "machine_start" ? "machine" : "human";
+}
+
+export const twilio: Carrier<Credentials> = {
+  label: "Twilio",
+  name: "TWILIO",
+  baseUrl: () => "https://api.twilio.com",
+  credentials,
+  can: { transfersTo: ["number", "sip", "queue"], sms: true, machineDetection: true, sipRequests: false },
+  stream: twilioStream,
+  isAuthentic(callback, { auth_token }) {
+    const { url, form, body } = callback;
+    const fields = [...new Set(sorted(form).map((pair) => pair.join("")))].join("");
+    // Twilio signs some requests with the port and some without.
+    const { protocol, hostname, port, pathname, search } = new URL(url);
+    const ports = ["", `:${port || (protocol === "https:" ? 443 : 80)}`];
+    const isSigned = (each: string): boolean =>
+      isSignedWith(
+        headerOf(callback, "x-twilio-signature"),
+        "sha1",
+        auth_token,
+        `${protocol}//${hostname}${each}${pathname}${search}${fields}`,
+      );
+    return (form.length > 0 || body.length === 0) && ports.some(isSigned);
+  },
+  read: ({ CallSid, From, To, CallStatus, AnsweredBy }) => ({
+    callId: CallSid,
+    from: From,
+    to: To,
+    ending: endingOf(CallStatus),
+    verdict: verdictOf(AnsweredBy),
+  }),
+  readDial({ DialCallStatus, CallStatus }) {
+    if (DialCallStatus === undefined) return { outcome: CallStatus === "in-progress" ? "answered" : undefined };
+    return { outcome: endingOf(DialCallStatus) ?? "completed", callerLeft: CallStatus === "completed" };
+  },
+  streamReply: (urls) => xmlReply(stream(urls)),
+  dialReply: (dial, { urls }) => xmlReply(dialVerb(dial, urls)),
+  hangUpReply: xmlReply(element("Hangup")),
+  async place(api, { to, ringSeconds, limitSeconds, detectsMachines, headers }, { number, urls }) {
+    const detection = { MachineDetection: "DetectMessageEnd", AsyncAmd: "true", AsyncAmdStatusCallback: urls.status };
+    const { sid } = await post(api, "Calls", {
+      To: addressOf(to, headers),
+      From: number,
+      Url: urls.answer,
+      StatusCallback: urls.status,
+      Timeout: ringSeconds,
+      TimeLimit: limitSeconds,
+      ...(detectsMachines && detection),
+    });
+    return String(sid);
+  },
+  hangUp: (api, { id, isAnswered }) => post(api, callPath(id), { Status: isAnswered ? "completed" : "canceled" }),
+  redirect: (api, { id, urls }, dial) => post(api, callPath(id), { Twiml: xmlReply(dialVerb(dial, urls)).body }),
+  // The stream has no message for a key, so the call leaves it to play them.
+  sendDigits: (api, { id, urls }, digits) =>
+    post(api, callPath(id), { Twiml: xmlReply(element("Play", { digits }), stream(urls)).body }),
+  digitsRestartStream: true,
+  sendSms: (api, { to, body, media }, from) =>
+    post(api, "Messages", { To: to, From: from, Body: body, MediaUrl: media }),
+};

@@ -1,0 +1,153 @@
+import { createHmac, createPrivateKey, hash, randomUUID, sign } from "node:crypto";
+import { z } from "zod";
+import type { Destination } from "../../../definitions/destination.ts";
+import { type JsonObject, parseJson } from "../../../definitions/json.ts";
+import type { Verdict } from "../../../voice/screening.ts";
+import { type Carrier, endingOf, jsonReply, type LegUrls, type LiveCall } from "../carrier.ts";
+import type { ApiRequest, CarrierApi } from "../carrier-api.ts";
+import { CarrierError, type Dial } from "../line.ts";
+import { headerOf, isSame } from "../signatures.ts";
+import { vonageStream } from "../stream-protocols.ts";
+import { idSchema, secretSchema } from "./credentials.ts";
+
+const TOKEN_SECONDS = 900;
+const LONGEST_CALL_SECONDS = 7200;
+
+function isRsaKey(pem: string): boolean {
+  try {
+    return createPrivateKey(pem).asymmetricKeyType === "rsa";
+  } catch {
+    return false;
+  }
+}
+
+const credentials = z.strictObject({
+  application_id: idSchema,
+  private_key: z.string().max(10_000).refine(isRsaKey, "Give the whole text of the application's private.key file."),
+  /** From the account's settings. It is not the API secret. */
+  signature_secret: secretSchema,
+});
+type Credentials = z.infer<typeof credentials>;
+
+function send(
+  api: CarrierApi<Credentials>,
+  method: ApiRequest["method"],
+  path: string,
+  json: object,
+): Promise<JsonObject> {
+  const { application_id, private_key } = api.credentials;
+  const iat = Math.floor(Date.now() / 1000);
+  const claims = { application_id, iat, exp: iat + TOKEN_SECONDS, jti: randomUUID() };
+  const signed = [{ alg: "RS256", typ: "JWT" }, claims]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+    .join(".");
+  const authorization = `Bearer ${signed}.${sign("sha256", Buffer.from(signed), private_key).toString("base64url")}`;
+  return api.send({ method, path, headers: { authorization }, json });
+}
+
+const bare = (number: string): string => number.replace("+", "");
+const callPath = (id: string): string => `/v1/calls/${encodeURIComponent(id)}`;
+const withPauses = (digits: string): string => digits.replaceAll("W", "pp").replaceAll("w", "p");
+
+function endpointOf(to: Destination, headers: Dial["headers"]): object {
+  if (to.kind === "sip") return { type: "sip", uri: to.uri, headers };
+  return to.kind === "number"
+    ? { type: "phone", number: bare(to.number), dtmfAnswer: to.digits && withPauses(to.digits) }
+    : {};
+}
+
+function streamAction({ media }: LegUrls): object {
+  return { action: "connect", endpoint: [{ type: "websocket", uri: media, "content-type": "audio/l16;rate=16000" }] };
+}
+
+function dialActions(
+  { to, from, ringSeconds, limitSeconds, headers, returns }: Dial,
+  { number, urls }: Omit<LiveCall, "id">,
+): object[] {
+  const connect = {
+    action: "connect",
+    from: bare(from ?? number),
+    timeout: ringSeconds,
+    limit: Math.min(limitSeconds, LONGEST_CALL_SECONDS),
+    // The reply to a failure's event then says what happens next.
+    eventType: "synchronous",
+    eventUrl: [urls.dialled],
+    endpoint: to.map((each) => endpointOf(each, headers)),
+  };
+  return returns ? [connect, streamAction(urls)] : [connect];
+}
+
+function verdictOf(status: string | undefined, subState: string | undefined): Verdict | undefined {
+  if (status === "machine") return subState ? "machine_ready" : "machine";
+  return status === "human" ? "human" : undefined;
+}
+
+export const vonage: Carrier<Credentials> = {
+  label: "Vonage",
+  name: "VONAGE",
+  baseUrl: () => "https://api.nexmo.com",
+  credentials,
+  can: { transfersTo: ["number", "sip"], sms: true, machineDetection: true, sipRequests: false },
+  stream: vonageStream,
+  isAuthentic(callback, { application_id, signature_secret }) {
+    const [head, payload = "", signature = ""] = headerOf(callback, "authorization")
+      .replace(/^bearer /i, "")
+      .split(".");
+    // Whatever algorithm the token names, only this one is tried.
+    if (!isSame(signature, createHmac("sha256", signature_secret).update(`${head}.${payload}`).digest("base64url")))
+      return false;
+    const claims = Object(parseJson(Buffer.from(payload, "base64url").toString()));
+    return (
+      claims.iss === "Vonage" &&
+      (claims.application_id ?? application_id) === application_id &&
+      Math.abs(Date.now() / 1000 - claims.iat) < TOKEN_SECONDS &&
+      (callback.body.length === 0 || claims.payload_hash === hash("sha256", callback.body))
+    );
+  },
+  read: ({ uuid, from, to, status, sub_state }) => ({
+    callId: uuid,
+    from,
+    to,
+    ending: endingOf(status),
+    verdict: verdictOf(status, sub_state),
+  }),
+  readDial: ({ status }) => ({
+    outcome: status === "answered" ? status : endingOf(status),
+    callerLeft: status === "cancelled",
+  }),
+  streamReply: (urls) => jsonReply([streamAction(urls)]),
+  dialReply: (dial, call) => jsonReply(dialActions(dial, call)),
+  hangUpReply: jsonReply([]),
+  async place(api, { to, ringSeconds, limitSeconds, detectsMachines, headers }, { number, urls }) {
+    const { uuid } = await send(api, "POST", "/v1/calls", {
+      to: [endpointOf(to, headers)],
+      from: { type: "phone", number: bare(number) },
+      answer_url: [urls.answer],
+      answer_method: "POST",
+      event_url: [urls.status],
+      ringing_timer: ringSeconds,
+      length_timer: Math.min(limitSeconds, LONGEST_CALL_SECONDS),
+      ...(detectsMachines && { machine_detection: "continue" }),
+    });
+    return String(uuid);
+  },
+  hangUp: (api, { id }) => send(api, "PUT", callPath(id), { action: "hangup" }),
+  async redirect(api, call, dial) {
+    if (dial.to.length > 1) throw new CarrierError("Vonage rings one destination at a time. List them in series.");
+    return send(api, "PUT", callPath(call.id), {
+      action: "transfer",
+      destination: { type: "ncco", ncco: dialActions(dial, call) },
+    });
+  },
+  sendDigits: (api, { id }, digits) => send(api, "PUT", `${callPath(id)}/dtmf`, { digits: withPauses(digits) }),
+  async sendSms(api, { to, body, media }, from) {
+    if (media.length > 0) throw new CarrierError("Media cannot be sent in a text through Vonage.");
+    return send(api, "POST", "/v1/messages", {
+      channel: "sms",
+      message_type: "text",
+      from: bare(from),
+      to: bare(to),
+      text: body,
+    });
+  },
+};

@@ -1,0 +1,23 @@
+import { createHmac, hash, timingSafeEqual } from "node:crypto";
+import type { Callback } from "./line.ts";
+
+export function isSame(given: string, expected: string): boolean {
+  return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", expected, "buffer"));
+}
+
+export function headerOf({ headers }: Callback, name: string): string {
+  return String(headers[name] ?? "");
+}
+
+/** The header may list several signatures, of which one must match. */
+export function isSignedWith(header: string, algorithm: "sha1" | "sha256", key: string, text: string): boolean {
+  const expected = createHmac(algorithm, key).update(text).digest("base64");
+  return header.split(",").some((signature) => isSame(signature.trim(), expected));
+}
+
+export function sorted(pairs: Iterable<[string, string]>): [string, string][] {
+  const compare = (one: string, other: string): number => (one < other ? -1 : Number(one > other));
+  return [...pairs].sort(
+    ([name, value], [otherName, otherValue]) => compare(name, otherName) || compare(value, otherValue),
+  );
+}

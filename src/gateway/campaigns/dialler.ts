@@ -1,0 +1,187 @@
+import { type CampaignSettings, type ContactStatus, isWithinHours } from "../../definitions/campaign.ts";
+import { GatewayError, messageOf } from "../../definitions/errors.ts";
+import { localTime } from "../../definitions/local-time.ts";
+import {
+  type CampaignRow,
+  type ContactRow,
+  completeIfDone,
+  dueContacts,
+  runningCampaigns,
+  updateCampaign,
+  updateContact,
+} from "../../store/campaigns.ts";
+import { findDoNotCall } from "../../store/numbers.ts";
+import type { Gateway } from "../gateway.ts";
+import type { LiveSession } from "../live-session.ts";
+import type { BoundNumber } from "../phone/bound-number.ts";
+import type { Telephony } from "../phone/telephony.ts";
+import { offerCampaignTools } from "./campaign-tools.ts";
+
+const INTERVAL_MS = 1000;
+const MINUTE_MS = 60_000;
+/** So many in a row are the fault of the setup and not of the contacts, who should not all be used up. */
+const FAILURES_BEFORE_PAUSE = 5;
+const NOT_REACHED = ["busy", "no_answer", "call_failed"];
+const IN_DOUBT = ["call_unknown", "gateway_stopped"];
+
+export function callerIdFor(
+  telephony: Telephony,
+  { assistant_id, from, machine_detection }: CampaignSettings,
+): BoundNumber {
+  const paths = { assistant: "assistant_id", from: "from", detection: "machine_detection" };
+  return telephony.callerIdOf(assistant_id, { from, detectsMachines: machine_detection }, paths);
+}
+
+/** Calls the contacts of running campaigns. Each is marked in the store before it is dialled, so none is dialled twice. */
+export class Dialler {
+  readonly #gateway: Gateway;
+  readonly #telephony: Telephony;
+  /** By campaign. */
+  readonly #progress = new Map<string, { calls: Set<Promise<void>>; failures: number }>();
+  #lastPass: Promise<unknown> = Promise.resolve();
+  #timer: NodeJS.Timeout | undefined;
+  #isStopped = false;
+
+  constructor(gateway: Gateway, telephony: Telephony) {
+    this.#gateway = gateway;
+    this.#telephony = telephony;
+  }
+
+  /** Makes a pass each second, for as long as a campaign is running. */
+  wake(): void {
+    if (this.#timer || this.#isStopped) return;
+    this.#timer = setTimeout(() => {
+      this.#timer = undefined;
+      void this.pass().then((isNeeded) => isNeeded && this.wake());
+    }, INTERVAL_MS).unref();
+  }
+
+  /** Begins the calls that are due at `nowMs`. Resolves to whether any campaign is running. */
+  pass(nowMs: number = Date.now()): Promise<boolean> {
+    const { store, log } = this.#gateway;
+    const work = async (): Promise<boolean> => {
+      const campaigns = this.#isStopped ? [] : await runningCampaigns(store.database);
+      for (const campaign of campaigns) await this.#advance(campaign, nowMs);
+      return campaigns.length > 0;
+    };
+    return this.between(work).catch((err: unknown) => {
+      log.error({ err }, "Campaigns could not go on.");
+      return true;
+    });
+  }
+
+  /** Runs `work` while no pass is under way. */
+  between<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#lastPass.then(work, work);
+    this.#lastPass = result;
+    return result;
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    clearTimeout(this.#timer);
+    await this.between(async () => {});
+  }
+
+  /** Resolves once the calls under way have ended, and are recorded. */
+  settled(): Promise<unknown> {
+    return Promise.all([...this.#progress.values()].flatMap(({ calls }) => [...calls]));
+  }
+
+  async #advance({ id, settings: text }: CampaignRow, nowMs: number): Promise<void> {
+    const { store, log } = this.#gateway;
+    const settings: CampaignSettings = JSON.parse(text);
+    const progress = this.#progress.get(id) ?? { calls: new Set(), failures: 0 };
+    this.#progress.set(id, progress);
+    let number: BoundNumber;
+    try {
+      number = callerIdFor(this.#telephony, settings);
+    } catch (error) {
+      return this.#pause(id, messageOf(error));
+    }
+    const limit = Math.min(settings.concurrency - progress.calls.size, settings.calls_per_second, number.freeCalls);
+    const isOpen = (zone: string): boolean => isWithinHours(settings.calling_hours, nowMs, zone);
+    const due =
+      limit > 0 ? await dueContacts(store.database, id, { now: new Date(nowMs).toISOString(), limit, isOpen }) : [];
+    for (const next of due) {
+      const contact = await updateContact(store.database, next, "pending", {
+        status: "calling",
+        attempts: next.attempts + 1,
+      });
+      if (!contact) continue;
+      const calling = this.#call(contact, settings, number)
+        .catch((err: unknown) => log.error({ err, campaign_id: id }, "A campaign call could not be recorded."))
+        .finally(() => progress.calls.delete(calling));
+      progress.calls.add(calling);
+    }
+    await completeIfDone(store.database, id);
+  }
+
+  async #call(contact: ContactRow, settings: CampaignSettings, number: BoundNumber): Promise<void> {
+    const { database } = this.#gateway.store;
+    const prepare = async (session: LiveSession): Promise<void> => {
+      const { spoken_date, time } = localTime(Date.now(), contact.time_zone);
+      await updateContact(database, contact, "calling", { session_id: session.id });
+      await offerCampaignTools(this.#gateway, session, { contact, hours: settings.calling_hours });
+      await session.conversation.inject({
+        context: `You are making this call. Where they are, it is ${time} on ${spoken_date}.`,
+      });
+    };
+    let changes: Partial<ContactRow>;
+    try {
+      const { call, failure } = await this.#telephony.placeCall({
+        assistantId: settings.assistant_id,
+        number,
+        to: contact.number,
+        identifier: contact.identifier ?? undefined,
+        variables: JSON.parse(contact.variables),
+        machines: settings.machine_detection ? { voicemailMessage: settings.voicemail_message } : undefined,
+        prepare,
+      });
+      await this.#countFailure(contact.campaign_id, failure);
+      const outcome = await call.ended;
+      changes = { outcome, ...(await this.#afterCall(contact, settings, outcome)) };
+    } catch (error) {
+      changes = { outcome: messageOf(error), ...(await this.#afterRefusal(contact, error)) };
+    }
+    await updateContact(database, contact, "calling", { ...changes, callback_at: null });
+    await completeIfDone(database, contact.campaign_id);
+  }
+
+  async #afterCall(contact: ContactRow, { retries }: CampaignSettings, outcome: string): Promise<Partial<ContactRow>> {
+    const { database } = this.#gateway.store;
+    if (await findDoNotCall(database, contact.number)) return { status: "do_not_call" };
+    const callbackAt = (await updateContact(database, contact, "calling", { outcome }))?.callback_at;
+    if (callbackAt) return { status: "pending", due_at: callbackAt, attempts: 0 };
+    if (retries.on.some((each) => each === outcome) && contact.attempts < retries.max_attempts)
+      return { status: "pending", due_at: new Date(Date.now() + retries.delay_minutes * MINUTE_MS).toISOString() };
+    return { status: NOT_REACHED.includes(outcome) ? "failed" : IN_DOUBT.includes(outcome) ? "unknown" : "completed" };
+  }
+
+  /** Nobody was dialled. */
+  async #afterRefusal({ campaign_id, attempts }: ContactRow, error: unknown): Promise<Partial<ContactRow>> {
+    const code = error instanceof GatewayError ? error.code : "internal_error";
+    const ofContact: Record<string, ContactStatus> = {
+      do_not_call: "do_not_call",
+      forbidden: "failed",
+      session_declined: "failed",
+      validation_error: "failed",
+    };
+    if (!ofContact[code] && code !== "rate_limited") await this.#countFailure(campaign_id, error);
+    return { status: ofContact[code] ?? "pending", attempts: attempts - 1 };
+  }
+
+  async #countFailure(id: string, failure: unknown): Promise<void> {
+    const progress = this.#progress.get(id);
+    if (!progress) return;
+    progress.failures = failure === undefined ? 0 : progress.failures + 1;
+    if (progress.failures < FAILURES_BEFORE_PAUSE) return;
+    progress.failures = 0;
+    await this.#pause(id, `${FAILURES_BEFORE_PAUSE} calls in a row could not be placed. ${messageOf(failure)}`);
+  }
+
+  async #pause(id: string, paused_reason: string): Promise<void> {
+    this.#gateway.log.warn({ campaign_id: id, paused_reason }, "A campaign has paused itself.");
+    await updateCampaign(this.#gateway.store.database, id, { status: "paused", paused_reason });
+  }
+}

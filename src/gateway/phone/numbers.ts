@@ -1,0 +1,189 @@
+import { randomUUID } from "node:crypto";
+import type { IncomingLeg, LineHost } from "../../channels/phone/line.ts";
+import { lineKinds } from "../../channels/phone/line-kinds.ts";
+import { GatewayError, invalid, messageOf, notFound } from "../../definitions/errors.ts";
+import { checkWith, type Finding, hasErrors, underPath } from "../../definitions/finding.ts";
+import { type JsonObject, omit, withoutNulls } from "../../definitions/json.ts";
+import { CARRIERS, type NumberSettings, numberSettingsSchema } from "../../definitions/phone-number.ts";
+import { publishedVersionId } from "../../store/assistant-versions.ts";
+import { deleteNumber, readNumbers, writeNumber } from "../../store/numbers.ts";
+import type { Gateway } from "../gateway.ts";
+import { BoundNumber } from "./bound-number.ts";
+import { carrierFindings, numberFindings } from "./findings.ts";
+
+export type IncomingHandler = (number: BoundNumber, leg: IncomingLeg, from: string | undefined) => Promise<void>;
+
+/** The gateway's numbers, each with its open line. */
+export class Numbers {
+  readonly #gateway: Gateway;
+  readonly #onIncoming: IncomingHandler;
+  readonly #bound = new Map<string, { number: BoundNumber; sealed: string }>();
+  #lastChange: Promise<unknown> = Promise.resolve();
+
+  constructor(gateway: Gateway, onIncoming: IncomingHandler) {
+    this.#gateway = gateway;
+    this.#onIncoming = onIncoming;
+  }
+
+  get all(): BoundNumber[] {
+    return [...this.#bound.values()].map(({ number }) => number);
+  }
+
+  /** A line that cannot be opened is logged, and shown with its number. The gateway still starts. */
+  async load(): Promise<void> {
+    const { store, log } = this.#gateway;
+    for (const { id, created_at, settings: text, sealed } of await readNumbers(store.database)) {
+      const settings: NumberSettings = JSON.parse(text);
+      const number = new BoundNumber(id, created_at, lineKinds[settings.carrier], settings);
+      this.#bound.set(id, { number, sealed });
+      await this.#open(number, sealed).catch((err: unknown) =>
+        log.error({ err, number_id: id }, "A number's line could not be opened."),
+      );
+    }
+  }
+
+  find(id: string): BoundNumber | undefined {
+    return this.#bound.get(id)?.number;
+  }
+
+  get(id: string): BoundNumber {
+    const number = this.find(id);
+    if (!number) throw notFound("number", id);
+    return number;
+  }
+
+  /** The oldest first. */
+  ofAssistant(assistantId: string): BoundNumber[] {
+    return this.all.filter(({ settings }) => settings.assistant_id === assistantId);
+  }
+
+  create(fields: JsonObject, findings: Finding[]): Promise<BoundNumber> {
+    return this.#inTurn(async () => {
+      const { settings, sealed = "" } = await this.#check({ credentials: {}, ...fields }, findings);
+      const taken = this.all.find((other) => other.settings.number === settings.number);
+      if (taken)
+        throw new GatewayError("conflict", {
+          problem: `${settings.number} is already bound.`,
+          fix: `Change it with PATCH /api/v1/numbers/${taken.id}.`,
+        });
+      const number = new BoundNumber(randomUUID(), new Date().toISOString(), lineKinds[settings.carrier], settings);
+      await this.#open(number, sealed);
+      await this.#store(number, settings, sealed).catch(async (error: unknown) => {
+        await number.line?.close();
+        throw error;
+      });
+      return number;
+    });
+  }
+
+  /** Replaces each given field whole. */
+  update(id: string, fields: JsonObject, findings: Finding[]): Promise<BoundNumber> {
+    return this.#inTurn(async () => {
+      const number = this.get(id);
+      const before = this.#bound.get(id)?.sealed ?? "";
+      const { settings, sealed } = await this.#check({ ...(number.settings as JsonObject), ...fields }, findings);
+      const fixed = (["number", "carrier"] as const).filter((path) => settings[path] !== number.settings[path]);
+      if (fixed.length > 0)
+        throw invalid(
+          "The number",
+          fixed.map((path) => ({
+            level: "error",
+            path,
+            message: "It cannot change. Delete the number, and add it again.",
+          })),
+        );
+      if (sealed !== undefined) {
+        assertIdle(number);
+        await this.#open(number, sealed).catch(async (error: unknown) => {
+          await this.#open(number, before);
+          throw error;
+        });
+      }
+      await this.#store(number, settings, sealed ?? before);
+      return number;
+    });
+  }
+
+  delete(id: string): Promise<void> {
+    return this.#inTurn(async () => {
+      const number = this.get(id);
+      assertIdle(number);
+      await deleteNumber(this.#gateway.store.database, id);
+      this.#bound.delete(id);
+      await number.line?.close();
+    });
+  }
+
+  #inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
+    const result = this.#lastChange.then(change, change);
+    this.#lastChange = result;
+    return result;
+  }
+
+  async #check(given: JsonObject, findings: Finding[]): Promise<{ settings: NumberSettings; sealed?: string }> {
+    const { store, versions, settings: own } = this.#gateway;
+    const fields: JsonObject = Object(withoutNulls(given));
+    const settings = checkWith(numberSettingsSchema, omit(fields, ["credentials"]));
+    const carrier = CARRIERS.find((name) => name === String(fields.carrier).trim().toLowerCase());
+    const credentials =
+      carrier && fields.credentials !== undefined
+        ? checkWith(lineKinds[carrier].credentials, fields.credentials)
+        : undefined;
+    const found = [...settings.findings, ...underPath("credentials", credentials?.findings ?? [])];
+    const versionId =
+      typeof fields.assistant_id === "string" ? await publishedVersionId(store.database, fields.assistant_id) : null;
+    if (versionId === undefined)
+      found.push({ level: "error", path: "assistant_id", message: "There is no such assistant. Check the id." });
+    if (settings.value) found.push(...numberFindings(settings.value, versionId !== null, own.publicUrl));
+    if (!settings.value || hasErrors(found)) throw invalid("The number", found);
+
+    const definition = versionId ? (await versions.stored(versionId, null)).compiled.agent.definition : undefined;
+    findings.push(...found, ...(definition ? carrierFindings(definition, [settings.value]) : []));
+    return { settings: settings.value, sealed: credentials && store.keyring.seal(JSON.stringify(credentials.value)) };
+  }
+
+  async #store(number: BoundNumber, settings: NumberSettings, sealed: string): Promise<void> {
+    const { id, createdAt: created_at } = number;
+    const row = {
+      id,
+      number: settings.number,
+      assistant_id: settings.assistant_id,
+      settings: JSON.stringify(settings),
+      sealed,
+      created_at,
+    };
+    await writeNumber(this.#gateway.store.database, row);
+    number.settings = settings;
+    this.#bound.set(id, { number, sealed });
+  }
+
+  async #open(number: BoundNumber, sealed: string): Promise<void> {
+    const { store, settings, egress, log, phones } = this.#gateway;
+    const host: LineHost = {
+      number: number.settings.number,
+      egress,
+      env: settings.env,
+      baseUrl: () => `${settings.publicUrl ?? phones.listeningAt}/carriers/${number.id}`,
+      sign: (text) => store.keyring.digest("carrier", `${number.id} ${text}`).slice(0, 32),
+      onIncoming: (leg, from) => this.#onIncoming(number, leg, from),
+      reportFault: (err) => log.error({ err, number_id: number.id }, "A fault on a phone line."),
+    };
+    await number.line?.close();
+    number.line = undefined;
+    try {
+      number.line = await number.kind.open(JSON.parse(store.keyring.open(sealed)), host);
+      number.fault = undefined;
+    } catch (error) {
+      number.fault = messageOf(error);
+      throw error;
+    }
+  }
+}
+
+function assertIdle({ activeCalls, settings }: BoundNumber): void {
+  if (activeCalls === 0) return;
+  throw new GatewayError("conflict", {
+    problem: `${settings.number} has ${activeCalls} calls under way.`,
+    fix: "Set limits.max_concurrent_calls to 0, and try again once they have ended.",
+  });
+}

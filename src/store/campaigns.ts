@@ -1,0 +1,158 @@
+import { sql } from "kysely";
+import { CONTACT_STATUSES, type ContactStatus } from "../definitions/campaign.ts";
+import { type AgePage, isOnPage, NEWEST_FIRST } from "./age-pages.ts";
+import type { Database, Tables } from "./tables.ts";
+
+export type CampaignRow = Tables["campaigns"];
+export type ContactRow = Tables["contacts"];
+type ContactKey = Pick<ContactRow, "campaign_id" | "number">;
+
+export function findCampaign(database: Database, id: string): Promise<CampaignRow | undefined> {
+  return database.selectFrom("campaigns").selectAll().where("id", "=", id).executeTakeFirst();
+}
+
+export function listCampaigns(database: Database, page: AgePage): Promise<CampaignRow[]> {
+  return database
+    .selectFrom("campaigns")
+    .selectAll()
+    .where(isOnPage(page))
+    .orderBy(NEWEST_FIRST)
+    .limit(page.limit)
+    .execute();
+}
+
+export function runningCampaigns(database: Database): Promise<CampaignRow[]> {
+  return database.selectFrom("campaigns").selectAll().where("status", "=", "running").orderBy("created_at").execute();
+}
+
+export function insertCampaign(database: Database, row: CampaignRow): Promise<unknown> {
+  return database.insertInto("campaigns").values(row).execute();
+}
+
+export function updateCampaign(database: Database, id: string, changes: Partial<CampaignRow>): Promise<unknown> {
+  return database.updateTable("campaigns").set(changes).where("id", "=", id).execute();
+}
+
+export async function deleteCampaign(database: Database, id: string): Promise<void> {
+  await database.deleteFrom("contacts").where("campaign_id", "=", id).execute();
+  await database.deleteFrom("campaigns").where("id", "=", id).execute();
+}
+
+/** Marks it completed if it is running and has nobody left to call. */
+export function completeIfDone(database: Database, id: string): Promise<unknown> {
+  const open = database
+    .selectFrom("contacts")
+    .select("number")
+    .where("campaign_id", "=", id)
+    .where("status", "in", ["pending", "calling"]);
+  return database
+    .updateTable("campaigns")
+    .set({ status: "completed" })
+    .where("id", "=", id)
+    .where("status", "=", "running")
+    .where(({ exists, not }) => not(exists(open)))
+    .execute();
+}
+
+export async function countContacts(database: Database, id: string): Promise<Record<ContactStatus, number>> {
+  const rows = await database
+    .selectFrom("contacts")
+    .select(({ fn }) => ["status", fn.countAll().as("count")])
+    .where("campaign_id", "=", id)
+    .groupBy("status")
+    .execute();
+  const counts = CONTACT_STATUSES.map((each) => [each, Number(rows.find(({ status }) => status === each)?.count ?? 0)]);
+  return Object.fromEntries(counts);
+}
+
+export async function nextPosition(database: Database, id: string): Promise<number> {
+  const last = database
+    .selectFrom("contacts")
+    .select("position")
+    .where("campaign_id", "=", id)
+    .orderBy("position", "desc");
+  return ((await last.limit(1).executeTakeFirst())?.position ?? 0) + 1;
+}
+
+/** Resolves to the numbers that were new to the campaign. */
+export async function insertContacts(database: Database, rows: readonly ContactRow[]): Promise<string[]> {
+  const inserting = database
+    .insertInto("contacts")
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing());
+  return (await inserting.returning("number").execute()).map(({ number }) => number);
+}
+
+export function listContacts(
+  database: Database,
+  id: string,
+  { status, after, limit }: { status?: ContactStatus; after: number; limit: number },
+): Promise<ContactRow[]> {
+  const all = database.selectFrom("contacts").selectAll().where("campaign_id", "=", id).where("position", ">", after);
+  return (status ? all.where("status", "=", status) : all).orderBy("position").limit(limit).execute();
+}
+
+/** The first of each time zone's contacts that are due, for the zones that `isOpen` admits. */
+export async function dueContacts(
+  database: Database,
+  id: string,
+  { now, limit, isOpen }: { now: string; limit: number; isOpen(timeZone: string): boolean },
+): Promise<ContactRow[]> {
+  const pending = database
+    .selectFrom("contacts")
+    .selectAll()
+    .where("campaign_id", "=", id)
+    .where("status", "=", "pending");
+  const zoneAfter = async (zone: string): Promise<string | undefined> =>
+    (await pending.where("time_zone", ">", zone).orderBy("time_zone").limit(1).executeTakeFirst())?.time_zone;
+  const due: ContactRow[] = [];
+  // Hopping from zone to zone along the index costs the same however long the list is.
+  for (let zone = await zoneAfter(""); zone !== undefined; zone = await zoneAfter(zone)) {
+    if (!isOpen(zone)) continue;
+    const inZone = pending.where("time_zone", "=", zone).where("due_at", "<=", now);
+    // Never-tried contacts are due from the start of time, so this puts callbacks and retries first.
+    due.push(...(await inZone.where("due_at", ">", "").orderBy("due_at").limit(limit).execute()));
+    due.push(...(await inZone.where("due_at", "=", "").orderBy("position").limit(limit).execute()));
+  }
+  return due
+    .sort((one, other) => Number(one.due_at === "") - Number(other.due_at === "") || one.position - other.position)
+    .slice(0, limit);
+}
+
+/** Resolves to the contact as it now is, or to undefined if its status was not `from`. */
+export function updateContact(
+  database: Database,
+  { campaign_id, number }: ContactKey,
+  from: ContactStatus,
+  changes: Partial<ContactRow>,
+): Promise<ContactRow | undefined> {
+  const contact = database.updateTable("contacts").where("campaign_id", "=", campaign_id).where("number", "=", number);
+  return contact.where("status", "=", from).set(changes).returningAll().executeTakeFirst();
+}
+
+/** A call that was under way when the gateway stopped may have reached its contact, so only a callback is made. */
+export function settleInterruptedCalls(database: Database): Promise<unknown> {
+  return database
+    .updateTable("contacts")
+    .set({
+      status: sql`case when callback_at is null then 'unknown' else 'pending' end`,
+      due_at: sql`coalesce(callback_at, due_at)`,
+      callback_at: null,
+      outcome: "gateway_restarted",
+    })
+    .where("campaign_id", "in", database.selectFrom("campaigns").select("id"))
+    .where("status", "=", "calling")
+    .execute();
+}
+
+export async function deleteContactsOf(
+  database: Database,
+  { number, identifier }: { number?: string; identifier?: string },
+): Promise<void> {
+  if (number)
+    await database
+      .deleteFrom("contacts")
+      .where("number", "=", `+${number.replace(/\D/g, "")}`)
+      .execute();
+  if (identifier) await database.deleteFrom("contacts").where("identifier", "=", identifier).execute();
+}

@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { failure } from "../../conversation/outcomes.ts";
+import { asText, type JsonObject } from "../../definitions/json.ts";
+import { operate, speech } from "../call-operations.ts";
+import { defineToolKind } from "../tool-kind.ts";
+
+/** For when the model hears that a machine has answered. */
+export const voicemail = defineToolKind({
+  config: z.strictObject({ message: z.string().max(2000).optional() }),
+  risk: "write",
+  line: "takes",
+  parameters({ message }): JsonObject {
+    const written = { type: "string", maxLength: 2000, description: "The message to leave after the beep." };
+    return message ? {} : { type: "object", properties: { message: written } };
+  },
+  compile(config, context) {
+    const fixed = speech(config.message ?? context.host.call_handling?.voicemail_message, "config.message", context);
+    return async (call, run) => {
+      const farewell = fixed(call) ?? asText(call.arguments.message).trim();
+      if (farewell === "") return failure("invalid", "invalid_arguments", "Not run. Give the message to leave.");
+      return operate({ type: "await_beep" }, run, {
+        announcement: "",
+        text: "The message is being left.",
+        actions: [{ type: "hang_up", farewell, reason: "voicemail" }],
+      });
+    };
+  },
+});
