@@ -138,7 +138,7 @@ export class CarrierLeg<Credentials> implements IncomingLeg, OutboundLeg {
       }
       if (!(error as CarrierError).isInDoubt && this.#dialling === dialling) this.#end("completed");
     }
-    if (this.#dialling === dialling) this.#dropStream();
+    if (this.#dialling === dialling) this.#dropStream(carrier.transfersBy === "flow" ? "close" : "leave");
     return outcome;
   }
 
@@ -207,9 +207,9 @@ export class CarrierLeg<Credentials> implements IncomingLeg, OutboundLeg {
     return this.listener ?? IGNORING;
   }
 
-  #dropStream(): void {
+  #dropStream(how: "close" | "leave" = "close"): void {
     if (!this.#stream) return;
-    this.#stream.close();
+    this.#stream[how]();
     this.#stream = undefined;
     this.listener?.onAudioPath(false);
   }

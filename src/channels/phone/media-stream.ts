@@ -5,6 +5,7 @@ import type { LegListener } from "./line.ts";
 import type { StreamProtocol } from "./stream-protocols.ts";
 
 const START_MS = 10_000;
+const LEAVE_MS = 3000;
 /** Minutes of audio. A carrier that has not read it is gone. */
 const MOST_UNREAD_BYTES = 4 * 1024 * 1024;
 const NO_AUDIO: Buffer = Buffer.alloc(0);
@@ -23,6 +24,7 @@ export class MediaStream {
   readonly #owner: StreamOwner;
   readonly #startTimer: NodeJS.Timeout;
   #listener: LegListener | undefined;
+  #isLeft = false;
   #id = "";
   #serial = 0;
   /** Too little for a message. */
@@ -60,6 +62,13 @@ export class MediaStream {
     this.#socket.send(JSON.stringify(this.#protocol.clear(this.#id)));
   }
 
+  /** Reports nothing more, and gives the carrier time to close it: closed too soon, it would end the call. */
+  leave(): void {
+    this.#listener = undefined;
+    this.#isLeft = true;
+    setTimeout(() => this.#socket.close(1000), LEAVE_MS).unref();
+  }
+
   close(code: number = 1000): void {
     clearTimeout(this.#startTimer);
     this.#listener = undefined;
@@ -83,7 +92,12 @@ export class MediaStream {
     else if (event?.type === "mark") this.#listener?.onMark(event.value);
     else if (event?.type === "key" && /^[\d*#A-D]$/.test(event.value)) this.#listener?.onKey(event.value);
     else if (event?.type === "stop") this.#stop();
-    else if (event?.type === "start" && !this.#listener && this.#socket.readyState === this.#socket.OPEN) {
+    else if (
+      event?.type === "start" &&
+      !this.#listener &&
+      !this.#isLeft &&
+      this.#socket.readyState === this.#socket.OPEN
+    ) {
       clearTimeout(this.#startTimer);
       this.#id = event.streamId;
       this.#listener = this.#owner.onStart(this, event.callId || undefined);

@@ -53,6 +53,8 @@ export class PhoneCall implements Line, LegListener {
   readonly ended: Promise<string>;
   /** Someone else is talking to the caller. */
   isTransferred = false;
+  /** The carrier is connecting the caller elsewhere, which goes on without the gateway. */
+  isRedirected = false;
   readonly #parts: CallParts;
   #screening: Screening | undefined;
   #verdict: Verdict | undefined;
@@ -166,6 +168,7 @@ export class PhoneCall implements Line, LegListener {
     this.#cancelLimit?.();
     session.line = textLine;
     session.followers--;
+    if (reason === "gateway_stopped" && this.isRedirected) return;
     const fallback =
       UNSERVED.includes(reason) && session.caller.channel === "phone_inbound" ? fallbackOf(number) : undefined;
     if (fallback) await this.leg.redirect(fallback, () => {}).catch(reportFault);

@@ -132,8 +132,12 @@ export class Transfers {
 }
 
 async function redirect(call: PhoneCall, dial: Dial): Promise<ControlResult> {
-  const outcome = await call.leg.redirect(dial, () => {
+  const onAnswer = (): void => {
     call.isTransferred = true;
+  };
+  call.isRedirected = true;
+  const outcome = await call.leg.redirect(dial, onAnswer).finally(() => {
+    call.isRedirected = false;
   });
   const { isTransferred } = call;
   if (outcome === "caller_left") call.end(isTransferred ? "transferred" : "abandoned");

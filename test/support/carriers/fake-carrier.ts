@@ -127,7 +127,11 @@ class FakeCall {
       (data, isBinary) => this.socket === socket && this.#take(isBinary ? data : JSON.parse(`${data}`)),
     );
     socket.on("close", () => this.socket === socket && this.#streamClosed());
-    await once(socket, "open");
+    this.isOver = await once(socket, "open").then(
+      () => false,
+      () => true,
+    );
+    if (this.isOver) return;
     Object.assign(this, { socket, streamUrl: url, streamId: `MZ${Math.random().toString(16).slice(2)}` });
     for (const message of this.#wire.start(this)) this.#send(message);
   }

@@ -1,0 +1,87 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { readContacts } from "../../src/gateway/campaigns/contact-list.ts";
+import { startPhones } from "./scene.ts";
+
+async function upload(csv, query = "", fields = { time_zone: "UTC" }) {
+  const { gateway, assistant } = await startPhones("twilio", { settings: { required_variables: ["name"] } });
+  const { id } = await gateway.call("POST", "/api/v1/campaigns", {
+    name: "Reminders",
+    assistant_id: assistant.id,
+    ...fields,
+  });
+  const reply = await gateway.request("POST", `/api/v1/campaigns/${id}/contacts${query}`, csv);
+  return { ...reply, contacts: await gateway.call("GET", `/api/v1/campaigns/${id}/contacts`) };
+}
+
+test.each([
+  ["plainly", 'phone,name\n+14155550201,"Zoë, Jr"\n'],
+  ["with a byte order mark, CRLF and capitals", '\uFEFF"PHONE","Name"\r\n"+1 415 555 0201","Zoë, Jr"\r\n'],
+  ["with semicolons", "sep=;\nPhone;Name;\n14155550201;Zoë, Jr;\n;;\n"],
+  ["with tabs, under a title", "Phone list, March\t\n\nname\tphone\n\nZoë, Jr\t(415) 555-0201"],
+  ["with the number kept as text", 'phone, name\r="+14155550201", "Zoë, Jr"\r'],
+])("a list saved %s gives the same contact", async (_, csv) => {
+  const { contacts } = await upload(csv);
+  expect(contacts).toMatchObject([{ number: "+14155550201", variables: { phone: "+14155550201", name: "Zoë, Jr" } }]);
+});
+
+const FAULTY = [
+  "Our list",
+  "phone,name,tz",
+  '+14155550201,"Two\nlines",',
+  "4.15556E+09,Bo,",
+  "",
+  "555,Cy,",
+  "+14155550204,,",
+  "+14155550205,Di,EST",
+  "+14155550206,Ed,UTC,stray",
+  "415 555 0201,Again,",
+].join("\n");
+
+test("each bad row is reported by its line, and nothing is added", async () => {
+  const { status, body, contacts } = await upload(FAULTY);
+  expect([status, contacts]).toEqual([422, []]);
+  expect(Object.entries(body.error.errors).map((entry) => entry.join(": "))).toEqual(
+    [
+      /^line 5: .*rounded/,
+      /^line 7: "555" is not a phone number/,
+      /^line 8: .*requires "name"/,
+      /^line 9: "EST" is not a time zone/,
+      /^line 10: "stray"/,
+    ].map((said) => expect.stringMatching(said)),
+  );
+});
+
+test("bad rows can be skipped, as a repeated number is", async () => {
+  const { body, contacts } = await upload(FAULTY, "?skip_bad_rows=true");
+  expect([body.data, contacts.length]).toEqual([{ added: 1, skipped: 6 }, 1]);
+  expect(body.findings.at(-1)).toMatchObject({ path: "line 11", message: expect.stringContaining("already") });
+});
+
+test.each([
+  ["+14155550201,Ada", /No row names a column of phone numbers/],
+  ["phone\n+14155550201", /requires the variable "name"/],
+  ["phone,name,Name\n", /Two columns are called "name"/],
+  ["phone,name\n", /no contacts/],
+  ['phone,name\n+14155550201,"Ada\n+14155550202,Bo', /line 2: A quote/],
+  [Buffer.from("phone,name\n+14155550201,Zoë", "latin1"), /CSV UTF-8/],
+  ["phone,name\n+14155550201,Ada", /need a time zone/, {}],
+])("a file that cannot be read is refused with the cause (%#)", async (csv, cause, fields) => {
+  expect((await upload(csv, "", fields)).body.error.message).toMatch(cause);
+});
+
+test("quoted cells come back as they were, whatever the separator", async () => {
+  const cell = fc
+    .string({ unit: fc.constantFrom("a", "é", " ", '"', ",", ";", "\t", "|", "\n"), minLength: 1 })
+    .map((text) => `x${text}x`);
+  const isKept = async (notes, separator) => {
+    const rows = [["phone", "note"], ...notes.map((note) => ["1", note])];
+    const csv = rows.map((row) => row.map((text) => `"${text.replaceAll('"', '""')}"`).join(separator)).join("\r\n");
+    const { contacts } = await readContacts(Buffer.from(csv), { readNumber: String, timeZone: "UTC", required: [] });
+    expect(contacts.map(({ variables }) => variables.note)).toEqual(notes);
+  };
+  await fc.assert(fc.asyncProperty(fc.array(cell, { minLength: 1 }), fc.constantFrom(",", ";", "\t", "|"), isKept), {
+    seed: 7,
+    numRuns: 300,
+  });
+});
