@@ -1,17 +1,44 @@
 // Makes a fresh clone runnable. Plain JavaScript, because it runs before anything is installed.
-// With --tests, it also installs the vendors' Python packages that the tests use as real peers.
+// With --tests, it also installs the programs and Python packages that the tests use as real peers.
 import { execSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+/** Each program, and its Debian package. */
+const TEST_PROGRAMS = {
+  chromium: "chromium",
+  "espeak-ng": "espeak-ng",
+  sox: "sox",
+  curl: "curl",
+  ip: "iproute2",
+  kamailio: "kamailio",
+  baresip: "baresip-core",
+  sipp: "sip-tester",
+};
+
+function run(command) {
+  console.error(`> ${command}`);
+  // Standard input belongs to the conversation that follows.
+  execSync(command, { stdio: ["ignore", "inherit", "inherit"] });
+}
+
+function installTestPrograms() {
+  const folders = [...process.env.PATH.split(delimiter), "/usr/sbin", "/sbin"];
+  const isInstalled = (program) => folders.some((folder) => existsSync(join(folder, program)));
+  const packages = Object.entries(TEST_PROGRAMS).flatMap(([program, name]) => (isInstalled(program) ? [] : name));
+  if (packages.length === 0) return;
+  const command = `apt-get install -y -qq --no-install-recommends ${packages.join(" ")}`;
+  if (process.getuid?.() === 0 && isInstalled("apt-get"))
+    return run(`apt-get update -qq && DEBIAN_FRONTEND=noninteractive ${command}`);
+  console.error(`The tests need programs that are not installed. On Debian, run:\n\n  sudo ${command}`);
+  process.exit(1);
+}
 
 function unlessCurrent(manifest, stampFile, commands) {
   const stamp = `${process.versions.modules} ${createHash("sha256").update(readFileSync(manifest)).digest("hex")}`;
   if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp) return;
-  for (const command of commands) {
-    console.error(`> ${command}`);
-    // Standard input belongs to the conversation that follows.
-    execSync(command, { stdio: ["ignore", "inherit", "inherit"] });
-  }
+  for (const command of commands) run(command);
   writeFileSync(stampFile, stamp);
 }
 
@@ -20,6 +47,7 @@ process.env.ONNXRUNTIME_NODE_INSTALL ??= "skip";
 unlessCurrent("package-lock.json", "node_modules/.installed", ["npm ci --include=dev"]);
 
 if (process.argv.includes("--tests")) {
+  installTestPrograms();
   const commands = ["python3 -m venv .venv", ".venv/bin/pip install --quiet -r test/requirements.txt"];
   unlessCurrent("test/requirements.txt", ".venv/.installed", commands);
 }
