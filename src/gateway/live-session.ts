@@ -115,7 +115,8 @@ export class LiveSession {
       obstacleTo: (operation) => phones.obstacleTo(this, operation),
       control: (operation) => phones.control(this, operation),
       keepSecret: (name, value) => {
-        this.ownSecrets[name] = value;
+        // Not enumerable, so that it is never stored with the others.
+        Object.defineProperty(this.ownSecrets, name, { value, configurable: true });
         this.secrets.redactor.add(value);
       },
     };

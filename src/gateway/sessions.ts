@@ -9,6 +9,7 @@ import {
   closeSession,
   findSession,
   findUnsettled,
+  forgetOwnSecrets,
   readRecord,
   type SessionRecord,
   type SessionRow,
@@ -200,6 +201,7 @@ export class Sessions {
         if (step) steps.push(step);
       }
       if (event === "ended") steps.push(closeSession(row.id, reason ?? ""));
+      else if (stage === "closed") steps.push(forgetOwnSecrets(row.id));
       try {
         await this.#journal.save(row, changes, steps);
       } catch (error) {

@@ -152,8 +152,9 @@ export async function readSnapshot({ database, keyring }: Store, id: string): Pr
 /** Marks the session ended, and drops what was kept only so that it could resume. */
 export function closeSession(id: string, reason: string): JournalStep {
   return async (transaction) => {
-    const ending = { status: "ended", end_reason: reason, ended_at: new Date().toISOString(), sealed: null } as const;
+    const ending = { status: "ended", end_reason: reason, ended_at: new Date().toISOString() } as const;
     await transaction.updateTable("sessions").set(ending).where("id", "=", id).where("status", "=", "active").execute();
+    await forgetOwnSecrets(id)(transaction);
     for (const table of ["entries", "tool_calls"] as const) {
       await transaction
         .updateTable(table)
@@ -163,6 +164,13 @@ export function closeSession(id: string, reason: string): JournalStep {
         .execute();
     }
   };
+}
+
+/** For a session that has ended. While a call of its still runs, a crash would leave its report in need of them. */
+export function forgetOwnSecrets(id: string): JournalStep {
+  return async (transaction) =>
+    (await hasRunningCall(transaction, id)) ||
+    transaction.updateTable("sessions").set({ sealed: null }).where("id", "=", id).execute();
 }
 
 /** Replaces the secrets that came with the session's documents. */

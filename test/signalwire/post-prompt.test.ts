@@ -1,8 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { objectsIn } from "../../src/gateway/post-prompt-report.ts";
-import { functionTool, objectSchema, startScene } from "../support/gateway.ts";
-import { gate } from "../support/http-server.ts";
+import { serveCli } from "../support/cli.ts";
+import { API_KEY } from "../support/client.ts";
+import { functionTool, objectSchema, startScene, temporaryDirectory } from "../support/gateway.ts";
+import { gate, never, startHttpServer } from "../support/http-server.ts";
+import { startScriptedLlm } from "../support/scripted-llm.ts";
 import { aiWithAct, call, declared, offered, swml } from "./scene.ts";
 
 const reportsTo = (backend, path = "/report") => backend.requests.filter((request) => request.path === path);
@@ -108,6 +111,30 @@ test("the report waits for the hang-up hook, and summarize_conversation gets the
     post_prompt_data: { parsed: [{ mood: "calm" }] },
     swaig_log: [{ command_name: "hangup_hook", status: "succeeded" }, { command_name: "summarize_conversation" }],
   });
+});
+
+test("after a crash during the hang-up hook, the report still goes, with the served document's password", async () => {
+  const backend = await startHttpServer(({ path }) => {
+    const post_prompt_url = `${backend.url.replace("//", "//desk:report-pass-41@")}/report`;
+    const SWAIG = { functions: [declared(backend, "hangup_hook")] };
+    return path === "/hangup_hook" ? never : { json: swml(aiWithAct(backend, { post_prompt_url, SWAIG })) };
+  });
+  const env = {
+    ...(await startScriptedLlm([])).env,
+    CALLWRIGHT_API_KEY: API_KEY,
+    CALLWRIGHT_DATA_DIR: temporaryDirectory(),
+    CALLWRIGHT_EGRESS_ALLOW: backend.url,
+  };
+  const killed = await serveCli([], { env });
+  await (await killed.startSession((await killed.importAgent({ swml_url: backend.url })).id)).end();
+  await reportAt(backend, "/hangup_hook");
+
+  killed.child.kill("SIGKILL");
+  await killed.exited;
+  await serveCli([], { env });
+
+  expect(await reportAt(backend)).toMatchObject({ swaig_log: [{ status: "unknown" }] });
+  expect(reportsTo(backend)[0].headers.authorization).toBe(`Basic ${btoa("desk:report-pass-41")}`);
 });
 
 test("each agent of a conversation reports its own part, and a context's post_prompt wins", async () => {

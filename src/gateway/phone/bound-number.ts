@@ -59,7 +59,9 @@ export class BoundNumber {
     const own = parsePhoneNumberFromString(this.settings.number);
     const home = { defaultCountry: own?.country, defaultCallingCode: own?.countryCallingCode, extract: false };
     const parsed = parsePhoneNumberFromString(international ?? written, home);
-    return parsed?.isPossible() && !parsed.ext ? parsed.number : undefined;
+    // A foreign number that has lost its plus can have the length of a national one, so that is checked more closely.
+    const isNumber = international ? parsed?.isPossible() : parsed?.isValid();
+    return isNumber && !parsed?.ext ? parsed?.number : undefined;
   }
 
   /** Every outbound call and text passes this. */
