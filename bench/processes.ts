@@ -28,7 +28,7 @@ export async function startServer(command: string[], env: Record<string, string>
     child.kill("SIGKILL");
     await exited;
   };
-  return { url, stop, usage: () => usageOf(child.pid) };
+  return { url, stop, pid: child.pid, usage: () => usageOf(child.pid) };
 }
 
 /** User and system time of all the process's threads, and its resident memory. */

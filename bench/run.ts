@@ -4,6 +4,7 @@ const benchmarks = {
   dialects: () => import("./turns/dialects.ts"),
   search: () => import("./search.ts"),
   voice: () => import("./voice/compare.ts"),
+  phone: () => import("./voice/phone.ts"),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);

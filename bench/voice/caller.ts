@@ -6,35 +6,62 @@ import { inFrames, quiet, spoken, WIDEBAND } from "../../test/support/fake-speec
 import { LEVELS } from "./services.ts";
 
 const FRAME_MS = 20;
-const SILENCE = quiet(FRAME_MS);
 const PATIENCE_MS = 15_000;
 
 type Happening = keyof typeof LEVELS | "clear";
 
-/** Talks and listens in real time, in 16 kHz PCM. It echoes `mark` frames as it plays, and obeys `clear_audio`. */
+/** A browser's socket, in the shape of a carrier's wire. */
+const BROWSER = {
+  format: WIDEBAND,
+  start: () => [],
+  audio: (audio) => audio,
+  played: (name) => ({ type: "mark", name }),
+  read: (message) =>
+    Buffer.isBuffer(message)
+      ? { audio: message }
+      : { mark: message.type === "mark" && message.name, clears: message.type === "clear_audio" },
+};
+
+const encoded = (message) => (Buffer.isBuffer(message) ? message : JSON.stringify(message));
+
+/** Talks and listens in real time. It acknowledges marks as it plays, and obeys a clear. */
 export class Caller {
+  /** For each 20 ms of speech, how long the caller had been left with nothing to play in the middle of it. */
+  readonly underrunsMs: number[] = [];
   readonly #socket: WebSocket;
+  readonly #wire;
+  readonly #call: { id?: string; streamId: string };
   #frames: { audio: Uint8Array; onSent?: (at: number) => void }[] = [];
   #playsUntil = 0;
+  #isMidAnswer = false;
   #marks: NodeJS.Timeout[] = [];
   #waiting = new Map<Happening, (at: number) => void>();
 
-  static async dial(url: string): Promise<Caller> {
-    const caller = new Caller(new WebSocket(url));
+  static async dial(url: string, wire = BROWSER, callId: string = undefined): Promise<Caller> {
+    const caller = new Caller(new WebSocket(url), wire, callId);
     await once(caller.#socket, "open");
+    for (const message of wire.start(caller.#call)) caller.#socket.send(encoded(message));
     void caller.#runMicrophone();
     return caller;
   }
 
-  private constructor(socket: WebSocket) {
+  private constructor(socket: WebSocket, wire, id: string | undefined) {
     this.#socket = socket;
-    socket.on("message", (data: Buffer, isBinary) => (isBinary ? this.#play(data) : this.#obey(JSON.parse(`${data}`))));
+    this.#wire = wire;
+    this.#call = { id, streamId: `MZ${id}` };
+    socket.on("message", (data: Buffer, isBinary) =>
+      this.#obey(wire.read(isBinary ? data : JSON.parse(`${data}`), this.#call)),
+    );
   }
 
   /** A number is a pause, in milliseconds. Resolves to the time at which the last frame was sent. */
   say(parts: (string | number)[]): Promise<number> {
-    const audio = Buffer.concat(parts.map((part) => (typeof part === "number" ? quiet(part) : spoken(part))));
-    this.#frames.push(...inFrames(audio).map((frame) => ({ audio: frame })));
+    const { format } = this.#wire;
+    const audio = Buffer.concat(
+      parts.map((part) => (typeof part === "number" ? quiet(part, format) : spoken(part, format))),
+    );
+    this.#frames.push(...inFrames(audio, format).map((frame) => ({ audio: frame })));
+    this.#isMidAnswer = false;
     return new Promise((resolve) => {
       this.#frames.at(-1).onSent = resolve;
     });
@@ -62,29 +89,35 @@ export class Caller {
   }
 
   async #runMicrophone(): Promise<void> {
+    const messageOf = (audio) => encoded(this.#wire.audio(audio, this.#call));
+    const silence = messageOf(quiet(FRAME_MS, this.#wire.format));
     for (let dueAt = performance.now(); this.#socket.readyState === WebSocket.OPEN; dueAt += FRAME_MS) {
       await sleep(dueAt - performance.now());
       const frame = this.#frames.shift();
-      this.#socket.send(frame?.audio ?? SILENCE);
+      this.#socket.send(frame ? messageOf(frame.audio) : silence);
       frame?.onSent?.(performance.now());
     }
   }
 
   #play(audio: Buffer): void {
+    const { format } = this.#wire;
     const startsAt = Math.max(performance.now(), this.#playsUntil);
-    this.#playsUntil = startsAt + audio.length / bytesPerMs(WIDEBAND);
-    const samples = toSamples(audio, "pcm16");
+    const lengthMs = audio.length / bytesPerMs(format);
+    for (let at = 0; at < lengthMs; at += FRAME_MS)
+      this.underrunsMs.push(at === 0 && this.#isMidAnswer ? startsAt - this.#playsUntil : 0);
+    this.#isMidAnswer = true;
+    this.#playsUntil = startsAt + lengthMs;
+    const samples = toSamples(audio, format.encoding);
     const level = samples[samples.length >> 1];
     const kind = Object.keys(LEVELS).find((name) => Math.abs(LEVELS[name] - level) < 500) as Happening;
     this.#waiting.get(kind)?.(startsAt);
   }
 
-  #obey(event: { type: string }): void {
-    if (event.type === "mark")
-      this.#marks.push(
-        setTimeout(() => this.#socket.send(JSON.stringify(event)), this.#playsUntil - performance.now()),
-      );
-    if (event.type !== "clear_audio") return;
+  #obey({ audio, mark, clears }): void {
+    if (audio) this.#play(audio);
+    const acknowledge = () => this.#socket.send(encoded(this.#wire.played(mark, this.#call)));
+    if (mark) this.#marks.push(setTimeout(acknowledge, this.#playsUntil - performance.now()));
+    if (!clears) return;
     this.#playsUntil = performance.now();
     for (const timer of this.#marks.splice(0)) clearTimeout(timer);
     this.#waiting.get("clear")?.(this.#playsUntil);

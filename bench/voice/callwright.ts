@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { DIALECTS } from "../../test/support/carriers/dialects.ts";
 import { API_KEY, connect } from "../../test/support/client.ts";
 import { startServer } from "../processes.ts";
 import { CALLWRIGHT } from "../turns/measure.ts";
@@ -33,6 +34,23 @@ function assistant(listener: string, toolUrl: string, { reply, risk, fillerDelay
   };
 }
 
+/** Gives the function that rings the number, and resolves to the URL of the call's stream. */
+async function bindNumber(api, assistant_id: string): Promise<(callId: string) => Promise<string>> {
+  const { credentials, callback, follow } = DIALECTS.twilio;
+  const fields = {
+    number: "+14155550100",
+    carrier: "twilio",
+    assistant_id,
+    credentials,
+    limits: { max_concurrent_calls: 10_000 },
+  };
+  const { answer_url } = await api.call("POST", "/api/v1/numbers", fields);
+  return async (id) => {
+    const reply = await fetch(answer_url, callback(answer_url, { id, from: "+14155550111", to: fields.number }, {}));
+    return follow(await reply.text()).stream;
+  };
+}
+
 /** `listener` is the Deepgram model, which decides the protocol. */
 export const callwright =
   (listener: string): Contestant =>
@@ -49,9 +67,11 @@ export const callwright =
     const { id } = await api
       .importAgent(assistant(listener, toolUrl, plan))
       .catch((error) => stop().then(() => Promise.reject(error)));
+    const inBrowser = async () => (await api.startSession(id, { channel: "web" })).socket_url;
     return {
-      newCall: async () => (await api.startSession(id, { channel: "web" })).socket_url,
+      newCall: plan.isOnPhone ? await bindNumber(api, id) : inBrowser,
       usage: server.usage,
+      pid: server.pid,
       stop,
     };
   };

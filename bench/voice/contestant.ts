@@ -11,11 +11,14 @@ export interface AgentPlan {
   risk: "read" | "write";
   /** Say `FILLER` if the tool takes longer than this. */
   fillerDelayMs?: number;
+  /** Calls come as Twilio's media streams. */
+  isOnPhone?: boolean;
 }
 
 export interface RunningContestant {
   /** The URL of a socket for one new call, which speaks as `Caller` does. */
-  newCall(): Promise<string>;
+  newCall(callId?: string): Promise<string>;
+  pid: number;
   usage(): { cpuMs: number; residentMb: number };
   stop(): Promise<void>;
 }

@@ -4,17 +4,18 @@ import { DELAYS_MS, FILLER } from "./services.ts";
 
 /** The agent in peers/voice/NAME_agent.py. */
 export function peer(name: "pipecat" | "livekit"): Contestant {
-  return async ({ env, toolUrl }, { reply, fillerDelayMs }) => {
+  return async ({ env, toolUrl }, { reply, fillerDelayMs, isOnPhone = false }) => {
     const plan = {
       prompt: PROMPT,
       toolDescription: TOOL_DESCRIPTION,
       toolUrl,
       reply,
+      isOnPhone,
       endpointMs: DELAYS_MS.endpoint,
       filler: fillerDelayMs === undefined ? null : { text: FILLER, delayMs: fillerDelayMs },
     };
     const command = [PEERS_PYTHON, fileAt("peers/voice/host.py"), name, JSON.stringify(plan)];
-    const { url, usage, stop } = await startServer(command, env);
-    return { newCall: async () => url.replace("http", "ws"), usage, stop };
+    const { url, ...server } = await startServer(command, env);
+    return { newCall: async () => url.replace("http", "ws"), ...server };
   };
 }

@@ -13,7 +13,7 @@ export const LEVELS = { other: 2000, filler: 4000, result: 6000 };
 const STATUS = "shipped";
 const VOICE_MS_PER_CHARACTER = 25;
 
-export async function startServices(toolMs: number) {
+export async function startServices(toolMs: number, onAudio?: (connection: object, totalMs: number) => void) {
   const seen = { modelRequests: 0, toolAskedAt: 0 };
   // The answer depends on the tool's result, so a contestant that skipped the tool could not give it.
   const script = ({ messages }) => {
@@ -37,6 +37,7 @@ export async function startServices(toolMs: number) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const deepgram = await createFakeDeepgram({
+    onAudio,
     transcribeMs: DELAYS_MS.transcribe,
     firstAudioMs: DELAYS_MS.firstAudio,
     onSpeak({ text, format }) {

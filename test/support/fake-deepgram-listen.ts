@@ -11,6 +11,8 @@ export interface ListenScript {
   wordsOfNextSound?: (connection) => Word[] | undefined;
   /** It reports nothing but what the test makes it. */
   isManual?: boolean;
+  /** Learns how much audio a socket has had, after each frame. */
+  onAudio?: (connection, totalMs: number) => void;
   /** How long /v1/listen waits for audio or a KeepAlive. Default 10,000. */
   idleMs?: number;
 }
@@ -57,6 +59,7 @@ export class ListenConnection {
       if (data.length === 0) return socket.close(1000);
       this.audio.push(data);
       this.#ear.hear(data);
+      script.onAudio?.(this, this.#ear.nowMs);
     });
     socket.on("close", () => {
       clearTimeout(idle);

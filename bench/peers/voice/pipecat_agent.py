@@ -24,6 +24,7 @@ from pipecat.pipeline.worker import PipelineParams, PipelineWorker
 from pipecat.processors.aggregators.llm_context import LLMContext
 from pipecat.processors.aggregators.llm_response_universal import LLMContextAggregatorPair
 from pipecat.serializers.base_serializer import FrameSerializer
+from pipecat.serializers.twilio import TwilioFrameSerializer
 from pipecat.services.deepgram.flux.stt import DeepgramFluxSTTService
 from pipecat.services.deepgram.tts import DeepgramTTSService
 from pipecat.services.openai.llm import OpenAILLMService
@@ -32,6 +33,7 @@ from pipecat.transports.websocket.fastapi import FastAPIWebsocketParams, FastAPI
 from pipecat.workers.runner import WorkerRunner
 
 SAMPLE_RATE = 16_000
+PHONE_RATE = 8_000
 DEEPGRAM_KEY = os.environ["DEEPGRAM_API_KEY"]
 DEEPGRAM_URL = os.environ["DEEPGRAM_BASE_URL"].replace("http", "ws", 1)
 
@@ -46,10 +48,17 @@ class RawAudio(FrameSerializer):
         return InputAudioRawFrame(audio=data, sample_rate=SAMPLE_RATE, num_channels=1)
 
 
+async def twilio_serializer(websocket):
+    await websocket.receive_json()
+    start = (await websocket.receive_json())["start"]
+    return TwilioFrameSerializer(start["streamSid"], params=TwilioFrameSerializer.InputParams(auto_hang_up=False))
+
+
 async def take_call(websocket, plan, parcel_status, _http):
+    serializer, rate = (await twilio_serializer(websocket), PHONE_RATE) if plan.isOnPhone else (RawAudio(), SAMPLE_RATE)
     transport = FastAPIWebsocketTransport(
         websocket,
-        FastAPIWebsocketParams(audio_in_enabled=True, audio_out_enabled=True, serializer=RawAudio()),
+        FastAPIWebsocketParams(audio_in_enabled=True, audio_out_enabled=True, serializer=serializer),
     )
     stt = DeepgramFluxSTTService(
         api_key=DEEPGRAM_KEY,
@@ -81,7 +90,7 @@ async def take_call(websocket, plan, parcel_status, _http):
     user, assistant = LLMContextAggregatorPair(LLMContext(tools=ToolsSchema([tool])))
     worker = PipelineWorker(
         Pipeline([transport.input(), stt, user, llm, tts, transport.output(), assistant]),
-        params=PipelineParams(audio_in_sample_rate=SAMPLE_RATE, audio_out_sample_rate=SAMPLE_RATE),
+        params=PipelineParams(audio_in_sample_rate=rate, audio_out_sample_rate=rate),
         enable_rtvi=False,
         enable_turn_tracking=False,
     )
