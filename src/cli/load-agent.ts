@@ -4,9 +4,7 @@ import type { Json } from "../definitions/json.ts";
 import { type Gateway, type GatewayOptions, openGateway } from "../gateway/gateway.ts";
 import { type ImportResult, importAssistant } from "../gateway/import-assistant.ts";
 import { type AgentSource, openAgentSource, unusable } from "./agent-source.ts";
-import { notify, settingsFor } from "./options.ts";
-
-const SERVER_DATA_DIR = ".callwright";
+import { notify, SERVER_DATA_DIR, settingsFor } from "./options.ts";
 
 interface ReadyAgent {
   source: AgentSource;

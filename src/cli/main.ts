@@ -41,6 +41,11 @@ const commands: Record<string, Command> = {
     summary: "List an agent's tools and findings. Exits with 1 if a finding is an error.",
     load: () => import("./check.ts"),
   },
+  "sip-proxy": {
+    usage: "sip-proxy [--kamailio PATH]",
+    summary: "Run Kamailio between SIP trunks and the gateway that has the same data directory.",
+    load: () => import("./sip-proxy.ts"),
+  },
 };
 
 const HELP = `Callwright: a gateway for voice and text agents that call tools.

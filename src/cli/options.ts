@@ -3,6 +3,8 @@ import { type Environment, readSettings, type Settings } from "../gateway/settin
 import { isUrl } from "./agent-source.ts";
 import { UsageError } from "./usage-error.ts";
 
+export const SERVER_DATA_DIR = ".callwright";
+
 export const ALLOW_OPTION = { allow: { type: "string", multiple: true } } as const;
 
 /** The environment's settings, with `--allow` and the origins of agents given as URLs admitted. */

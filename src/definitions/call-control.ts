@@ -20,6 +20,10 @@ export type SipRequest = {
   body?: string;
 };
 
+/** The headers that a user may set. The others route the request, or belong to the dialog. */
+export const OWN_SIP_HEADER =
+  /^(?:content-type|content-disposition|event|subscription-state|info-package|subject|user-to-user|[xp]-[\w-]+)$/i;
+
 /** What only a channel can do. One that cannot answers `not_applicable`. */
 export type CallOperation =
   | { type: "play"; url: string }

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { DESTINATION_FORMS, internationalNumber, parseDestination } from "./destination.ts";
 
-export const CARRIERS = ["twilio", "plivo", "vobiz", "exotel", "vonage", "smartflo"] as const;
+export const HTTP_CARRIERS = ["twilio", "plivo", "vobiz", "exotel", "vonage", "smartflo"] as const;
+export const CARRIERS = [...HTTP_CARRIERS, "sip"] as const;
 export type CarrierName = (typeof CARRIERS)[number];
 
 export const INTERNATIONAL_FORM = "Write it with + and the country code, such as +14155550123.";

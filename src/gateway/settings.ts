@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
+import type { SipSettings } from "../channels/phone/sip/settings.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
-import { CARRIERS } from "../definitions/phone-number.ts";
+import { HTTP_CARRIERS } from "../definitions/phone-number.ts";
 import { AddressPolicy } from "../egress/policy.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -34,6 +35,21 @@ const countOf = (unit: string, most: number): z.ZodType<number> => {
   return z.coerce.number(error).positive(error).max(most, error);
 };
 
+const EVERY_INTERFACE = "0.0.0.0";
+const ipv4 = z.ipv4("Use an IPv4 address, such as 192.0.2.10.");
+const PORT = "Use a port from 1 to 65535.";
+const port = z.coerce.number(PORT).int(PORT).min(1, PORT).max(65_535, PORT);
+const portRange = z
+  .string()
+  .transform((range) => {
+    const [, first, last] = /^(\d+)-(\d+)$/.exec(range.trim()) ?? [];
+    return { first: Number(first), last: Number(last) };
+  })
+  .refine(
+    ({ first, last }) => first >= 1024 && first < last && last <= 65_535,
+    "Use a range of ports between 1024 and 65535, such as 10000-19999.",
+  );
+
 const environmentSchema = z.object({
   CALLWRIGHT_API_KEY: z.string().trim().optional(),
   CALLWRIGHT_DATA_DIR: z.string().optional(),
@@ -51,10 +67,16 @@ const environmentSchema = z.object({
   CALLWRIGHT_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
   CALLWRIGHT_LOCAL_MODEL: z.string().optional(),
   CALLWRIGHT_MODEL_DIR: z.string().optional(),
+  CALLWRIGHT_SIP_ADDRESS: ipv4.default("127.0.0.1"),
+  CALLWRIGHT_SIP_PUBLIC_ADDRESS: ipv4.optional(),
+  CALLWRIGHT_SIP_PORT: port.default(5060),
+  CALLWRIGHT_SIP_LINK_PORT: port.default(5062),
+  CALLWRIGHT_SIP_RTP_PORTS: portRange.prefault("10000-19999"),
+  CALLWRIGHT_SIP_MEDIA_TIMEOUT_SECONDS: countOf("seconds", 86_400).default(30),
   OPENAI_BASE_URL: webUrl.optional(),
   ANTHROPIC_BASE_URL: webUrl.optional(),
   GROQ_BASE_URL: webUrl.optional(),
-  ...Object.fromEntries(CARRIERS.map((name) => [`${name.toUpperCase()}_BASE_URL`, webUrl.optional()])),
+  ...Object.fromEntries(HTTP_CARRIERS.map((name) => [`${name.toUpperCase()}_BASE_URL`, webUrl.optional()])),
 });
 
 export interface Settings {
@@ -75,6 +97,27 @@ export interface Settings {
   logLevel: string;
   localModel: string | undefined;
   modelDir: string;
+  sip: SipSettings;
+}
+
+function sipSettingsFrom(values: z.infer<typeof environmentSchema>, dataDir: string | undefined): SipSettings {
+  const { CALLWRIGHT_SIP_ADDRESS: address, CALLWRIGHT_SIP_PORT: port, CALLWRIGHT_SIP_LINK_PORT: linkPort } = values;
+  const publicAddress = values.CALLWRIGHT_SIP_PUBLIC_ADDRESS ?? address;
+  const refuse = (problem: string): never => {
+    throw new GatewayError("bad_setting", { problem, fix: "" });
+  };
+  if (publicAddress === EVERY_INTERFACE)
+    refuse("CALLWRIGHT_SIP_PUBLIC_ADDRESS: Give the one address at which trunks reach this machine.");
+  if (port === linkPort) refuse("CALLWRIGHT_SIP_LINK_PORT: Use another port than CALLWRIGHT_SIP_PORT.");
+  return {
+    directory: dataDir && resolve(dataDir, "sip"),
+    address,
+    publicAddress,
+    port,
+    linkPort,
+    rtpPorts: values.CALLWRIGHT_SIP_RTP_PORTS,
+    mediaTimeoutMs: values.CALLWRIGHT_SIP_MEDIA_TIMEOUT_SECONDS * 1000,
+  };
 }
 
 /** Throws one error that names every bad variable. An empty variable counts as unset. */
@@ -102,5 +145,6 @@ export function readSettings(given: Environment, defaultDataDir?: string): Setti
     localModel: values.CALLWRIGHT_LOCAL_MODEL,
     modelDir:
       values.CALLWRIGHT_MODEL_DIR ?? join(env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "callwright", "models"),
+    sip: sipSettingsFrom(values, dataDir),
   };
 }

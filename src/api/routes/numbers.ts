@@ -15,7 +15,7 @@ const shownSchema = numberSettingsSchema.extend({
   passthru_url: z.string().optional(),
   connect_url: z.string().optional(),
   active_calls: z.int(),
-  /** Why its line could not be opened. */
+  /** Why its line could not be opened, or can take no calls. */
   fault: z.string().nullable(),
   created_at: z.iso.datetime(),
 });
@@ -30,7 +30,7 @@ function show({ id, settings, line, activeCalls, fault, createdAt }: BoundNumber
     answer_url: null,
     ...line?.urls(),
     active_calls: activeCalls,
-    fault: fault ?? null,
+    fault: fault ?? line?.fault ?? null,
     created_at: createdAt,
   };
 }

@@ -190,7 +190,7 @@ class CarrierLine<Credentials> implements PhoneLine {
   }
 }
 
-function callerNumber(written: string = ""): string | undefined {
+export function callerNumber(written: string = ""): string | undefined {
   const number = internationalNumber(written.replace(/^(?=[1-9])/, "+"));
   if (number !== undefined) return WITHHELD.includes(number) ? undefined : number;
   return /^(?:\d+|sips?:\S+|client:\S+)$/.test(written) ? written.slice(0, 200) : undefined;

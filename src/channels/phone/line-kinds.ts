@@ -6,6 +6,7 @@ import { smartflo } from "./carriers/smartflo.ts";
 import { twilio } from "./carriers/twilio.ts";
 import { vonage } from "./carriers/vonage.ts";
 import type { LineKind } from "./line.ts";
+import { sip } from "./sip/kind.ts";
 
 export const lineKinds: Readonly<Record<CarrierName, LineKind>> = {
   twilio: overHttp(twilio),
@@ -14,4 +15,5 @@ export const lineKinds: Readonly<Record<CarrierName, LineKind>> = {
   exotel: overHttp(exotel),
   vonage: overHttp(vonage),
   smartflo: overHttp(smartflo),
+  sip,
 };

@@ -5,6 +5,7 @@ import type { Destination } from "../../definitions/destination.ts";
 import type { Egress } from "../../egress/egress.ts";
 import type { Verdict } from "../../voice/screening.ts";
 import type { AudioTransport } from "../../voice/transport.ts";
+import type { SipSettings } from "./sip/settings.ts";
 
 // What the gateway knows of a phone number's carrier or trunk.
 
@@ -100,6 +101,8 @@ export interface LineHost {
   number: string;
   egress: Egress;
   env: Readonly<Record<string, string | undefined>>;
+  /** The same object for all numbers of a gateway. */
+  sip: SipSettings;
   /** The public URL under which the number's callbacks arrive, with no slash at its end. */
   baseUrl(): string;
   /** A digest that only this gateway can make, for this number. */
@@ -128,6 +131,8 @@ export interface CallbackReply {
 
 /** One number's connection to the phone network. */
 export interface PhoneLine {
+  /** Why it can take no calls just now, where that can be known. */
+  readonly fault?: string;
   /** What the operator enters at the carrier. */
   urls(): { answer_url: string } & Record<string, string>;
   dial(call: OutboundCall, listener: LegListener): OutboundLeg;
@@ -136,7 +141,7 @@ export interface PhoneLine {
   /** Only for a carrier that calls back over HTTP. Both throw a `GatewayError` to refuse. */
   answer?(callback: Callback): Promise<CallbackReply>;
   admitSocket?(token: string): (socket: WebSocket) => void;
-  /** Takes no more calls. Those under way go on. */
+  /** Takes no more calls. Those under way go on, unless the line itself carries their audio. */
   close(): Promise<void>;
 }
 

@@ -163,6 +163,7 @@ export class Numbers {
       number: number.settings.number,
       egress,
       env: settings.env,
+      sip: settings.sip,
       baseUrl: () => `${settings.publicUrl ?? phones.listeningAt}/carriers/${number.id}`,
       sign: (text) => store.keyring.digest("carrier", `${number.id} ${text}`).slice(0, 32),
       onIncoming: (leg, from) => this.#onIncoming(number, leg, from),

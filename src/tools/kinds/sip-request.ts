@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { OWN_SIP_HEADER } from "../../definitions/call-control.ts";
 import type { JsonObject } from "../../definitions/json.ts";
 import { render } from "../../definitions/template/render.ts";
 import { entriesOf, pairsSchema } from "../../definitions/tool.ts";
@@ -7,9 +8,6 @@ import { compileBody } from "../http/body.ts";
 import { defineToolKind } from "../tool-kind.ts";
 
 const LONGEST_BODY = 1000;
-// The others route the request, or belong to the dialog.
-const OWN_HEADER =
-  /^(?:content-type|content-disposition|event|subscription-state|info-package|subject|user-to-user|[xp]-[\w-]+)$/i;
 
 export const sipRequest = defineToolKind({
   config: z.strictObject({
@@ -27,7 +25,7 @@ export const sipRequest = defineToolKind({
   compile({ method, ...config }, context) {
     const headers = entriesOf(config.headers).map(([name, value]) => {
       const path = `config.headers.${name}`;
-      if (!OWN_HEADER.test(name))
+      if (!OWN_SIP_HEADER.test(name))
         context.report(
           "error",
           path,

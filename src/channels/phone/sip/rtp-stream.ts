@@ -1,0 +1,96 @@
+import type { RemoteInfo, Socket } from "node:dgram";
+import { FRAME_MS, followFrames } from "./frame-clock.ts";
+import { readRtp } from "./rtp-packet.ts";
+import { type Hearer, RtpReceiver } from "./rtp-receiver.ts";
+import type { RtpSender } from "./rtp-sender.ts";
+import type { FarEnd } from "./sdp.ts";
+
+export interface StreamOwner extends Hearer {
+  readonly sender: RtpSender;
+  readonly mediaTimeoutMs: number;
+  /** Whether the lack of packets means that the call is lost. */
+  expectsMedia(): boolean;
+  isTrunk(address: string): boolean;
+  onTimeout(problem: string): void;
+  reportFault(error: unknown): void;
+}
+
+/** One call's UDP socket, and who may send to it. */
+export class RtpStream {
+  readonly #socket: Socket;
+  readonly #owner: StreamOwner;
+  readonly #receiver: RtpReceiver;
+  #far: FarEnd | undefined;
+  /** Where its packets really come from, which behind NAT is not where it says. */
+  #source: { address: string; port: number } | undefined;
+  #stranger: string | undefined;
+  #quietMs = 0;
+  #unfollow: (() => void) | undefined;
+
+  constructor(socket: Socket, owner: StreamOwner) {
+    this.#socket = socket;
+    this.#owner = owner;
+    this.#receiver = new RtpReceiver(owner);
+    socket.on("message", (datagram, from) => this.#guarded(() => this.#receive(datagram, from)));
+    socket.on("error", owner.reportFault);
+  }
+
+  /** Starts the stream, or moves it. */
+  connect(far: FarEnd): void {
+    if (far.address !== this.#far?.address || far.port !== this.#far.port) this.#source = undefined;
+    this.#far = far;
+    this.#unfollow ??= followFrames((frames) => this.#guarded(() => this.#tick(frames)));
+  }
+
+  close(): void {
+    this.#far = undefined;
+    this.#unfollow?.();
+    this.#socket.close();
+  }
+
+  /** One call's fault must not stop the clock, or the process. */
+  #guarded(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.#owner.reportFault(error);
+    }
+  }
+
+  #receive(datagram: Buffer, { address, port }: RemoteInfo): void {
+    const far = this.#far;
+    const packet = readRtp(datagram);
+    if (!far || !packet) return;
+    if (address !== this.#source?.address || port !== this.#source.port) {
+      const isNegotiated = address === far.address && port === far.port;
+      // Otherwise whoever was quickest to find the port would get the call's audio.
+      const mayBeFirst = !this.#source && (address === far.address || this.#owner.isTrunk(address));
+      if (!isNegotiated && !mayBeFirst) {
+        this.#stranger = `${address}:${port}`;
+        return;
+      }
+      this.#source = { address, port };
+    }
+    this.#quietMs = 0;
+    this.#receiver.take(packet, far);
+  }
+
+  #tick(frames: number): void {
+    const owner = this.#owner;
+    for (let sent = 0; sent < frames && this.#far; sent++) {
+      const far = this.#far;
+      const packet = owner.sender.next(far.direction === "sendrecv" || far.direction === "recvonly" ? far : undefined);
+      const { address, port } = this.#source ?? far;
+      // A mark may have ended the call.
+      if (packet && this.#far) this.#socket.send(packet, port, address);
+    }
+    if (!this.#far) return;
+    this.#receiver.tick(frames);
+    this.#quietMs = owner.expectsMedia() ? this.#quietMs + frames * FRAME_MS : 0;
+    if (this.#quietMs <= owner.mediaTimeoutMs) return;
+    const fix = this.#stranger
+      ? `Packets from ${this.#stranger} were ignored; if that is the trunk, add it to source_addresses.`
+      : "Check that CALLWRIGHT_SIP_RTP_PORTS can be reached at CALLWRIGHT_SIP_PUBLIC_ADDRESS.";
+    owner.onTimeout(`A call was ended after ${owner.mediaTimeoutMs / 1000} s without RTP. ${fix}`);
+  }
+}
