@@ -21,6 +21,8 @@ export async function run(args: string[]): Promise<number> {
   const path = proxyConfigPath(directory);
   const readConfig = (): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
   const { signal } = listenForStop();
+  // Kamailio ignores a closed terminal, and would keep its port.
+  process.on("SIGHUP", () => process.kill(process.pid, "SIGTERM"));
   const whileTrue = async (condition: () => boolean): Promise<void> => {
     while (!signal.aborted && condition()) await sleep(LOOK_EVERY_MS);
   };

@@ -30,6 +30,7 @@ export async function startBaresip(user, { codec = "PCMU", answers = true } = {}
     `dns_server ${HOST}:${port + 2}`,
     `ctrl_tcp_listen ${HOST}:${controlPort}`,
     `audio_source aufile,${wavOf("")}`,
+    "rtp_ports 4000-9999",
     "audio_player aubridge,ear",
     "audio_alert aubridge,bell",
     `audio_path ${folder}`,

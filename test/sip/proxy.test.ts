@@ -112,7 +112,7 @@ describe.skipIf(lacksPeers)("with Kamailio", () => {
     await call.invite();
     await call.hears("Depot here.");
 
-    expect((await proxy.stop()).code).toBe(0);
+    expect((await proxy.stop("SIGHUP")).code).toBe(0);
     await expect.poll(async () => (await shown()).fault).toContain("not running");
     expect((await callOut(CALLER)).body.error.message).toContain("callwright sip-proxy");
     startProxy(options.dataDir);

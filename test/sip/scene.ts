@@ -30,11 +30,11 @@ export async function freePort(host = "127.0.0.1") {
 /** `callwright sip-proxy`, stopped in order so that it takes Kamailio with it. */
 export function startProxy(dataDir) {
   const proxy = spawnCli(["sip-proxy"], { env: { CALLWRIGHT_DATA_DIR: dataDir } });
-  const stop = () => {
-    proxy.child.kill();
+  const stop = (signal = "SIGTERM") => {
+    proxy.child.kill(signal);
     return proxy.exited;
   };
-  onTestFinished(stop);
+  onTestFinished(() => stop());
   return { ...proxy, stop };
 }
 

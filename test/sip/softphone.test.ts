@@ -71,10 +71,10 @@ describe.skipIf(lacksPeers)("baresip, through Kamailio", () => {
     expect((await record()).status).toBe("active");
   });
 
-  test("is called, greeted and hung up on, over TCP", async () => {
+  test("is called, greeted and hung up on, by name and over TCP", async () => {
     const phone = await startBaresip(CALLER);
     const { callOut, atRest, endsAs } = await startSip(
-      { address: phone.address, transport: "tcp" },
+      { address: phone.address.replace("127.0.0.1", "localhost"), source_addresses: ["127.0.0.1"], transport: "tcp" },
       { script: [calling("end_call")], tools: [lineTool("end_call", { message: "Goodbye now." })] },
     );
 

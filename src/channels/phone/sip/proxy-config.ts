@@ -43,7 +43,8 @@ debug=0
 auto_aliases=no
 server_signature=no
 sip_warning=no
-use_dns_failover=on
+# Kamailio's own resolver does not read /etc/hosts.
+use_dns_cache=off
 dns_try_ipv6=no
 # One reader for UDP keeps a call's messages in order.
 children=1

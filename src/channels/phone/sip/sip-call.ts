@@ -202,8 +202,7 @@ export class SipCall {
         this.#onHungUp?.();
         // The proxy gives up with 408 on a trunk that says nothing at all.
         const ending = status === 408 && !hasRung ? "failed" : endingOf(status);
-        const advice = status === 401 || status === 407 ? " Check the number's username and password." : "";
-        const error = new CarrierError(`The trunk answered ${status} ${reason}.${advice}`);
+        const error = refusalError({ status, reason });
         const hasFailed = ending === "failed" && !this.isOver;
         if (hasFailed && !isPlaced) {
           reject(error);
@@ -348,6 +347,14 @@ export class SipCall {
     this.#stream?.close();
     this.#services.calls.delete(this);
   }
+}
+
+function refusalError({ status, reason }: Status): CarrierError {
+  // These are the proxy's own, for no reply, no connection and no such name.
+  if ([408, 477, 478].includes(status))
+    return new CarrierError(`The trunk could not be reached (${status} ${reason}). Check its address and transport.`);
+  const advice = status === 401 || status === 407 ? " Check the number's username and password." : "";
+  return new CarrierError(`The trunk answered ${status} ${reason}.${advice}`);
 }
 
 function keyIn({ message }: IncomingInfoRequest): string | undefined {
