@@ -28,10 +28,13 @@ function installTestPrograms() {
   const isInstalled = (program) => folders.some((folder) => existsSync(join(folder, program)));
   const packages = Object.entries(TEST_PROGRAMS).flatMap(([program, name]) => (isInstalled(program) ? [] : name));
   if (packages.length === 0) return;
-  const command = `apt-get install -y -qq --no-install-recommends ${packages.join(" ")}`;
+  const install = `apt-get install -y -qq --no-install-recommends ${packages.join(" ")}`;
+  // Left as installed, Kamailio would listen on every interface. The tests start their own.
+  const masks = packages.includes("kamailio") && existsSync("/run/systemd/system");
+  const command = `${masks ? "systemctl mask kamailio && " : ""}${install}`;
   if (process.getuid?.() === 0 && isInstalled("apt-get"))
-    return run(`apt-get update -qq && DEBIAN_FRONTEND=noninteractive ${command}`);
-  console.error(`The tests need programs that are not installed. On Debian, run:\n\n  sudo ${command}`);
+    return run(`export DEBIAN_FRONTEND=noninteractive && apt-get update -qq && ${command}`);
+  console.error(`The tests need programs that are not installed. On Debian, run as root:\n\n  ${command}`);
   process.exit(1);
 }
 

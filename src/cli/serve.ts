@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { setFlagsFromString } from "node:v8";
 import { createServer } from "../api/server.ts";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
@@ -26,6 +27,8 @@ export async function run(args: string[]): Promise<number> {
   if (values.host.trim() === "") throw new UsageError("--host takes an address, such as 127.0.0.1 or 0.0.0.0.");
   if (values.chat && positionals.length === 0) throw new UsageError("--chat needs an agent to talk to.");
 
+  // By default the heap may grow fourfold between collections, nearly all of it finished turns.
+  setFlagsFromString("--heap-growing-percent=50");
   const { gateway, agents } = await openGatewayWith(positionals, values.allow, { isServer: true, notify });
   const server = createServer(gateway);
   try {
