@@ -1,6 +1,6 @@
-import type { SelectQueryBuilder } from "kysely";
+import type { SelectQueryBuilder, SqlBool } from "kysely";
 import { CHANNELS, type Channel } from "../definitions/caller.ts";
-import { type CallKey, type CallPage, callKeys, type TimeRange } from "./call-search.ts";
+import { type CallFilter, type CallKey, type CallPage, callKeys, type TimeRange } from "./call-search.ts";
 import { matchingSeries, type SeriesFilter } from "./call-series.ts";
 import { firstSessionIdAt } from "./session-id.ts";
 import { type ListedSession, listedSession, SESSION_STATUSES, type SessionRow } from "./session-records.ts";
@@ -77,31 +77,14 @@ async function byCall(database: Database, filter: SessionFilter, page: CallPage)
   const { status, tool_status, number, identifier, ...shared } = filter;
   const areFew = status === "active" || number !== undefined || identifier !== undefined;
   const calls = { ...shared, status: tool_status, among: areFew ? matchingSessions(database, filter) : undefined };
-  const keys = await callKeys(database, calls, page)
-    .where(({ exists, not, selectFrom }) =>
-      not(
-        exists(
-          selectFrom("tool_calls as later")
-            .select("later.seq")
-            .whereRef("later.session_id", "=", "tool_calls.session_id")
-            .whereRef("later.seq", ">", "tool_calls.seq")
-            .where((eb) =>
-              eb.exists(matchingSeries(database, calls).whereRef("call_series.id", "=", eb.ref("later.series"))),
-            )
-            .$if(calls.to !== undefined, (query) => query.where("later.started_at", "<", calls.to ?? "")),
-        ),
-      ),
-    )
-    .$if(status === "ended", (query) =>
-      query.where(({ eb, selectFrom }) =>
-        eb(
-          selectFrom("sessions").select("sessions.status").whereRef("sessions.id", "=", "tool_calls.session_id"),
-          "=",
-          "ended",
-        ),
-      ),
-    )
-    .execute();
+  const keys: CallKey[] = [];
+  // Calls are picked from the index first, since most of those that are read on the way do not make the page.
+  for (let { after } = page, limit = page.limit * 2; keys.length < page.limit; limit *= 2) {
+    const batch = await withListing(database, calls, status === "ended", { after, limit });
+    for (const { is_listed, ...key } of batch) if (is_listed && keys.length < page.limit) keys.push(key);
+    after = batch.at(-1);
+    if (batch.length < limit) break;
+  }
   if (keys.length === 0) return [];
   const ids = keys.map(({ session_id }) => session_id);
   const rows = await database.selectFrom("sessions").selectAll().where("id", "in", ids).execute();
@@ -110,4 +93,35 @@ async function byCall(database: Database, filter: SessionFilter, page: CallPage)
     const row = byId.get(key.session_id);
     return row ? [{ key, item: listedSession(row) }] : [];
   });
+}
+
+/** A page of calls, each marked if its session is listed at it: no later call of the session matches. */
+function withListing(
+  database: Database,
+  calls: CallFilter,
+  endedOnly: boolean,
+  page: CallPage,
+): Promise<(CallKey & { is_listed: SqlBool })[]> {
+  return database
+    .selectFrom(callKeys(database, calls, page).as("found"))
+    .selectAll()
+    .select(({ and, exists, not, selectFrom }) => {
+      const later = selectFrom("tool_calls as later")
+        .select("later.seq")
+        .whereRef("later.session_id", "=", "found.session_id")
+        .whereRef("later.seq", ">", "found.seq")
+        .where((eb) =>
+          eb.exists(matchingSeries(database, calls).whereRef("call_series.id", "=", eb.ref("later.series"))),
+        )
+        .$if(calls.to !== undefined, (query) => query.where("later.started_at", "<", calls.to ?? ""));
+      const ended = selectFrom("sessions")
+        .select("id")
+        .whereRef("id", "=", "found.session_id")
+        .where("status", "=", "ended");
+      return and([not(exists(later)), ...(endedOnly ? [exists(ended)] : [])]).as("is_listed");
+    })
+    .orderBy("started_at", "desc")
+    .orderBy("session_id", "desc")
+    .orderBy("seq", "desc")
+    .execute();
 }
