@@ -1,5 +1,7 @@
 import { execFileSync } from "node:child_process";
+import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import { twilioWire } from "../../test/support/carriers/wires.ts";
 import { installPythonPeers, percentile, printTable } from "../processes.ts";
 import { Caller } from "./caller.ts";
@@ -8,7 +10,7 @@ import type { Contestant, RunningContestant } from "./contestant.ts";
 import { peer } from "./peers.ts";
 import { startServices } from "./services.ts";
 
-const CROWDS = [10, 20, 40, 60, 100, 150, 200, 250, 300, 400];
+const CROWDS = [10, 20, 40, 60, 100, 150, 200, 250, 300, 350, 400];
 const TURN_EVERY_MS = 10_000;
 const MEASURED_MS = 20_000;
 const LATE_MS = 20;
@@ -24,6 +26,8 @@ class Arrivals {
   readonly #promptest = new WeakMap<object, number>();
 
   note = (connection: object, totalMs: number): void => {
+    // The fake keeps all audio for tests to read, and collecting that would stall the driver.
+    Object(connection).audio.length = 0;
     const offset = performance.now() - totalMs;
     const promptest = Math.min(offset, this.#promptest.get(connection) ?? offset);
     this.#promptest.set(connection, promptest);
@@ -82,7 +86,10 @@ async function measure(start: Contestant): Promise<Record<string, number>[]> {
       [arrivals.latenessMs, crowd.waitsMs] = [[], []];
       for (const caller of crowd.callers) caller.underrunsMs.length = 0;
       const [before, ownBefore] = [agent.usage(), process.cpuUsage()];
+      const stalls = monitorEventLoopDelay();
+      stalls.enable();
       await sleep(MEASURED_MS);
+      stalls.disable();
       const [after, own] = [agent.usage(), process.cpuUsage(ownBefore)];
       const load = (after.cpuMs - before.cpuMs) / MEASURED_MS;
       const late = [arrivals.latenessMs, crowd.callers.flatMap(({ underrunsMs }) => underrunsMs)].map(
@@ -98,6 +105,7 @@ async function measure(start: Contestant): Promise<Record<string, number>[]> {
         MB: after.residentMb,
         "MB an added call": rows.length === 0 ? Number.NaN : (after.residentMb - rows[0].MB) / (calls - rows[0].calls),
         "driver %": (own.user + own.system) / (MEASURED_MS * 10),
+        "driver stall ms": stalls.max / 1e6,
       });
       if (crowd.failures > 0 || Math.max(...late) >= LATE_MS) break;
     }
@@ -112,6 +120,8 @@ async function measure(start: Contestant): Promise<Record<string, number>[]> {
 /** Twilio's media streams, with each contestant on one core, and the callers and services on another. */
 export async function run(): Promise<void> {
   installPythonPeers();
+  // The driver's own pauses count as lateness, so it collects garbage as seldom as it can.
+  setFlagsFromString("--heap-growing-percent=2000");
   const ownCores = execFileSync("taskset", ["--pid", "--cpu-list", `${process.pid}`], { encoding: "utf8" })
     .split(": ")[1]
     .trim();
