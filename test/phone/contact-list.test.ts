@@ -52,6 +52,11 @@ test("each bad row is reported by its line, and nothing is added", async () => {
   );
 });
 
+test("a foreign number that has lost its plus is not dialled as a national one", async () => {
+  const { body, contacts } = await upload("phone,name\n4532123456,Dane\n(555) 000-1111,Local", "?skip_bad_rows=true");
+  expect([body.data.skipped, contacts]).toMatchObject([1, [{ number: "+15550001111" }]]);
+});
+
 test("bad rows can be skipped, as a repeated number is", async () => {
   const { body, contacts } = await upload(FAULTY, "?skip_bad_rows=true");
   expect([body.data, contacts.length]).toEqual([{ added: 1, skipped: 6 }, 1]);

@@ -99,6 +99,7 @@ const initiateCall = defineRoute({
   url: "/api/sessions/initiate-call",
   summary: "Ring a number, with a trusted identifier",
   access: "sessions",
+  status: 201,
   body: z.strictObject({
     agentId: z.string().min(1),
     mobileNumber: phoneNumberSchema,

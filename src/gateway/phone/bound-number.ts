@@ -59,9 +59,10 @@ export class BoundNumber {
     const own = parsePhoneNumberFromString(this.settings.number);
     const home = { defaultCountry: own?.country, defaultCallingCode: own?.countryCallingCode, extract: false };
     const parsed = parsePhoneNumberFromString(international ?? written, home);
-    // A foreign number that has lost its plus can have the length of a national one, so that is checked more closely.
-    const isNumber = international ? parsed?.isPossible() : parsed?.isValid();
-    return isNumber && !parsed?.ext ? parsed?.number : undefined;
+    if (!parsed?.isPossible() || parsed.ext) return undefined;
+    // A foreign number that has lost its plus can have the length of a national one.
+    const withPlus = international || parsed.isValid() ? undefined : parsePhoneNumberFromString(`+${written}`);
+    return withPlus?.isValid() ? undefined : parsed.number;
   }
 
   /** Every outbound call and text passes this. */
