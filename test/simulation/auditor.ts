@@ -145,10 +145,14 @@ export class Auditor {
     const firstSeen = this.#made.get(earlier.id).firstSeen ?? 0;
     if (this.#stateChanges.some((change) => change.by !== earlier.id && change.at >= firstSeen)) return;
     const ending = this.#finished.get(earlier.id);
+    // Two in one response are two on purpose, if the second had begun before the first was in doubt.
+    if (responseOf(id) === responseOf(earlier.id) && ending?.at > this.#made.get(id).firstSeen) return;
     if (ending?.isInDoubt) {
       this.#reach("retry in doubt");
       if (ending.callerTurns === this.#callerTurns) this.fail(3, `${id} retried ${earlier.id} before the caller spoke`);
-      if (key !== earlier.key) this.fail(3, `${id} retried ${earlier.id} under another key`);
+      // With two alike in doubt, it may be the retry of either.
+      const retriesOne = this.#writes.some((other) => other.key === key && this.#finished.get(other.id)?.isInDoubt);
+      if (!retriesOne) this.fail(3, `${id} retried ${earlier.id} under another key`);
       return;
     }
     if (responseOf(id) === responseOf(earlier.id)) return;
@@ -194,7 +198,7 @@ export class Auditor {
     if (outcome?.actions?.[0].type === "set_variables" && status === "succeeded")
       this.#stateChanges.push({ by: id, at: this.#world.trace.length });
     if (!write && WRITES.includes(name) && status === "succeeded") this.#reach("repeat answered from the record");
-    this.#finished.set(id, { status, result, isInDoubt, callerTurns: this.#callerTurns });
+    this.#finished.set(id, { status, result, isInDoubt, callerTurns: this.#callerTurns, at: this.#world.trace.length });
   }
 
   stored(before, row) {
