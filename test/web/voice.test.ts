@@ -183,7 +183,10 @@ test("the public page holds a call", async () => {
 
 test("the widget speaks on another site, and goes on in text when the microphone is lost", async () => {
   const first_message = "Front desk, how can I help you this morning?";
-  const { gateway } = await startCallDesk(() => ({ text: "Typing works." }), { first_message });
+  const script = ({ messages }) => ({
+    text: messages.at(-1).content === "Hello?" ? "Typing works." : "As I was saying.",
+  });
+  const { gateway } = await startCallDesk(script, { first_message });
   const tab = await openTab({ microphone: quiet(1000) });
   const widget = `<script src="${gateway.url}/web/widget.js" data-page="desk"></script>`;
   await tab.goto(await startSite(widget, { "content-security-policy": `script-src ${gateway.url}` }));
@@ -196,5 +199,6 @@ test("the widget speaks on another site, and goes on in text when the microphone
   expect(await tab.getByRole("alert").textContent()).toContain("goes on in text");
   await tab.getByRole("textbox").fill("Hello?");
   await tab.keyboard.press("Enter");
-  await tab.getByText("Typing works.").waitFor();
+  await tab.getByText("Typing works.", { exact: true }).waitFor();
+  expect(await tab.getByText(first_message).textContent()).toBe(first_message);
 });

@@ -37,6 +37,7 @@ export class CallwrightClient {
   #audio: CallAudio | undefined;
   #starting: { resolve(): void; reject(error: unknown): void } | undefined;
   #isSpeaking = false;
+  #isMidAnswer = false;
 
   constructor(options: ClientOptions) {
     if (!options?.page === !options?.session)
@@ -139,6 +140,8 @@ export class CallwrightClient {
     return new Connection(
       {
         onOpen: () => {
+          // The end of that turn was lost with the last socket.
+          if (this.#isMidAnswer) this.#take({ type: "turn_end", interrupted: true });
           for (const tool of this.#tools.values()) this.#offer(tool);
           this.#starting?.resolve();
           this.#starting = undefined;
@@ -164,6 +167,7 @@ export class CallwrightClient {
 
   #take({ type, ...fields }: Frame): void {
     const name = type.replaceAll("_", "-");
+    if (type === "text" || type === "turn_end") this.#isMidAnswer = type === "text";
     if (type === "mark") this.#audio?.mark(`${fields.name}`);
     else if (type === "clear_audio") this.#audio?.clear();
     else if (type === "client_tool") this.#runTool(fields as unknown as ClientToolCall);
@@ -240,6 +244,7 @@ export class CallwrightClient {
     else this.#starting?.resolve();
     this.#connection?.close();
     this.#connection = this.#starting = undefined;
+    this.#isMidAnswer = false;
     this.#closeAudio();
     this.#update({ state: "idle" });
   }
