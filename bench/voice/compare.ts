@@ -24,6 +24,10 @@ export async function run(): Promise<void> {
       try {
         for (const [figure, value] of Object.entries(await measure(agent, services)))
           rows[figure] = { ...rows[figure], [name]: value };
+      } catch (error) {
+        // On a slow machine a contestant can fall behind for good. The others' figures are still worth having.
+        console.error(`${name} has no figures for one workload. ${error.message}`);
+        process.exitCode = 1;
       } finally {
         await agent.stop();
         services.close();
