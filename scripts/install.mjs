@@ -28,7 +28,7 @@ function installTestPrograms() {
   const isInstalled = (program) => folders.some((folder) => existsSync(join(folder, program)));
   const packages = Object.entries(TEST_PROGRAMS).flatMap(([program, name]) => (isInstalled(program) ? [] : name));
   if (packages.length === 0) return;
-  const install = `apt-get install -y -qq --no-install-recommends ${packages.join(" ")}`;
+  const install = `apt-get install -y -qq ${packages.join(" ")}`;
   // Left as installed, Kamailio would listen on every interface. The tests start their own.
   const masks = packages.includes("kamailio") && existsSync("/run/systemd/system");
   const command = `${masks ? "systemctl mask kamailio && " : ""}${install}`;
