@@ -1,8 +1,5 @@
 const REFERENCE = /\{\{ *secret\.([\w-]+)[\w |]*\}\}/g;
 
-/** What a credential may be called, so that `{{secret.NAME}}` can hold it. */
-export const SECRET_NAME = /^[\w-]{1,128}$/;
-
 /** A secret whose name starts so is not stored: a caller keys it in, and it lasts for their call. */
 export const KEYPAD_SECRET_PREFIX = "keypad_";
 

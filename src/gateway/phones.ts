@@ -18,6 +18,11 @@ export class Phones {
   #gateway: Gateway | undefined;
   #telephony: Promise<Telephony> | undefined;
 
+  /** The address that carriers are given, and that their signatures are checked against. */
+  get baseUrl(): string {
+    return this.#gateway?.settings.publicUrl ?? this.listeningAt;
+  }
+
   /** Undefined until there is a number, or one is asked for. */
   get loaded(): Promise<Telephony> | undefined {
     return this.#telephony;

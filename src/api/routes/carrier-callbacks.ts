@@ -29,7 +29,7 @@ const callback = (method: "GET" | "POST"): Route =>
     async handle({ gateway, params: { number = "", token = "", event = "" }, request, reply, bytes }) {
       const line = await lineAt(gateway, number);
       // Signatures cover the address that the carrier was given, whatever a proxy has made of it.
-      const url = (gateway.settings.publicUrl ?? gateway.phones.listeningAt) + request.url;
+      const url = gateway.phones.baseUrl + request.url;
       const {
         status = 200,
         type = "text/plain",

@@ -17,6 +17,7 @@ import {
 } from "../../store/campaigns.ts";
 import type { Gateway } from "../gateway.ts";
 import type { Telephony } from "../phone/telephony.ts";
+import { WorkQueue } from "../work-queue.ts";
 import { callerIdFor, Dialler } from "./dialler.ts";
 
 const CONTACTS_IN_SLICE = 200;
@@ -27,7 +28,7 @@ export class Campaigns {
   readonly dialler: Dialler;
   readonly #gateway: Gateway;
   readonly #telephony: Telephony;
-  #lastImport: Promise<unknown> = Promise.resolve();
+  readonly #imports = new WorkQueue();
 
   constructor(gateway: Gateway, telephony: Telephony) {
     this.#gateway = gateway;
@@ -73,7 +74,9 @@ export class Campaigns {
       callerIdFor(this.#telephony, settings);
       (await this.#gateway.versions.published(settings.assistant_id)).runnable.model();
     }
-    await this.dialler.between(() => updateCampaign(this.#gateway.store.database, id, { status, paused_reason: null }));
+    await this.dialler.passes.run(() =>
+      updateCampaign(this.#gateway.store.database, id, { status, paused_reason: null }),
+    );
     const row = await this.get(id);
     this.dialler.wake();
     return row;
@@ -92,10 +95,7 @@ export class Campaigns {
     skipsBadRows: boolean,
     findings: Finding[],
   ): Promise<{ added: number; skipped: number }> {
-    const add = (): Promise<{ added: number; skipped: number }> => this.#addContacts(id, bytes, skipsBadRows, findings);
-    const result = this.#lastImport.then(add, add);
-    this.#lastImport = result;
-    return result;
+    return this.#imports.run(() => this.#addContacts(id, bytes, skipsBadRows, findings));
   }
 
   async #addContacts(

@@ -15,6 +15,7 @@ import type { Gateway } from "../gateway.ts";
 import type { LiveSession } from "../live-session.ts";
 import type { BoundNumber } from "../phone/bound-number.ts";
 import type { Telephony } from "../phone/telephony.ts";
+import { WorkQueue } from "../work-queue.ts";
 import { offerCampaignTools } from "./campaign-tools.ts";
 
 const INTERVAL_MS = 1000;
@@ -34,11 +35,12 @@ export function callerIdFor(
 
 /** Calls the contacts of running campaigns. Each is marked in the store before it is dialled, so none is dialled twice. */
 export class Dialler {
+  /** Other work that is queued here runs while no pass is under way. */
+  readonly passes = new WorkQueue();
   readonly #gateway: Gateway;
   readonly #telephony: Telephony;
   /** By campaign. */
   readonly #progress = new Map<string, { calls: Set<Promise<void>>; failures: number }>();
-  #lastPass: Promise<unknown> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
   #isStopped = false;
 
@@ -64,23 +66,16 @@ export class Dialler {
       for (const campaign of campaigns) await this.#advance(campaign, nowMs);
       return campaigns.length > 0;
     };
-    return this.between(work).catch((err: unknown) => {
+    return this.passes.run(work).catch((err: unknown) => {
       log.error({ err }, "Campaigns could not go on.");
       return true;
     });
   }
 
-  /** Runs `work` while no pass is under way. */
-  between<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#lastPass.then(work, work);
-    this.#lastPass = result;
-    return result;
-  }
-
   async stop(): Promise<void> {
     this.#isStopped = true;
     clearTimeout(this.#timer);
-    await this.between(async () => {});
+    await this.passes.run(async () => {});
   }
 
   /** Resolves once the calls under way have ended, and are recorded. */

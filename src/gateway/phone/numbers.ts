@@ -8,6 +8,7 @@ import { CARRIERS, type NumberSettings, numberSettingsSchema } from "../../defin
 import { publishedVersionId } from "../../store/assistant-versions.ts";
 import { deleteNumber, readNumbers, writeNumber } from "../../store/numbers.ts";
 import type { Gateway } from "../gateway.ts";
+import { WorkQueue } from "../work-queue.ts";
 import { BoundNumber } from "./bound-number.ts";
 import { carrierFindings, numberFindings } from "./findings.ts";
 
@@ -18,7 +19,7 @@ export class Numbers {
   readonly #gateway: Gateway;
   readonly #onIncoming: IncomingHandler;
   readonly #bound = new Map<string, { number: BoundNumber; sealed: string }>();
-  #lastChange: Promise<unknown> = Promise.resolve();
+  readonly #changes = new WorkQueue();
 
   constructor(gateway: Gateway, onIncoming: IncomingHandler) {
     this.#gateway = gateway;
@@ -58,7 +59,7 @@ export class Numbers {
   }
 
   create(fields: JsonObject, findings: Finding[]): Promise<BoundNumber> {
-    return this.#inTurn(async () => {
+    return this.#changes.run(async () => {
       const { settings, sealed = "" } = await this.#check({ credentials: {}, ...fields }, findings);
       const taken = this.all.find((other) => other.settings.number === settings.number);
       if (taken)
@@ -78,7 +79,7 @@ export class Numbers {
 
   /** Replaces each given field whole. */
   update(id: string, fields: JsonObject, findings: Finding[]): Promise<BoundNumber> {
-    return this.#inTurn(async () => {
+    return this.#changes.run(async () => {
       const number = this.get(id);
       const before = this.#bound.get(id)?.sealed ?? "";
       const { settings, sealed } = await this.#check({ ...(number.settings as JsonObject), ...fields }, findings);
@@ -105,19 +106,13 @@ export class Numbers {
   }
 
   delete(id: string): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#changes.run(async () => {
       const number = this.get(id);
       assertIdle(number);
       await deleteNumber(this.#gateway.store.database, id);
       this.#bound.delete(id);
       await number.line?.close();
     });
-  }
-
-  #inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
-    const result = this.#lastChange.then(change, change);
-    this.#lastChange = result;
-    return result;
   }
 
   async #check(given: JsonObject, findings: Finding[]): Promise<{ settings: NumberSettings; sealed?: string }> {
@@ -164,7 +159,7 @@ export class Numbers {
       egress,
       env: settings.env,
       sip: settings.sip,
-      baseUrl: () => `${settings.publicUrl ?? phones.listeningAt}/carriers/${number.id}`,
+      baseUrl: () => `${phones.baseUrl}/carriers/${number.id}`,
       sign: (text) => store.keyring.digest("carrier", `${number.id} ${text}`).slice(0, 32),
       onIncoming: (leg, from) => this.#onIncoming(number, leg, from),
       reportFault: (err) => log.error({ err, number_id: number.id }, "A fault on a phone line."),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { failure } from "../../conversation/outcomes.ts";
 import { asText, type JsonObject } from "../../definitions/json.ts";
-import { placeholdersOf } from "../../definitions/template/template.ts";
+import { compileTemplate, placeholdersOf } from "../../definitions/template/template.ts";
 import { operate, speech } from "../call-operations.ts";
 import { defineToolKind } from "../tool-kind.ts";
 
@@ -27,7 +27,7 @@ export const sms = defineToolKind({
     const recipient = speech(source, "config.to", context);
     const isBound = (name: unknown): boolean =>
       context.bindings.some((each) => each.name === name && each.source !== "model");
-    const is_models_choice = placeholdersOf(context.template(source ?? "", "config.to")).some(
+    const is_models_choice = placeholdersOf(compileTemplate(source ?? "", context.argumentNames)).some(
       ({ path: [root, name] }) => root === "arguments" && !isBound(name),
     );
     const text = speech(config.message, "config.message", context);
