@@ -4,6 +4,7 @@ import type { Json } from "../definitions/json.ts";
 import type { CallRecord } from "../definitions/record.ts";
 import { isOpen } from "../definitions/tool-call.ts";
 import type { AgentTool } from "./agent.ts";
+import { branchTaken, enterStep } from "./flow/position.ts";
 import type { Ledger } from "./ledger.ts";
 import { cancelled, capped, noAnswer } from "./outcomes.ts";
 import { runsOf } from "./policy.ts";
@@ -14,6 +15,7 @@ import { tell } from "./tool-speech.ts";
 import type { Dialogue, Turn } from "./turn.ts";
 
 const LONGEST_RECORDED_ACTIONS = 64_000;
+const NOT_RUN: readonly ToolOutcome["status"][] = ["invalid", "cancelled", "rejected"];
 const HIDDEN_RESULT = JSON.stringify({ status: "succeeded" });
 
 export function summaryOf(ledger: Ledger, call: CallRecord): ToolCallSummary {
@@ -85,6 +87,7 @@ export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome:
     const runs = runsOf(state, tool.name);
     state.runs = { ...state.runs, [tool.name]: { ...runs, succeeded: runs.succeeded + 1 } };
   }
+  const place = state.flow;
   const actions = [...savedVariables(tool, outcome), ...(outcome.actions ?? [])];
   let { notes } = outcome;
   if (actions.length > 0) {
@@ -95,6 +98,11 @@ export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome:
       JSON.stringify(actions).length <= LONGEST_RECORDED_ACTIONS ? actions : actions.map(({ type }) => ({ type }));
     ledger.updateCall(call, { actions: recorded as Json[], ...(ranOnLatestState && { state_version: state.version }) });
   }
+  // A result that has moved the conversation itself leaves nothing to decide.
+  const mayBranch =
+    place && place === state.flow && !tool.isAsync && !tool.definition.trigger && !NOT_RUN.includes(outcome.status);
+  const onward = mayBranch && branchTaken(dialogue, "tool", succeeded ? "succeeded" : "failed");
+  if (onward) enterStep(dialogue, onward, call.entry);
   finish(dialogue, call, { ...outcome, notes });
 
   const finished = { call, tool, outcome };

@@ -1,5 +1,6 @@
 import { isPerformance, takesTheCall } from "../definitions/action.ts";
 import { isSpoken } from "../definitions/caller.ts";
+import { allHold } from "../definitions/comparison.ts";
 import type { Json, JsonObject } from "../definitions/json.ts";
 import type { CallRecord } from "../definitions/record.ts";
 import { renderWhole } from "../definitions/template/render.ts";
@@ -117,7 +118,8 @@ function sayOutcome(turn: Turn, { call, tool, outcome }: FinishedCall): boolean 
   const messages = messagesOf(turn.dialogue, tool, succeeded ? "request_complete" : "request_failed");
   const line = pickLine(turn.dialogue, messages, call, outcome.data ?? outcome.text);
   if (line) void turn.say(line.text, { interruptible: !line.blocking });
-  return succeeded && reply === "message" && line !== undefined;
+  if (line?.ends_call) turn.terminal ??= { type: "hang_up" };
+  return line !== undefined && (line.ends_call === true || (succeeded && reply === "message"));
 }
 
 function callScope(dialogue: Dialogue, call: CallRecord, result: Json = null): JsonObject {
@@ -150,6 +152,7 @@ export function takeTurns<Variant>({ ledger }: Dialogue, variants: readonly Vari
 interface Line {
   text: string;
   blocking: boolean;
+  ends_call?: boolean;
 }
 
 function pickLine(
@@ -160,9 +163,12 @@ function pickLine(
 ): Line | undefined {
   if (variants.length === 0) return undefined;
   const scope = callScope(dialogue, call, result);
-  const lines = variants.flatMap(({ template, blocking }) => {
+  const argumentNames = dialogue.agent.tools.get(call.name)?.argumentNames;
+  const met = variants.filter(({ when }) => when && allHold(when, scope, argumentNames));
+  const fitting = met.length > 0 ? met : variants.filter(({ when }) => !when);
+  const lines = fitting.flatMap(({ template, blocking, ends_call }) => {
     const text = renderWhole(template, scope);
-    return text ? [{ text: capped(text, LONGEST_LINE), blocking }] : [];
+    return text ? [{ text: capped(text, LONGEST_LINE), blocking, ends_call }] : [];
   });
   return takeTurns(dialogue, lines);
 }

@@ -12,6 +12,7 @@ import type { SpeechQueue, Utterance } from "./speech-queue.ts";
 export interface SessionInfo {
   assistantId: string;
   caller: Caller;
+  ownNumber?: string;
 }
 
 export interface FinishedCall {
@@ -54,7 +55,7 @@ export function scopeOf({ agent, ledger, ports, session }: Dialogue): PromptScop
 }
 
 export function promptScope(
-  { caller, assistantId }: SessionInfo,
+  { caller, assistantId, ownNumber }: SessionInfo,
   variables: Invocation["variables"],
   nowMs: number,
   timeZone: string | undefined,
@@ -63,7 +64,13 @@ export function promptScope(
   return {
     variables,
     caller,
-    call: { id, channel, assistant_id: assistantId, direction: channel === "phone_outbound" ? "outbound" : "inbound" },
+    call: {
+      id,
+      channel,
+      assistant_id: assistantId,
+      direction: channel === "phone_outbound" ? "outbound" : "inbound",
+      ...(ownNumber && { own_number: ownNumber }),
+    },
     now: new Date(nowMs).toISOString(),
     local: localTime(nowMs, timeZone),
   };

@@ -11,6 +11,10 @@ import { parseTool, RISK_LEVELS, serverSchema, type ToolDefinition, type ToolInp
 
 export const MAX_TOOLS = 512;
 
+/** `analyzed` follows the post-prompt's answer, or the end if there is no post-prompt. */
+export const CALL_EVENTS = ["started", "ended", "analyzed"] as const;
+export type CallEvent = (typeof CALL_EVENTS)[number];
+
 export const attachmentSchema = z.strictObject({
   tool_id: z.string().min(1),
   pin_mode: z.enum(["latest", "pinned"]).default("latest"),
@@ -37,6 +41,8 @@ const linesSchema = z.strictObject({
 export const assistantSchema = z.strictObject({
   name: z.string().trim().min(1).max(200),
   description: z.string().max(2000).optional(),
+  /** The id that its backends know it by, in Vapi's and Retell's requests. */
+  external_id: z.string().min(1).max(200).optional(),
   system_prompt: z.string().max(1_000_000).default(""),
   first_message: z.string().max(10_000).optional(),
   /** On a voice call with no `first_message`: whether the model opens, or waits for the caller. */
@@ -76,7 +82,18 @@ export const assistantSchema = z.strictObject({
     .max(50)
     .optional(),
   /** Asked as a session starts. It can set variables, pick another assistant or decline. */
-  start_webhook: serverSchema.extend({ on_failure: z.enum(["refuse", "continue"]).optional() }).optional(),
+  start_webhook: serverSchema
+    .extend({
+      on_failure: z.enum(["refuse", "continue"]).optional(),
+      /** That vendor's request and reply, and as there, for inbound phone calls only. */
+      protocol: z.enum(["vapi", "retell", "elevenlabs"]).optional(),
+    })
+    .optional(),
+  /** Told of each conversation in a vendor's format. Without a `url`, it is `server`. */
+  call_webhook: serverSchema
+    .partial({ url: true })
+    .extend({ protocol: z.enum(["vapi", "retell"]), events: z.array(z.enum(CALL_EVENTS)).optional() })
+    .optional(),
   /** Put to the model when the conversation ends. Its answer and the conversation's log are posted to `url`. */
   post_prompt: z
     .strictObject({

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { comparisonsSchema } from "./comparison.ts";
 
 const template = z.string().max(200_000);
 const name = z.string().min(1).max(200);
@@ -52,6 +53,15 @@ const gatherSchema = z.strictObject({
   then_step: name.optional(),
 });
 
+/** A move that the gateway makes, where `valid_steps` are moves that the model may choose. */
+const branchSchema = z.strictObject({
+  step: name,
+  when: comparisonsSchema.optional(),
+  /** Only after a tool that ended so. */
+  outcome: z.enum(["succeeded", "failed"]).optional(),
+});
+export type Branch = z.infer<typeof branchSchema>;
+
 export const stepSchema = z.strictObject({
   name: name.refine((given) => given.toLowerCase() !== "next", '"next" means the following step. Choose another name.'),
   prompt: template.default(""),
@@ -62,6 +72,10 @@ export const stepSchema = z.strictObject({
   /** Where the model may go: steps' names, or "next", which is the default. */
   valid_steps: names.optional(),
   valid_contexts: names.optional(),
+  /** The first that holds is taken. */
+  branches: z.array(branchSchema).max(200).optional(),
+  /** When they are tried: on entry, once a tool has run (the default), or once the model has answered. */
+  branch_on: z.enum(["entry", "tool", "answer"]).optional(),
   /** Once the model has answered in this step, steps no longer apply. */
   end: z.boolean().optional(),
   /** Once the model has spoken, the next step begins without waiting for the caller. */

@@ -75,7 +75,14 @@ export type Invocation = {
   script_variables?: JsonObject;
   /** Present only when the assistant has caller identity on. */
   caller?: Caller;
-  call: { id: string; channel: Caller["channel"]; assistant_id: string; direction?: "inbound" | "outbound" };
+  call: {
+    id: string;
+    channel: Caller["channel"];
+    assistant_id: string;
+    direction?: "inbound" | "outbound";
+    /** On a phone call, the assistant's end of it. */
+    own_number?: string;
+  };
   now: string;
   /** The date and time where the assistant is. */
   local: LocalTime;

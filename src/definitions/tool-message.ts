@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { comparisonsSchema } from "./comparison.ts";
 import type { Finding } from "./finding.ts";
 import { isJsonObject } from "./json.ts";
 
@@ -13,6 +14,10 @@ export const toolMessageSchema = z.strictObject({
   blocking: z.boolean().default(false),
   /** Only for conversations in this language. Messages of one type, timing and language are variants. */
   language: z.string().max(35).optional(),
+  /** Said only if these hold, and then in place of any variant without them. */
+  when: comparisonsSchema.optional(),
+  /** For `request_complete` and `request_failed`: the conversation ends once it has been heard. */
+  ends_call: z.boolean().optional(),
 });
 export type ToolMessage = z.infer<typeof toolMessageSchema>;
 

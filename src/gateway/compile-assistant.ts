@@ -9,6 +9,7 @@ import { schemaFindings } from "../providers/language/schema-findings.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { type CompiledTool, compileTool } from "../tools/compile-tool.ts";
 import { type CompiledServer, compileServer } from "./server-request.ts";
+import { callWebhookServer } from "./webhooks/call-webhook.ts";
 
 export interface CompiledAssistant {
   agent: Agent;
@@ -69,8 +70,12 @@ export async function compileAssistant(definition: AssistantDefinition): Promise
   }
   const startWebhook = definition.start_webhook && compileServer(definition.start_webhook, pathsUnder("start_webhook"));
   const { url, headers } = post_prompt ?? {};
+  const toldOfCalls = callWebhookServer(definition);
+  if (definition.call_webhook && !toldOfCalls)
+    findings.push({ level: "error", path: "call_webhook.url", message: "Set it, or the assistant's server.url." });
   const parts = [
     startWebhook,
+    toldOfCalls && compileServer(toldOfCalls, pathsUnder(definition.call_webhook?.url ? "call_webhook" : "server")),
     url === undefined ? undefined : compileServer({ url, headers }, pathsUnder("post_prompt")),
     ...(definition.includes ?? []).map(({ url, headers }, index) =>
       compileServer({ url, headers }, pathsUnder(`includes[${index}]`)),

@@ -16,6 +16,7 @@ import { Upkeep } from "./upkeep.ts";
 import { Vault } from "./vault.ts";
 import { Versions } from "./versions.ts";
 import { Voices } from "./voices.ts";
+import { attachCallWebhook } from "./webhooks/call-webhook.ts";
 import { eventHandler } from "./webhooks/delivery.ts";
 import { EVENT_JOB, eventObserver } from "./webhooks/events.ts";
 import { Hooks } from "./webhooks/hooks.ts";
@@ -99,6 +100,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     close,
   };
   attachPostPrompt(gateway);
+  attachCallWebhook(gateway);
   if (options.isServer) {
     await sessions.recover();
     await outbox.recover();

@@ -63,6 +63,8 @@ export class LiveSession {
   /** Work that is to commit with the conversation's next changes. */
   readonly unsavedSteps: JournalStep[] = [];
   line: Line = textLine;
+  /** The assistant's end of a phone call. It is not stored, as no call outlives its process. */
+  ownNumber?: string;
   /** Sockets and streams that follow the session, and so keep it in memory. */
   followers = 0;
   lastUsedAt = Date.now();

@@ -47,11 +47,11 @@ const ENDED_BY: Readonly<Record<string, string>> = {
 const MOST_OBJECTS_TRIED = 200;
 
 /** What was said and called, without fillers and log lines. */
-export function historyOf(account: Account): History {
+export function historyOf(account: Pick<Account, "entries" | "calls">): History {
   return fullHistoryOf(account).filter(({ role }) => !Object.values(LOG_ROLES).includes(role));
 }
 
-function fullHistoryOf({ entries, calls }: Account): History {
+function fullHistoryOf({ entries, calls }: Pick<Account, "entries" | "calls">): History {
   return entries.flatMap(({ seq, role, kind, text, at }) => {
     const made = calls.filter((call) => (call.response ?? call.entry) === seq);
     return text === "" && made.length === 0 ? [] : { role: (kind && LOG_ROLES[kind]) ?? role, text, at, calls: made };

@@ -19,6 +19,7 @@ import { type Account, type Answer, historyOf, reportOf, type Stint } from "./po
 import { compileServer } from "./server-request.ts";
 import { signalWirePost } from "./signalwire-request.ts";
 import { tryTool } from "./tool-trial.ts";
+import { type CallNotice, noticeOf, noticeStep } from "./webhooks/call-webhook.ts";
 import { recordSummary } from "./webhooks/events.ts";
 
 const REPORT_JOB = "post_prompt";
@@ -36,6 +37,8 @@ interface Payload {
   scopes?: ConversationState["scopes"];
   /** Kept, so that the model is asked once however often the report is sent. */
   answer?: Answer;
+  /** For the assistant's `call_webhook`, which waits for the answer. */
+  notice?: CallNotice;
 }
 
 /** Has each conversation's post-prompt answered and its report delivered, from the outbox. */
@@ -84,6 +87,7 @@ export function reportStep(
   const payload: Payload = {
     definition,
     secrets: session.ownSecrets,
+    notice: last && prompt ? noticeOf(session, "analyzed") : undefined,
     scopes: tools.length > 0 ? state.scopes : undefined,
     stint: { from, until: next_seq, endedAt, reason, variables, scriptVariables: script?.variables ?? {}, usage },
   };
@@ -119,6 +123,8 @@ async function deliver(gateway: Gateway, job: Job<Payload>): Promise<Delivery | 
     await job.replacePayload({ ...rest, definition, stint, answer });
   }
   if (answer.text !== "") await recordSummary(gateway, row.id, answer.text);
+  const analysed = rest.notice && noticeStep(gateway.outbox, row.id, { ...rest.notice, answer: answer.text });
+  if (analysed) await gateway.journal.run(analysed);
 
   const { url, headers, app_name } = definition.post_prompt ?? {};
   if (url === undefined) return answer.error ? { outcome: "failed", error: answer.error } : { outcome: "delivered" };

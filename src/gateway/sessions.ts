@@ -22,6 +22,8 @@ export interface SessionRequest {
   channel: Channel;
   /** The far end's phone number or messaging address. */
   contact?: string;
+  /** The assistant's end of a phone call. */
+  ownNumber?: string;
   identifier?: string;
   variables?: JsonObject;
   /** Speech that is not set up is refused on the socket, which can still carry text. */
@@ -68,7 +70,7 @@ export class Sessions {
     const id = newSessionId(createdAt.getTime());
     const caller = resolveCaller(id, channel, { contact, identifier });
     const asked = { assistantId: request.assistantId, variables: request.variables ?? {} };
-    const { assistantId, variables } = await askStartWebhook(this.#services, asked, caller);
+    const { assistantId, variables } = await askStartWebhook(this.#services, asked, caller, request.ownNumber);
     const resolved = await versions.forNewSession(assistantId, caller, variables);
     const { versionId, fetched } = resolved;
     if (isSpoken(channel) && !request.mayLackSpeech)
@@ -88,6 +90,7 @@ export class Sessions {
       ended_at: null,
     };
     const session = await LiveSession.begin(this.#services, row, resolved, variables, this.#saverFor(row, true));
+    session.ownNumber = request.ownNumber;
     this.#journal.openSession(row);
     // It was stored when it was compiled, but may since have been deleted with the last session that ran it.
     const definition = fetched && JSON.stringify(resolved.runnable.compiled.agent.definition);

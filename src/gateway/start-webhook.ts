@@ -4,17 +4,16 @@ import type { AssistantDefinition } from "../definitions/assistant.ts";
 import type { Caller } from "../definitions/caller.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
 import { checkWith, describeFinding } from "../definitions/finding.ts";
-import { type JsonObject, jsonObjectSchema, parseJson, withoutNulls } from "../definitions/json.ts";
+import { isJsonObject, type JsonObject, jsonObjectSchema, parseJson, withoutNulls } from "../definitions/json.ts";
 import { secretNamesIn } from "../definitions/secret-reference.ts";
-import { render } from "../definitions/template/render.ts";
-import { parseTemplate } from "../definitions/template/template.ts";
 import type { Egress } from "../egress/egress.ts";
 import { isSuccess } from "../egress/exchange.ts";
-import { signStandard } from "../tools/http/signing.ts";
 import type { Secrets } from "../tools/tool-kind.ts";
 import type { CompiledServer } from "./server-request.ts";
 import type { Vault } from "./vault.ts";
 import type { Versions } from "./versions.ts";
+import { signedPost } from "./webhooks/signed-post.ts";
+import { nativeAnswer, startProtocols } from "./webhooks/start-protocols.ts";
 
 const DEFAULT_DEADLINE_SECONDS = 5;
 const MAX_REPLY_BYTES = 1024 * 1024;
@@ -40,21 +39,31 @@ interface Services {
 }
 
 /** What the session starts as, once the assistant's start webhook has had its say. Throws `session_declined`. */
-export async function askStartWebhook(services: Services, asked: Start, caller: Caller): Promise<Start> {
+export async function askStartWebhook(
+  services: Services,
+  asked: Start,
+  caller: Caller,
+  ownNumber?: string,
+): Promise<Start> {
   const { versions, vault, log } = services;
   const { agent, startWebhook } = (await versions.published(asked.assistantId)).runnable.compiled;
-  if (!startWebhook) return asked;
-  const { start_webhook, signing_secret } = agent.definition;
+  const { start_webhook, signing_secret, external_id } = agent.definition;
+  const protocol = start_webhook?.protocol;
+  if (!startWebhook || (protocol && caller.channel !== "phone_inbound")) return asked;
   const secrets = await vault.open(secretNamesIn({ start_webhook, signing_secret }));
   let answer: Answer;
   try {
     const { session_id, channel } = caller;
-    const body = { event: "call.starting", session_id, assistant_id: asked.assistantId, channel, caller };
+    const { assistantId: assistant_id, variables } = asked;
+    const call = { id: session_id, channel, assistant_id, own_number: ownNumber };
+    const payload = protocol
+      ? startProtocols[protocol].request({ call, caller, now: new Date().toISOString() }, external_id ?? assistant_id)
+      : { event: "call.starting", session_id, assistant_id, channel, caller, variables };
     const text = await post(services.egress, agent.definition, startWebhook, secrets, {
-      ...body,
-      variables: asked.variables,
+      sessionId: session_id,
+      payload,
     });
-    const { value, findings } = readAnswer(text, secrets);
+    const { value, findings } = readAnswer(text, secrets, agent.definition);
     if (!value) throw new Error(`Its reply is not valid. ${findings}`);
     if (findings) log.warn({ session_id, findings }, "Part of the start webhook's reply is ignored.");
     if (value.assistant_id && !value.decline) await versions.published(value.assistant_id);
@@ -80,33 +89,28 @@ export async function askStartWebhook(services: Services, asked: Start, caller: 
 
 async function post(
   egress: Egress,
-  { start_webhook, signing_secret = "" }: AssistantDefinition,
+  { start_webhook, signing_secret }: AssistantDefinition,
   server: CompiledServer,
   secrets: Secrets,
-  payload: JsonObject & { session_id: string },
+  { sessionId, payload }: { sessionId: string; payload: object },
 ): Promise<string> {
   const signal = AbortSignal.timeout(Math.ceil((start_webhook?.timeout_seconds ?? DEFAULT_DEADLINE_SECONDS) * 1000));
-  const { url, headers } = await server.address(secrets);
-  const body = JSON.stringify(payload);
-  const secret: Record<string, string> = {};
-  for (const name of secretNamesIn(signing_secret)) secret[name] = await secrets.reveal(name);
-  const key = render(parseTemplate(signing_secret), { secret });
-  const signature = key && signStandard(key, { url, body, id: payload.session_id, nowMs: Date.now() });
-  const reply = await egress.send({
-    url,
-    method: "POST",
-    headers: { ...headers, "content-type": "application/json", ...signature },
-    body,
-    signal,
-    maxBytes: MAX_REPLY_BYTES,
-  });
+  const signing = { id: sessionId, protocol: start_webhook?.protocol, secret: signing_secret };
+  const request = await signedPost(await server.address(secrets), payload, secrets, signing);
+  const reply = await egress.send({ ...request, signal, maxBytes: MAX_REPLY_BYTES });
   if (!isSuccess(reply.status)) throw new Error(`It answered HTTP ${reply.status}.`);
   return new TextDecoder().decode(reply.body);
 }
 
-function readAnswer(text: string, { redactor }: Secrets): { value?: Answer; findings: string } {
+function readAnswer(
+  text: string,
+  { redactor }: Secrets,
+  { start_webhook, external_id }: AssistantDefinition,
+): { value?: Answer; findings: string } {
   const parsed = text.trim() === "" ? {} : parseJson(text);
   if (parsed === undefined) return { findings: "Answer with a JSON object, or with nothing." };
-  const { value, findings } = checkWith(answerSchema, withoutNulls(redactor.json(parsed)));
+  const protocol = start_webhook?.protocol;
+  const answer = protocol && isJsonObject(parsed) ? nativeAnswer(protocol, parsed, external_id) : parsed;
+  const { value, findings } = checkWith(answerSchema, withoutNulls(redactor.json(answer)));
   return { value, findings: findings.slice(0, 10).map(describeFinding).join(" ") };
 }

@@ -68,6 +68,7 @@ export class Vault {
     return {
       redactor,
       signalWireKey: this.#env.SIGNALWIRE_SIGNING_KEY || undefined,
+      retellKey: this.#env.RETELL_API_KEY || undefined,
       async reveal(name) {
         const secret = await find(name);
         if (secret === undefined && name.startsWith(KEYPAD_SECRET_PREFIX))

@@ -21,6 +21,8 @@ export interface Secrets {
   readonly redactor: Redactor;
   /** The setting SIGNALWIRE_SIGNING_KEY. No definition can name it. */
   readonly signalWireKey?: string;
+  /** The setting RETELL_API_KEY, likewise. */
+  readonly retellKey?: string;
 }
 
 /** What a running tool can reach. */
@@ -51,7 +53,10 @@ export type BoundCall = Invocation & { secret: Record<string, string> };
 export type Executor = (call: BoundCall, context: RunContext) => Promise<ToolOutcome>;
 
 /** The assistant's settings that its tools inherit. */
-export type ToolHost = Pick<AssistantDefinition, "server" | "signing_secret" | "caller_identity" | "call_handling">;
+export type ToolHost = Pick<
+  AssistantDefinition,
+  "external_id" | "server" | "signing_secret" | "caller_identity" | "call_handling"
+>;
 
 /** What a tool type has at hand while a version is compiled. Paths are relative to the tool. */
 export interface CompileContext {

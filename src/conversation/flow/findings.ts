@@ -50,6 +50,12 @@ export function flowFindings(definition: AssistantDefinition): Finding[] {
         });
       }
       check("step", `${path}.valid_steps`, step.valid_steps, stepNames);
+      check(
+        "step",
+        `${path}.branches`,
+        step.branches?.map((branch) => branch.step),
+        stepNames,
+      );
       check("step", `${path}.gather.then_step`, [step.gather?.then_step], stepNames);
       check("context", `${path}.valid_contexts`, step.valid_contexts, Object.keys(contexts));
       checkTools(`${path}.tools`, step.tools);

@@ -9,6 +9,7 @@ import { inLanguage, takeTurns } from "../tool-speech.ts";
 import { type Dialogue, renderText, type Turn } from "../turn.ts";
 import { contextTargets, navigationOffer, stepTargets } from "./offer.ts";
 import {
+  branchTaken,
   currentPlace,
   enterContext,
   enterStep,
@@ -105,8 +106,11 @@ export function sayQuestion(turn: Turn): boolean {
 export function afterAnswer(dialogue: Dialogue): boolean {
   const place = currentPlace(dialogue);
   if (!place?.step || place.question) return false;
-  if (place.step.end) place.position.step = undefined;
-  else if (place.step.advance_after_speaking)
-    return enterStep(dialogue, NEXT, dialogue.ledger.state.next_seq) === undefined;
-  return false;
+  const { end, advance_after_speaking: goesOn = false, branch_on } = place.step;
+  if (end) {
+    place.position.step = undefined;
+    return false;
+  }
+  const target = branchTaken(dialogue, "answer") ?? (goesOn && branch_on !== "answer" ? NEXT : undefined);
+  return target !== undefined && enterStep(dialogue, target, dialogue.ledger.state.next_seq) === undefined && goesOn;
 }

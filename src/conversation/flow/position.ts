@@ -1,10 +1,13 @@
 import type { AssistantDefinition } from "../../definitions/assistant.ts";
-import type { Context, Question, Reset, Step } from "../../definitions/flow.ts";
+import { allHold } from "../../definitions/comparison.ts";
+import type { Branch, Context, Question, Reset, Step } from "../../definitions/flow.ts";
 import type { FlowPosition } from "../../definitions/record.ts";
-import { type Dialogue, renderText } from "../turn.ts";
+import { type Dialogue, renderText, scopeOf } from "../turn.ts";
 
 export const NEXT = "next";
 const LONGEST_KEPT = 50_000;
+/** Steps that branch on entry can form a circle. */
+const MOST_BRANCHES_IN_A_ROW = 50;
 
 export function contextsOf({ contexts, steps }: AssistantDefinition): Record<string, Context> {
   return steps?.length ? { default: { steps }, ...contexts } : (contexts ?? {});
@@ -63,7 +66,7 @@ export function enterContext(dialogue: Dialogue, wanted: string, anchor: number)
 }
 
 /** Returns what is wrong, if there is no such step. */
-export function enterStep(dialogue: Dialogue, wanted: string, anchor: number): string | undefined {
+export function enterStep(dialogue: Dialogue, wanted: string, anchor: number, hops: number = 0): string | undefined {
   const { ledger } = dialogue;
   const { state } = ledger;
   const from = currentPlace(dialogue);
@@ -88,7 +91,20 @@ export function enterStep(dialogue: Dialogue, wanted: string, anchor: number): s
     state.flow.kept = [from.position.kept, kept].filter(Boolean).join("\n\n").slice(-LONGEST_KEPT);
   }
   if (step.gather && !step.reset) openQuestion(dialogue, 0, anchor);
-  return undefined;
+  const onward = hops < MOST_BRANCHES_IN_A_ROW && branchTaken(dialogue, "entry");
+  return onward ? enterStep(dialogue, onward, anchor, hops + 1) : undefined;
+}
+
+/** The step that the current one branches to at this moment, if any. */
+export function branchTaken(
+  dialogue: Dialogue,
+  moment: Step["branch_on"],
+  outcome?: Branch["outcome"],
+): string | undefined {
+  const { step, question } = currentPlace(dialogue) ?? {};
+  if (!step?.branches || question || (step.branch_on ?? "tool") !== moment) return undefined;
+  const scope = scopeOf(dialogue);
+  return step.branches.find((branch) => (branch.outcome ?? outcome) === outcome && allHold(branch.when, scope))?.step;
 }
 
 /** Moves to a question of the current step or, past its last, on from gathering. */

@@ -204,7 +204,10 @@ export class Telephony {
     const giveBack = number.takeCall();
     let begun: LiveSession | undefined;
     try {
-      const [calls, session] = await Promise.all([voices.calls(), sessions.start(request)]);
+      const [calls, session] = await Promise.all([
+        voices.calls(),
+        sessions.start({ ...request, ownNumber: number.settings.number }),
+      ]);
       begun = session;
       await prepare?.(session);
       const reportFault = (err: unknown): void =>

@@ -6,6 +6,7 @@ import { BODY_FORMATS, compileBody } from "../http/body.ts";
 import { compileEndpoint, endpointShape } from "../http/endpoint.ts";
 import { compileExtraction, extractionSchema } from "../http/extraction.ts";
 import { outcomeOf, plainOutcome } from "../http/transport.ts";
+import { signRetell } from "../protocols/retell.ts";
 import { type CompileContext, defineToolKind } from "../tool-kind.ts";
 
 const configSchema = z.strictObject({
@@ -19,6 +20,8 @@ const configSchema = z.strictObject({
   /** False: only what the templates name is sent. */
   send_unplaced_arguments: z.boolean().default(true),
   response_extraction: extractionSchema.default([]),
+  /** Adds that vendor's signature. */
+  signature: z.literal("retell").optional(),
 });
 type Config = z.infer<typeof configSchema>;
 
@@ -51,7 +54,9 @@ export const apiRequest = defineToolKind({
         "An async request cannot be combined with response_extraction. Remove one of them.",
       );
     }
-    const send = compileEndpoint({ ...config, url: withPathParameters(config, context) }, context);
+    const send = compileEndpoint({ ...config, url: withPathParameters(config, context) }, context, {
+      signer: config.signature && signRetell,
+    });
     const contentType = entriesOf(config.headers).find(([name]) => name.toLowerCase() === "content-type")?.[1];
     const bodyOf = takesBody ? compileBody(format, body, contentType, context) : undefined;
     const unplaced = unplacedArguments(config, body !== undefined, context);

@@ -5,7 +5,8 @@ import { type BoundCall, defineToolKind } from "../tool-kind.ts";
 
 interface Builtin {
   properties: JsonObject;
-  run(call: BoundCall): Pick<ToolOutcome, "text" | "actions">;
+  /** `declared` names the tool's arguments. */
+  run(call: BoundCall, declared: ReadonlySet<string>): Pick<ToolOutcome, "text" | "actions">;
 }
 
 const LONGEST_WAIT_SECONDS = 120;
@@ -25,6 +26,14 @@ const builtins = {
   wait_for_user: {
     properties: {},
     run: () => ({ text: "You waited for the caller.", actions: [{ type: "wait_for_user" }] }),
+  },
+  set_variables: {
+    properties: {},
+    run(call, declared) {
+      // An argument that nobody declared stays out: the model could slip `verified` into the state.
+      const values = Object.fromEntries(Object.entries(call.arguments).filter(([name]) => declared.has(name)));
+      return { text: "Noted.", actions: [{ type: "set_variables", values }] };
+    },
   },
   adjust_response_latency: {
     properties: {
@@ -52,8 +61,8 @@ export const builtin = defineToolKind({
     const { properties }: Builtin = builtins[config.function];
     return { type: "object", properties, required: Object.keys(properties) };
   },
-  compile(config) {
+  compile(config, { argumentNames }) {
     const { run }: Builtin = builtins[config.function];
-    return async (call) => ({ status: "succeeded", ...run(call) });
+    return async (call) => ({ status: "succeeded", ...run(call, argumentNames) });
   },
 });

@@ -6,7 +6,7 @@ import { outcomeOf } from "../http/transport.ts";
 import { retell } from "../protocols/retell.ts";
 import { swaig, swaigShape } from "../protocols/swaig.ts";
 import { telenow } from "../protocols/telenow.ts";
-import { vapi } from "../protocols/vapi.ts";
+import { vapi, vapiShape } from "../protocols/vapi.ts";
 import { defineToolKind } from "../tool-kind.ts";
 
 const protocols = { telenow, swaig, vapi, retell };
@@ -17,6 +17,7 @@ export const functionTool = defineToolKind({
     protocol: z.enum(["vapi", "telenow", "swaig", "retell"]).default("vapi"),
     ...endpointShape,
     ...swaigShape,
+    ...vapiShape,
   }),
   risk: "write",
   compile(config, context) {

@@ -1,41 +1,106 @@
+import { z } from "zod";
 import { capped, failure } from "../../conversation/outcomes.ts";
 import type { ToolOutcome } from "../../conversation/ports.ts";
 import { asText, isJsonObject, type JsonObject, parseJson } from "../../definitions/json.ts";
-import { hmac } from "../http/signing.ts";
+import { hmac, type Signer } from "../http/signing.ts";
 import { plainOutcome } from "../http/transport.ts";
 import type { BoundCall, CompileContext } from "../tool-kind.ts";
-import type { FunctionProtocol } from "./protocol.ts";
+import { type CallFacts, type FunctionProtocol, transcriptOf } from "./protocol.ts";
 
 const CALL_TYPES: Record<string, string> = { phone_inbound: "inboundPhoneCall", phone_outbound: "outboundPhoneCall" };
+// Vapi's types require an organisation, and a gateway has none.
+const NO_ORGANISATION = "00000000-0000-0000-0000-000000000000";
 
-export function vapi(context: CompileContext): FunctionProtocol {
-  const { tool, parameters, wantsData } = context;
+export const vapiShape = {
+  /** Adds the conversation's variables. */
+  send_variables: z.boolean().optional(),
+  /** Sends `function.arguments` as JSON text, which backends built on Vapi's typed SDKs expect. */
+  arguments_as_text: z.boolean().optional(),
+};
+type VapiConfig = z.infer<z.ZodObject<typeof vapiShape>> & { function_name?: string; send_conversation?: boolean };
+
+export const signVapi: Signer = (key, { body, nowMs }) => ({
+  "x-timestamp": String(nowMs),
+  "x-signature": hmac("sha256", key, `${nowMs}.`, body).toString("hex"),
+});
+
+export function vapi(context: CompileContext, config: VapiConfig): FunctionProtocol {
+  const { tool, parameters, wantsData, host } = context;
+  if (config.send_variables) context.readsState();
+  if (config.send_conversation) context.readsHistory();
   return {
-    envelope({ id, name, arguments: given, call, caller }) {
+    envelope({ id, arguments: given, name: key, call, caller, variables, history, now }) {
+      const name = config.function_name ?? key;
       // Vapi's sources give a call in several shapes, and backends rely on each.
       const named = { name, arguments: given, parameters: given };
-      const toolCall = { id, type: "function", function: named, ...named };
+      const called = config.arguments_as_text ? { ...named, arguments: JSON.stringify(given) } : named;
+      const toolCall = { id, type: "function", function: called, ...named };
       const declared = { type: "function", name, function: { name, description: tool.description, parameters } };
-      const customer = caller && { number: caller.number, externalId: caller.identifier };
+      const facts = { call, caller, history, now, variables: config.send_variables ? variables : undefined };
       return {
         message: {
           type: "tool-calls",
-          timestamp: Date.now(),
           toolCalls: [toolCall],
           toolCallList: [toolCall],
           toolWithToolCallList: [{ ...declared, toolCall }],
-          call: { id: call.id, assistantId: call.assistant_id, type: CALL_TYPES[call.channel] ?? "webCall", customer },
-          assistant: { id: call.assistant_id },
-          customer,
+          ...vapiMessageFields(facts, host.external_id),
           caller,
         },
       };
     },
     read: (text, call) => readResults(text, call, wantsData),
-    sign(key, { body, nowMs }) {
-      return { "x-timestamp": String(nowMs), "x-signature": hmac("sha256", key, `${nowMs}.`, body).toString("hex") };
+    sign: signVapi,
+  };
+}
+
+/** What every message to a Vapi server holds. `more` is laid over its call. */
+export function vapiMessageFields(facts: CallFacts, externalId: string | undefined, more?: object): object {
+  const { call, caller, variables: variableValues, history, now, startedAt } = facts;
+  const assistantId = externalId ?? call.assistant_id;
+  const customer = caller && { number: caller.number, externalId: caller.identifier };
+  const createdAt = startedAt ?? history?.[0]?.at ?? now;
+  return {
+    timestamp: Date.parse(now),
+    call: {
+      id: call.id,
+      orgId: NO_ORGANISATION,
+      assistantId,
+      type: CALL_TYPES[call.channel] ?? "webCall",
+      status: "in-progress",
+      createdAt,
+      updatedAt: now,
+      customer,
+      assistantOverrides: variableValues && { variableValues },
+      ...more,
+    },
+    assistant: { id: assistantId, variableValues },
+    customer,
+    phoneNumber: call.own_number && { provider: "byo-phone-number", number: call.own_number, credentialId: "" },
+    artifact: (history || variableValues) && {
+      variableValues,
+      messages: history && messagesOf(history, Date.parse(createdAt)),
+      transcript: history && transcriptOf(history, "AI"),
     },
   };
+}
+
+function messagesOf(history: NonNullable<CallFacts["history"]>, startMs: number): object[] {
+  return history.flatMap(({ role, text, at, calls }) => {
+    const time = Date.parse(at);
+    const when = { time, secondsFromStart: (time - startMs) / 1000 };
+    const toolCalls = calls.map(({ id, name, arguments: given }) => ({
+      id,
+      type: "function",
+      function: { name, arguments: JSON.stringify(given) },
+    }));
+    return [
+      ...(text === "" ? [] : [{ role: role === "assistant" ? "bot" : role, message: text, endTime: time, ...when }]),
+      ...(calls.length === 0 ? [] : [{ role: "tool_calls", message: "", toolCalls, ...when }]),
+      ...calls.flatMap(({ id, name, result }) =>
+        result === null ? [] : { role: "tool_call_result", toolCallId: id, name, result, ...when },
+      ),
+    ];
+  });
 }
 
 function readResults(text: string, call: BoundCall, wantsData: boolean): ToolOutcome {

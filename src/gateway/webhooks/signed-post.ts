@@ -1,0 +1,24 @@
+import { type Signer, signStandard } from "../../tools/http/signing.ts";
+import { signRetell } from "../../tools/protocols/retell.ts";
+import { signVapi } from "../../tools/protocols/vapi.ts";
+import type { Address } from "../../tools/script/address.ts";
+import type { Secrets } from "../../tools/tool-kind.ts";
+import { withSecretsRevealed } from "../starting-state.ts";
+
+const SIGNERS: Readonly<Record<string, Signer>> = { vapi: signVapi, retell: signRetell };
+
+/** A JSON POST, signed as the assistant's tool requests in that protocol are. */
+export async function signedPost(
+  { url, headers }: Address,
+  payload: object,
+  secrets: Secrets,
+  { id, protocol, secret }: { id: string; protocol?: string; secret?: string },
+): Promise<Address & { method: "POST"; body: string }> {
+  const body = JSON.stringify(payload);
+  const signable = { url, body, id, nowMs: Date.now() };
+  const signer = SIGNERS[protocol ?? ""];
+  const ownKey = (await withSecretsRevealed(secret, secrets)).revealed;
+  const key = ownKey ?? signer?.defaultKey?.(secrets);
+  const signatures = { ...(ownKey && signStandard(ownKey, signable)), ...(key && signer?.(key, signable)) };
+  return { url, method: "POST", headers: { ...headers, "content-type": "application/json", ...signatures }, body };
+}
