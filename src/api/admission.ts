@@ -5,6 +5,7 @@ import { GatewayError } from "../definitions/errors.ts";
 import type { ApiKey, ApiKeys } from "../gateway/api-keys.ts";
 import { Allowance } from "./allowance.ts";
 import type { Route } from "./route.ts";
+import { keyOfCookie } from "./sign-in-cookie.ts";
 
 /** For a key with no limit of its own. Conversations have their own allowance, so a busy script cannot cut off calls. */
 const REQUESTS_PER_MINUTE = { conversations: 1_200_000, management: 6_000 };
@@ -64,7 +65,7 @@ export class Admission {
 
   #identify(request: FastifyRequest, reply: FastifyReply): ApiKey | GatewayError {
     const presented = presentedKey(request.headers);
-    if (presented === undefined) return unauthorized(reply, "The request has no API key.");
+    if (presented === undefined) return keyOfCookie(request) ?? unauthorized(reply, "The request has no API key.");
     const key = this.#keys.find(presented);
     // Behind a proxy all clients share an address, so one that guesses must not shut out keys that nobody can guess.
     if (key && presented.length >= UNGUESSABLE_LENGTH) return key;

@@ -8,6 +8,7 @@ import { Admission } from "./admission.ts";
 import { errorReply, inTelenowShape } from "./errors.ts";
 import { isTelenowPath, type Route } from "./route.ts";
 import { routes } from "./routes/index.ts";
+import { recogniseCookie } from "./sign-in-cookie.ts";
 import { serveSockets } from "./sockets.ts";
 
 const MAX_BODY_BYTES = 1024 * 1024;
@@ -55,7 +56,11 @@ export function createServer(gateway: Gateway): FastifyInstance {
       method: route.method,
       url: route.url,
       bodyLimit: route.maxBodyBytes,
-      onRequest: (request, reply, done) => done(refusalOf(request, reply)),
+      onRequest(request, reply, done) {
+        const admit = (): void => done(refusalOf(request, reply));
+        if (request.headers.cookie && route.access !== "public") recogniseCookie(gateway, request).then(admit, done);
+        else admit();
+      },
       handler: (request, reply) => answer(gateway, route, request, reply),
     });
   }

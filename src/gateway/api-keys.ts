@@ -11,7 +11,7 @@ export type KeyRequest = Pick<ApiKey, "name" | "scope" | "requests_per_minute">;
 const CONFIGURED = "CALLWRIGHT_API_KEY";
 const SHOWN_COLUMNS = ["id", "name", "hint", "scope", "requests_per_minute", "created_at"] as const;
 
-const digestOf = (key: string): string => hash("sha256", key);
+export const digestOf = (key: string): string => hash("sha256", key);
 
 /** Only digests are kept and compared, so neither the store nor the time of a look-up gives a key away. */
 export class ApiKeys {
@@ -36,7 +36,17 @@ export class ApiKeys {
   }
 
   find(key: string): ApiKey | undefined {
-    return this.#byDigest.get(digestOf(key));
+    return this.findByDigest(digestOf(key));
+  }
+
+  findByDigest(digest: string): ApiKey | undefined {
+    return this.#byDigest.get(digest);
+  }
+
+  /** For the operator's sign-in link: the key in the settings, or else a stored admin key. */
+  adminDigest(): string | undefined {
+    const admins = [...this.#byDigest].filter(([, { scope }]) => scope === "admin");
+    return (admins.find(([, { id }]) => id === CONFIGURED) ?? admins[0])?.[0];
   }
 
   async create(request: KeyRequest): Promise<ApiKey & { key: string }> {

@@ -20,6 +20,8 @@ export interface Tables extends ManagementTables, DeliveryTables, PhoneTables {
     requests_per_minute: number | null;
     created_at: string;
   };
+  /** The dashboard's cookies and one-time links. `sealed` is the digest of the API key that each stands for. */
+  sign_ins: { digest: string; sealed: string; expires_at: string };
   credentials: {
     id: string;
     name: string;

@@ -6,7 +6,16 @@ import { connect } from "../support/client.ts";
 import { startGateway } from "../support/gateway.ts";
 
 // A route that takes no key has to be named here, on purpose.
-const OPEN = [/^GET \/healthz$/, /^GET \/openapi\.json$/, /^GET \/(web\/\*)?$/, /^\w+ \/p\/:slug/, /^\w+ \/carriers\//];
+const OPEN = [
+  /^POST \/api\/v1\/sign-in-link$/,
+  /^GET \/healthz$/,
+  /^GET \/openapi\.json$/,
+  /^GET \/(web\/\*)?$/,
+  /^\w+ \/p\/:slug/,
+  /^\w+ \/carriers\//,
+];
+// A cookie has the scope of the key that it was exchanged for.
+const SIGNING_IN = ["POST /api/v1/sign-in", "DELETE /api/v1/sign-in"];
 
 const makeKey = (gateway, scope, fields) => gateway.call("POST", "/api/v1/api-keys", { name: scope, scope, ...fields });
 const nameOf = ({ method, url }) => `${method} ${url}`;
@@ -37,13 +46,13 @@ test("a read key changes nothing, and a sessions key reaches only conversations"
 
   const reading = await admitted("read");
   expect(reading).toContain("GET /api/v1/tools");
-  expect(reading.filter((name) => !name.startsWith("GET ") || name.includes("api-keys"))).toEqual([]);
+  expect(reading.filter((name) => !name.startsWith("GET ") || name.includes("api-keys"))).toEqual(SIGNING_IN);
 
   const talking = await admitted("sessions");
   expect(talking).toEqual(expect.arrayContaining(["POST /api/v1/sessions", "GET /api/v1/sessions/:id"]));
   const ownCalls =
     /^(?:POST \/api(?:\/v1)?\/(?:sessions|calls)\b|GET \/api\/v1\/(?:sessions\/:id|me$)|DELETE \/api\/sessions\/)/;
-  expect(talking.filter((name) => !ownCalls.test(name))).toEqual([]);
+  expect(talking.filter((name) => !ownCalls.test(name))).toEqual(SIGNING_IN);
   expect(
     await routesAnswering(
       gateway,

@@ -3,6 +3,7 @@ import { SCOPES } from "../../gateway/api-keys.ts";
 import { presentedKey } from "../admission.ts";
 import { pageQuerySchema, readPage } from "../paging.ts";
 import { defineRoute } from "../route.ts";
+import { keyOfCookie } from "../sign-in-cookie.ts";
 import { deletedSchema } from "./resource.ts";
 
 const keySchema = z.object({
@@ -49,7 +50,8 @@ const current = defineRoute({
   summary: "Describe the key that this request carries",
   access: "any",
   data: keySchema,
-  handle: async ({ gateway, request }) => gateway.apiKeys.find(presentedKey(request.headers) ?? ""),
+  handle: async ({ gateway, request }) =>
+    gateway.apiKeys.find(presentedKey(request.headers) ?? "") ?? keyOfCookie(request),
 });
 
 const revoke = defineRoute({

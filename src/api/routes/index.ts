@@ -13,6 +13,7 @@ import { importRoutes } from "./import.ts";
 import { numberRoutes } from "./numbers.ts";
 import { pageRoutes } from "./pages.ts";
 import { sessionRoutes } from "./sessions.ts";
+import { signInRoutes } from "./sign-in.ts";
 import { telenowRoutes } from "./telenow.ts";
 import { toolImportRoutes } from "./tool-import.ts";
 import { toolRoutes } from "./tools.ts";
@@ -50,6 +51,7 @@ export const routes: readonly Route[] = [
   ...trialRoutes,
   ...telenowRoutes,
   ...apiKeyRoutes,
+  ...signInRoutes,
   ...importRoutes,
   ...credentialRoutes,
   ...sessionRoutes,

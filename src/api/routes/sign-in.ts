@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { GatewayError } from "../../definitions/errors.ts";
+import { digestOf } from "../../gateway/api-keys.ts";
+import { issueToken, spendToken } from "../../gateway/sign-ins.ts";
+import { presentedKey } from "../admission.ts";
+import { defineRoute, type RouteInput } from "../route.ts";
+import { cookieToken, isFromOwnPage, setCookie } from "../sign-in-cookie.ts";
+
+const stateSchema = z.object({ signed_in: z.boolean() });
+
+/** Replaces the browser's sign-in: by one for this key, or by none. */
+async function signIn(
+  { gateway, request, reply }: RouteInput<unknown, unknown>,
+  keyDigest?: string,
+): Promise<z.infer<typeof stateSchema>> {
+  const earlier = cookieToken(gateway, request);
+  if (earlier) await spendToken(gateway.store, "cookie", earlier);
+  setCookie(gateway, request, reply, keyDigest && (await issueToken(gateway.store, "cookie", keyDigest)));
+  return { signed_in: keyDigest !== undefined };
+}
+
+const withKey = defineRoute({
+  method: "POST",
+  url: "/api/v1/sign-in",
+  summary: "Exchange the API key that this request carries for the dashboard's cookie",
+  access: "any",
+  data: stateSchema,
+  async handle(input) {
+    const key = presentedKey(input.request.headers);
+    if (key !== undefined) return signIn(input, digestOf(key));
+    throw new GatewayError("unauthorized", { problem: "A sign-in cannot renew itself.", fix: "Send an API key." });
+  },
+});
+
+const withLink = defineRoute({
+  method: "POST",
+  url: "/api/v1/sign-in-link",
+  summary: "Exchange the token of a one-time link for the dashboard's cookie",
+  access: "public",
+  maxBodyBytes: 4096,
+  body: z.strictObject({ token: z.string().max(200) }),
+  data: stateSchema,
+  async handle(input) {
+    const { gateway, body, request } = input;
+    if (!isFromOwnPage(request))
+      throw new GatewayError("forbidden", {
+        problem: "Only the dashboard can use a link.",
+        fix: "Open the link in a browser.",
+      });
+    const digest = await spendToken(gateway.store, "link", body.token);
+    if (digest && gateway.apiKeys.findByDigest(digest)) return signIn(input, digest);
+    throw new GatewayError("unauthorized", {
+      problem: "This link has been used, or has expired.",
+      fix: "Sign in with an API key, or restart the gateway for a new link.",
+    });
+  },
+});
+
+const signOut = defineRoute({
+  method: "DELETE",
+  url: "/api/v1/sign-in",
+  summary: "End the sign-in whose cookie this request carries",
+  access: "any",
+  data: stateSchema,
+  handle: (input) => signIn(input),
+});
+
+export const signInRoutes = [withKey, withLink, signOut];

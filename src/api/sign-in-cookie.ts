@@ -1,0 +1,46 @@
+import type { FastifyReply, FastifyRequest } from "fastify";
+import type { ApiKey } from "../gateway/api-keys.ts";
+import type { Gateway } from "../gateway/gateway.ts";
+import { LIFETIME_MS, readCookieToken } from "../gateway/sign-ins.ts";
+
+/** A page of another origin cannot send this without a preflight, which the API never grants. */
+const OWN_PAGE_HEADER = "x-requested-with";
+
+const signedIn = new WeakMap<FastifyRequest, ApiKey>();
+
+/** Browsers share cookies between the ports of a host, so each store has a name of its own. */
+const nameFor = ({ store }: Gateway): string => `callwright_${store.keyring.digest("cookie name", "").slice(0, 8)}`;
+
+/** SameSite alone would admit sibling subdomains, and other ports of the same host. */
+export function isFromOwnPage({ method, headers }: FastifyRequest): boolean {
+  const site = headers["sec-fetch-site"] ?? "none";
+  if (site !== "same-origin" && site !== "none") return false;
+  return method === "GET" || method === "HEAD" || headers[OWN_PAGE_HEADER] !== undefined;
+}
+
+export function cookieToken(gateway: Gateway, request: FastifyRequest): string | undefined {
+  if (!isFromOwnPage(request)) return undefined;
+  return new RegExp(`(?:^|; *)${nameFor(gateway)}=([\\w-]+)`).exec(request.headers.cookie ?? "")?.[1];
+}
+
+/** Looks the request's cookie up, for `keyOfCookie` to give. */
+export async function recogniseCookie(gateway: Gateway, request: FastifyRequest): Promise<void> {
+  const token = cookieToken(gateway, request);
+  const digest = token && (await readCookieToken(gateway.store, token));
+  const key = digest && gateway.apiKeys.findByDigest(digest);
+  if (key) signedIn.set(request, key);
+}
+
+export function keyOfCookie(request: FastifyRequest): ApiKey | undefined {
+  return signedIn.get(request);
+}
+
+/** With no token, it clears the cookie. With no Path, a browser takes /api/v1, under any proxy's prefix. */
+export function setCookie(gateway: Gateway, request: FastifyRequest, reply: FastifyReply, token?: string): void {
+  const isSecure = request.protocol === "https" || request.headers.origin?.startsWith("https:");
+  const attributes = `Max-Age=${token ? LIFETIME_MS.cookie / 1000 : 0}; HttpOnly; SameSite=Strict`;
+  void reply.headers({
+    "set-cookie": `${nameFor(gateway)}=${token ?? ""}; ${attributes}${isSecure ? "; Secure" : ""}`,
+    "cache-control": "no-store",
+  });
+}

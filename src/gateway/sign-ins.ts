@@ -1,0 +1,47 @@
+import { randomBytes } from "node:crypto";
+import type { Store } from "../store/store.ts";
+
+/** A link is exchanged, once, for a cookie. */
+type Kind = "link" | "cookie";
+
+export const LIFETIME_MS: Record<Kind, number> = { link: 30 * 60_000, cookie: 14 * 86_400_000 };
+
+const digestOf = ({ keyring }: Store, kind: Kind, token: string): string => keyring.digest(`sign-in ${kind}`, token);
+
+/** Gives a token that stands for an API key. It is worth nothing once that key is gone. */
+export async function issueToken(store: Store, kind: Kind, keyDigest: string): Promise<string> {
+  const token = randomBytes(24).toString("base64url");
+  await store.database.deleteFrom("sign_ins").where("expires_at", "<=", new Date().toISOString()).execute();
+  await store.database
+    .insertInto("sign_ins")
+    .values({
+      digest: digestOf(store, kind, token),
+      // The key in the settings may be guessable, so its plain digest must not be stored.
+      sealed: store.keyring.seal(keyDigest),
+      expires_at: new Date(Date.now() + LIFETIME_MS[kind]).toISOString(),
+    })
+    .execute();
+  return token;
+}
+
+/** The digest of the key that a cookie stands for. */
+export async function readCookieToken(store: Store, token: string): Promise<string | undefined> {
+  const row = await store.database
+    .selectFrom("sign_ins")
+    .select("sealed")
+    .where("digest", "=", digestOf(store, "cookie", token))
+    .where("expires_at", ">", new Date().toISOString())
+    .executeTakeFirst();
+  return row && store.keyring.open(row.sealed);
+}
+
+/** Ends a token, and gives the digest of its key. Of two requests at once, only one gets it. */
+export async function spendToken(store: Store, kind: Kind, token: string): Promise<string | undefined> {
+  const row = await store.database
+    .deleteFrom("sign_ins")
+    .where("digest", "=", digestOf(store, kind, token))
+    .where("expires_at", ">", new Date().toISOString())
+    .returning("sealed")
+    .executeTakeFirst();
+  return row && store.keyring.open(row.sealed);
+}
