@@ -43,13 +43,18 @@ export function shownResult(
 }
 
 /** The one place where a call reaches its final state. */
-export function finish(dialogue: Dialogue, call: CallRecord, outcome: ToolOutcome): void {
+export function finish(
+  dialogue: Dialogue,
+  call: CallRecord,
+  outcome: ToolOutcome,
+  tool: AgentTool | undefined = dialogue.agent.tools.get(call.name),
+): void {
   if (!isOpen(call)) return;
   const { agent, ledger } = dialogue;
   if (call.status === "running") announce(dialogue, call);
   ledger.updateCall(call, {
     status: outcome.status,
-    result: shownResult(agent.tools.get(call.name), outcome, agent.definition.limits),
+    result: shownResult(tool, outcome, agent.definition.limits),
     latency_ms: call.latency_ms ?? 0,
     may_have_happened: outcome.unanswered,
     in_doubt: outcome.unanswered && call.repeat_of === undefined,
@@ -103,7 +108,8 @@ export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome:
     place && place === state.flow && !tool.isAsync && !tool.definition.trigger && !NOT_RUN.includes(outcome.status);
   const onward = mayBranch && branchTaken(dialogue, "tool", succeeded ? "succeeded" : "failed");
   if (onward) enterStep(dialogue, onward, call.entry);
-  finish(dialogue, call, { ...outcome, notes });
+  // It may outlast its agent, whose successor does not know that its result is hidden.
+  finish(dialogue, call, { ...outcome, notes }, tool);
 
   const finished = { call, tool, outcome };
   if (!turn.over && !tool.isAsync) {

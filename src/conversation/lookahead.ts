@@ -144,6 +144,7 @@ export class Lookahead {
       save: never,
       control: never,
       runScript: never,
+      successor: never,
       reportFault() {},
     };
   }

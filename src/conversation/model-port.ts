@@ -6,6 +6,8 @@ export interface ModelTool {
   description: string;
   /** The user's JSON Schema, less bound values. Each provider adapts it to what it accepts. */
   parameters: JsonObject;
+  /** Sent as it is, in place of all else, to the provider that it names. */
+  native?: { provider: string; definition: JsonObject };
 }
 
 export interface ModelCall {

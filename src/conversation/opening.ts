@@ -1,8 +1,10 @@
-import type { StartingValues } from "../definitions/record.ts";
+import type { HandedHistory, Performance } from "../definitions/action.ts";
+import type { ConversationState, StartingValues } from "../definitions/record.ts";
 import { render } from "../definitions/template/render.ts";
 import type { Agent } from "./agent.ts";
 import { dropHeldCall } from "./confirmation.ts";
 import { startFlow } from "./flow/position.ts";
+import type { Ledger } from "./ledger.ts";
 import { performAll, runScript } from "./performances.ts";
 import type { HandOverOptions } from "./ports.ts";
 import { runHooks } from "./tool-run.ts";
@@ -40,15 +42,16 @@ export async function openAgent(turn: Turn, modelMayOpen: boolean): Promise<void
 export function handOver(dialogue: Dialogue, agent: Agent, start: StartingValues, options: HandOverOptions): void {
   const { ledger } = dialogue;
   const { state } = ledger;
+  const view = viewAfter(ledger, options.history);
   dropHeldCall(dialogue, "another agent took over.");
   dialogue.agent = agent;
   ledger.useAgent(agent);
   ledger.append("system", `${agent.definition.name} took over.`, "log");
   Object.assign(state, {
-    agent_since: options.keepHistory ? state.agent_since : state.next_seq,
+    agent_since: options.history === "none" ? view?.from : state.agent_since,
     variables: { ...start.variables, ...(options.keepVariables && state.variables) },
     scopes: { ...start.scopes, ...state.scopes },
-    view: options.keepHistory ? state.view : { from: state.next_seq, calls_from: state.next_seq },
+    view,
     version: state.version + 1,
     summarise_from: undefined,
     ...{ flow: undefined, toggles: undefined, instructions: undefined, sampling: undefined, chain_limit: undefined },
@@ -56,6 +59,35 @@ export function handOver(dialogue: Dialogue, agent: Agent, start: StartingValues
   ledger.noteSensitive({ secrets: start.sensitive_values }, ["secrets"]);
   ledger.noteSensitive(state.variables, agent.definition.sensitive_variables);
   seatAgent(dialogue);
+}
+
+function viewAfter(ledger: Ledger, history: HandedHistory): ConversationState["view"] {
+  const { view, next_seq } = ledger.state;
+  if (history === "all") return view;
+  const latest = typeof history === "number" ? (ledger.dialogue().at(-history)?.seq ?? 0) : 0;
+  const from = history === "none" ? next_seq : Math.max(view?.from ?? 0, latest);
+  return { from, calls_from: typeof history === "number" ? Math.max(from, view?.calls_from ?? 0) : next_seq };
+}
+
+/** Gives the conversation to another agent, once the one that leaves has been heard out. The new one speaks next. */
+export async function handOff(
+  turn: Turn,
+  { to, history, message }: Extract<Performance, { type: "hand_off" }>,
+): Promise<void> {
+  const { dialogue } = turn;
+  const { ledger, ports, speech } = dialogue;
+  try {
+    if (message && !turn.over) void turn.say(message);
+    const [next] = await Promise.all([ports.successor(to), speech.drained()]);
+    if (turn.terminal || ledger.state.end_reason !== undefined) return;
+    next.seat();
+    handOver(dialogue, next.agent, next.start, { history, keepVariables: true });
+    ledger.state.squad_version = next.squadVersion;
+    if (!next.isReturning) await openAgent(turn, false);
+    turn.needsModel = !turn.terminal && (next.isReturning || !next.agent.firstMessage);
+  } finally {
+    turn.holdsFloor = false;
+  }
 }
 
 /** Fixed lines, and the fixed starts of templates, can be synthesised before they are needed. */

@@ -2,7 +2,7 @@ import type { TerminalAction } from "../definitions/action.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
 import type { Json } from "../definitions/json.ts";
 import type { CallRecord } from "../definitions/record.ts";
-import { handOver, openAgent } from "./opening.ts";
+import { handOff, handOver, openAgent } from "./opening.ts";
 import { capped } from "./outcomes.ts";
 import type { Stage } from "./ports.ts";
 import { changeState } from "./state-changes.ts";
@@ -34,6 +34,7 @@ export async function performAll(turn: Turn, cues: Cue[]): Promise<void> {
       for (const problem of changeState(turn.dialogue, action.afterwards, { call })) note(turn, problem, call);
       turn.needsModel = true;
     } else if (action.type === "run_script") await runScript(turn, action.script, { call, final: action.final });
+    else if (action.type === "hand_off") await handOff(turn, action);
     else if (action.type === "leave")
       await runScript(turn, turn.dialogue.agent.definition.on_leave, {
         call,

@@ -1,4 +1,4 @@
-import type { Action, StateAction, TerminalAction } from "../definitions/action.ts";
+import type { Action, HandedHistory, HandoffTarget, StateAction, TerminalAction } from "../definitions/action.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
 import type { Json, JsonObject } from "../definitions/json.ts";
 import type { Changes, ConversationState, Invocation, ScriptMemory, StartingValues } from "../definitions/record.ts";
@@ -105,9 +105,21 @@ export interface Stage {
 }
 
 export interface HandOverOptions {
-  keepHistory: boolean;
+  history: HandedHistory;
   /** The conversation's variables are laid over the new agent's. */
   keepVariables: boolean;
+}
+
+/** An agent that is ready to take over. */
+export interface Successor {
+  agent: Agent;
+  start: StartingValues;
+  /** It led the conversation before, so it does not greet the caller again. */
+  isReturning: boolean;
+  /** The version whose squad the conversation is in from now on. */
+  squadVersion: string;
+  /** Makes it the agent whose model, voice and tools the ports use. */
+  seat(): void;
 }
 
 export interface Ports {
@@ -115,6 +127,7 @@ export interface Ports {
   control(operation: CallOperation): Promise<ControlResult>;
   /** Resolves to a terminal action if the script ends the conversation. `final`: the agent has given the call up. */
   runScript(script: Json, stage: Stage, final: boolean): Promise<TerminalAction | undefined>;
+  successor(to: HandoffTarget): Promise<Successor>;
   model: LanguageModel;
   clock: Clock;
   speaker: Speaker;

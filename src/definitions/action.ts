@@ -41,7 +41,15 @@ export type Performance =
   /** The engine passes `script` to its port unread. A `final` one has the call to itself, and normally ends it. */
   | { type: "run_script"; script: Json; final?: boolean }
   /** The agent leaves: its `on_leave` script runs, and the conversation ends unless that hands it on. */
-  | { type: "leave" };
+  | { type: "leave" }
+  /** Another agent takes the conversation, once `message` has been heard. */
+  | { type: "hand_off"; to: HandoffTarget; history: HandedHistory; message?: string };
+
+/** A member of the squad by name, or a stored assistant. */
+export type HandoffTarget = { assistant?: string; assistant_id?: string };
+
+/** `dialogue` is what was said, without tool calls. A number is that many of the latest messages. */
+export type HandedHistory = "all" | "dialogue" | "none" | number;
 
 /** Ends the conversation, once all speech has been heard. One of them wins. */
 export type TerminalAction = {
@@ -61,6 +69,7 @@ const PERFORMANCES: readonly Action["type"][] = [
   "control",
   "run_script",
   "leave",
+  "hand_off",
 ];
 
 export function isPerformance(action: Action): action is Performance {
@@ -69,5 +78,7 @@ export function isPerformance(action: Action): action is Performance {
 
 /** It takes the call away from the agent, so the caller cannot talk it out of happening. */
 export function takesTheCall(action: Performance): boolean {
-  return action.type === "leave" || (action.type === "run_script" && action.final === true);
+  return (
+    action.type === "leave" || action.type === "hand_off" || (action.type === "run_script" && action.final === true)
+  );
 }

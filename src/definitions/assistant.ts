@@ -4,6 +4,7 @@ import { type Checked, checkWith, hasErrors, underPath } from "./finding.ts";
 import { flowShape } from "./flow.ts";
 import { isJsonObject, jsonObjectSchema, jsonSchema, withoutNulls } from "./json.ts";
 import { isTimeZone } from "./local-time.ts";
+import { mcpServerSchema } from "./mcp-server.ts";
 import { modelSchema, samplingSchema } from "./model.ts";
 import { publicPageSchema } from "./public-page.ts";
 import { speechServiceSchema } from "./speech.ts";
@@ -81,6 +82,10 @@ export const assistantSchema = z.strictObject({
     )
     .max(50)
     .optional(),
+  /** Their tools are listed as each conversation starts. */
+  mcp_servers: z.array(mcpServerSchema).max(50).optional(),
+  /** Whole assistants that `handoff` tools name. Each takes from this one the settings that it leaves out. */
+  squad: z.array(jsonObjectSchema).max(50).optional(),
   /** Asked as a session starts. It can set variables, pick another assistant or decline. */
   start_webhook: serverSchema
     .extend({

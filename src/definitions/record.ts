@@ -172,6 +172,8 @@ export interface ConversationState {
   script?: ScriptMemory;
   /** An agent that took over without the history knows no entry before this one. */
   agent_since?: number;
+  /** After a handoff: the assistant version whose squad the conversation is in. */
+  squad_version?: string;
   end_reason?: string;
 }
 

@@ -13,6 +13,7 @@ export interface OutboundRequest {
   maxBytes?: number;
   /** Takes a 2xx body as it arrives, in place of `body`. A throw ends the request and rejects with what was thrown. */
   onData?: (chunk: Buffer) => void;
+  onHeaders?: (status: number, headers: IncomingHttpHeaders) => void;
   /** Called just before the first byte is written. */
   onSent?: () => void;
 }
@@ -82,6 +83,7 @@ class Exchange implements Dispatcher.DispatchHandler {
   onResponseStart(_controller: Dispatcher.DispatchController, status: number, headers: IncomingHttpHeaders): void {
     this.#status = status;
     this.#headers = headers;
+    this.#request.onHeaders?.(status, headers);
   }
 
   onResponseData(_controller: Dispatcher.DispatchController, chunk: Buffer): void {

@@ -3,7 +3,7 @@ import { GatewayError, invalid } from "../definitions/errors.ts";
 import { parseTool } from "../definitions/tool.ts";
 import { compileTool } from "../tools/compile-tool.ts";
 import type { LiveSession } from "./live-session.ts";
-import { OwnTools } from "./own-tools.ts";
+import { type OwnTools, openOwnTools } from "./own-tools.ts";
 
 // Each compiles a schema, which a visitor must not be able to ask for without end.
 const MOST_COMPILED = 256;
@@ -66,7 +66,7 @@ export class BrowserTools {
     const session = this.#session;
     if (session.conversation.isTakingTurn) return undefined;
     this.#registered.clear();
-    this.#own = new OwnTools(session, session.runnable.compiled.agent.definition.browser_tools ?? []);
+    this.#own = openOwnTools(session, session.runnable.compiled.agent.definition.browser_tools ?? []);
     return this.#own;
   }
 }

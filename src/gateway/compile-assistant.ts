@@ -3,8 +3,10 @@ import { flowFindings } from "../conversation/flow/findings.ts";
 import { exceedsCeiling } from "../conversation/policy.ts";
 import { type AssistantDefinition, parseWholeAssistant } from "../definitions/assistant.ts";
 import { type Checked, type Finding, hasErrors, underPath } from "../definitions/finding.ts";
+import { type McpServer, toolFromRemote } from "../definitions/mcp-server.ts";
 import { secretNamesIn } from "../definitions/secret-reference.ts";
 import { unknownFilters } from "../definitions/template/template.ts";
+import { parseTool } from "../definitions/tool.ts";
 import { schemaFindings } from "../providers/language/schema-findings.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { type CompiledTool, compileTool } from "../tools/compile-tool.ts";
@@ -81,6 +83,9 @@ export async function compileAssistant(definition: AssistantDefinition): Promise
       compileServer({ url, headers }, pathsUnder(`includes[${index}]`)),
     ),
     await checkScripts(definition),
+    ...(await Promise.all(
+      (definition.mcp_servers ?? []).map((server, index) => checkMcpServer(server, index, definition)),
+    )),
   ];
   findings.push(...flowFindings(definition), ...parts.flatMap((part) => part?.findings ?? []));
   destinations.push(...parts.flatMap((part) => part?.destinations ?? []));
@@ -95,6 +100,21 @@ export async function compileAssistant(definition: AssistantDefinition): Promise
 
 function pathsUnder(path: string): { url: string; headers: string } {
   return { url: `${path}.url`, headers: `${path}.headers` };
+}
+
+/** Its address is checked as that of a tool which it might list. */
+async function checkMcpServer(
+  server: McpServer,
+  index: number,
+  host: AssistantDefinition,
+): Promise<Pick<CompiledServer, "findings" | "destinations">> {
+  const tool = parseTool(toolFromRemote(server, { name: "tool", inputSchema: {} })).value;
+  const { value, findings } = tool ? await compileTool(tool, host) : { value: undefined, findings: [] };
+  const placed = <Item extends { path: string }>(item: Item): Item => ({
+    ...item,
+    path: item.path.replace(/^config/, `mcp_servers[${index}]`),
+  });
+  return { findings: findings.map(placed), destinations: value?.destinations.map(placed) ?? [] };
 }
 
 /** The assistant's scripts, and the agents that they hand over to. */

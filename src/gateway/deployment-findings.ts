@@ -1,7 +1,9 @@
+import type { AssistantDefinition } from "../definitions/assistant.ts";
 import type { Finding } from "../definitions/finding.ts";
 import { isJsonObject, type Json } from "../definitions/json.ts";
 import { joinPath } from "../definitions/path.ts";
 import { KEYPAD_SECRET_PREFIX, secretNamesIn } from "../definitions/secret-reference.ts";
+import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { Egress } from "../egress/egress.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { credentialVariable, type Vault } from "./vault.ts";
@@ -38,6 +40,17 @@ export async function credentialFindings(
     findings.push({ level: levelOf(name), path: joinPath(placeOf(name, Object(definition))), message });
   }
   return findings;
+}
+
+/** What the definition's MCP servers say now. `own` are the secrets that were written in it. */
+export async function remoteFindings(
+  { egress, vault }: { egress: Egress; vault: Vault },
+  definition: AssistantDefinition,
+  own: SecretValues = {},
+): Promise<Finding[]> {
+  if (!definition.mcp_servers?.length && !definition.tools.some(({ type }) => type === "mcp")) return [];
+  const { mcpFindings } = await import("./mcp-servers.ts");
+  return mcpFindings(definition, { egress, secrets: await vault.open([], own) });
 }
 
 function placeOf(name: string, value: Json | undefined): PropertyKey[] {

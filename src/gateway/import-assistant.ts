@@ -6,7 +6,7 @@ import { isJsonObject, type Json, type JsonObject } from "../definitions/json.ts
 import { modelFindings } from "../providers/language/language-model.ts";
 import { Drafts } from "../store/drafts.ts";
 import type { DraftRow } from "../store/management-tables.ts";
-import { credentialFindings, destinationFindings } from "./deployment-findings.ts";
+import { credentialFindings, destinationFindings, remoteFindings } from "./deployment-findings.ts";
 import type { Gateway } from "./gateway.ts";
 import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "./inspect-agent.ts";
 import { findAttachments } from "./management/attachments.ts";
@@ -113,6 +113,7 @@ async function findingsHere(
   const lacking = [
     ...(await destinationFindings(egress, compiled.destinations)),
     ...(await credentialFindings(vault, compiled.agent.definition, stored)),
+    ...(await remoteFindings({ egress, vault }, compiled.agent.definition, secrets)),
     ...modelFindings(compiled.agent.definition.model, settings.env),
     ...(await voiceFindings(compiled.agent.definition, settings.env)),
   ];

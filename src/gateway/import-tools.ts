@@ -50,8 +50,16 @@ export interface ImportedTools {
 
 /** Makes draft tools from a curl command or an OpenAPI document, all or none. */
 export async function importTools(gateway: Gateway, request: ToolImport): Promise<ImportedTools> {
+  return storeTools(gateway, await read(request), request);
+}
+
+/** Checks the tools of a source and stores them as drafts, all or none. */
+export async function storeTools(
+  gateway: Gateway,
+  source: ToolSource,
+  request: Pick<ToolImport, "edits" | "dry_run">,
+): Promise<ImportedTools> {
   const { store } = gateway;
-  const source = await read(request);
   const { findings } = source;
   const edits = new Map(Object.entries(request.edits ?? {}));
   const keys = source.tools.map(({ key }) => String(key));

@@ -73,7 +73,7 @@ export async function withIncludes(
 }
 
 /** Empty if the assistant can take the tool. */
-async function obstacleTo(tool: ToolDefinition, { tools }: AssistantDefinition): Promise<string> {
+export async function obstacleTo(tool: ToolDefinition, { tools }: AssistantDefinition): Promise<string> {
   if (tools.some(({ key }) => key === tool.key)) return "Another function has that name.";
   if (tools.length >= MAX_TOOLS) return `An assistant has at most ${MAX_TOOLS} tools.`;
   const text = JSON.stringify(tool);

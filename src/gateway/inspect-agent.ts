@@ -6,6 +6,7 @@ import { type CompiledAssistant, compileAssistant } from "./compile-assistant.ts
 import { lintAssistant } from "./lint/lint.ts";
 import { type Attachments, attachmentsOf, type Resolution, resolveAttachments } from "./management/attachments.ts";
 import { ADDED_BY_API, withAttachmentsSpelledOut } from "./management/shorthands.ts";
+import { checkSquad } from "./squad.ts";
 
 export interface InspectedAgent extends ImportedAgent {
   /** Present whenever the file could be read, even if it has errors. */
@@ -55,7 +56,18 @@ export async function inspectAgent(document: Json, options: InspectOptions = {})
 /** Findings have their paths in the draft that was resolved. */
 export async function compileAndLint({ definition, locate }: Resolution): Promise<Checked<CompiledAssistant>> {
   const { value, findings } = await compileAssistant(definition);
-  return { value, findings: [...findings, ...(value ? lintAssistant(value) : [])].map(locate) };
+  const squad = await checkSquad(definition, async (member) => {
+    const compiled = await compileAssistant(member);
+    // The lint looks at the squad only to know that other agents may have set variables.
+    const agent = compiled.value && { ...compiled.value.agent, definition: { ...member, squad: definition.squad } };
+    const lint = compiled.value && agent ? lintAssistant({ ...compiled.value, agent }) : [];
+    return { ...compiled, findings: [...compiled.findings, ...lint] };
+  });
+  const whole = value && { ...value, destinations: [...value.destinations, ...squad.destinations] };
+  return {
+    value: hasErrors(squad.findings) ? undefined : whole,
+    findings: [...findings, ...squad.findings, ...(value ? lintAssistant(value) : [])].map(locate),
+  };
 }
 
 /** A native file may be written as for the assistants API, or saved from it. */

@@ -1,21 +1,24 @@
 import type { Logger } from "pino";
 import { Conversation } from "../conversation/conversation.ts";
 import { ToolError } from "../conversation/outcomes.ts";
-import type { Ports, Speaker } from "../conversation/ports.ts";
+import type { Ports, Speaker, Successor } from "../conversation/ports.ts";
 import { textSpeaker } from "../conversation/speech-queue.ts";
+import type { HandoffTarget } from "../definitions/action.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
 import type { Caller } from "../definitions/caller.ts";
+import { GatewayError } from "../definitions/errors.ts";
 import type { CallClient } from "../definitions/event.ts";
 import type { JsonObject } from "../definitions/json.ts";
-import type { Changes, Snapshot } from "../definitions/record.ts";
+import type { Changes, Invocation, Snapshot } from "../definitions/record.ts";
 import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { Egress } from "../egress/egress.ts";
 import type { JournalStep } from "../store/journal.ts";
 import { callerOf, readSnapshot, type SessionRow } from "../store/session-records.ts";
 import type { Store } from "../store/store.ts";
-import type { Secrets, ToolLine } from "../tools/tool-kind.ts";
+import type { Secrets, ToolLine, ToolServices } from "../tools/tool-kind.ts";
 import type { VoiceCall } from "../voice/voice-call.ts";
 import type { Outbox } from "./outbox.ts";
+import { type Party, standingInvocation } from "./party.ts";
 import type { Phones } from "./phones.ts";
 import { startingState } from "./starting-state.ts";
 import { systemClock } from "./system-clock.ts";
@@ -68,6 +71,11 @@ export class LiveSession {
   /** Sockets and streams that follow the session, and so keep it in memory. */
   followers = 0;
   lastUsedAt = Date.now();
+  readonly #toolServices: ToolServices;
+  /** Its writes may still be on their way when another agent has taken over. */
+  #former: Runnable | undefined;
+  #kept: Map<string, { close(): Promise<void> }> | undefined;
+  #successors: Map<string, Successor> | undefined;
 
   /** Throws if the assistant's model is not set up, or a required variable is missing. */
   static async begin(
@@ -110,18 +118,33 @@ export class LiveSession {
     this.runnable = start.runnable;
     this.secrets = start.secrets;
     const session = this;
+    const prepare = async (to: HandoffTarget): Promise<Successor> =>
+      (await import("./succession.ts")).prepareSuccessor(services, this, to);
     const toolLine: ToolLine = {
       get callClient() {
         return session.line.callClient;
       },
       obstacleTo: (operation) => phones.obstacleTo(this, operation),
       control: (operation) => phones.control(this, operation),
+      keep: (key, open) => {
+        this.#kept ??= new Map();
+        const thing = (this.#kept.get(key) as ReturnType<typeof open> | undefined) ?? open();
+        this.#kept.set(key, thing);
+        return thing;
+      },
+      prepareHandoff: async (to) => {
+        const successor = await prepare(to).catch((error: unknown) => {
+          throw error instanceof GatewayError ? new ToolError("handoff_failed", error.message) : error;
+        });
+        this.#successors = (this.#successors ?? new Map()).set(JSON.stringify(to), successor);
+      },
       keepSecret: (name, value) => {
         // Not enumerable, so that it is never stored with the others.
         Object.defineProperty(this.ownSecrets, name, { value, configurable: true });
         this.secrets.redactor.add(value);
       },
     };
+    this.#toolServices = { egress, secrets: this.secrets, line: toolLine };
     const ports: Ports = {
       model: {
         get isSmall() {
@@ -144,10 +167,12 @@ export class LiveSession {
         const { runSessionScript } = await import("./session-script.ts");
         return runSessionScript(services, session, script, stage, final);
       },
+      successor: async (to) => this.#successors?.get(JSON.stringify(to)) ?? prepare(to),
       runTool: (tool, invocation, control) => {
-        const compiled = this.runnable.compiled.tools.get(tool.offer.name);
+        const former = this.#former?.compiled.tools.get(tool.offer.name);
+        const compiled = former?.tool === tool ? former : this.runnable.compiled.tools.get(tool.offer.name);
         if (!compiled) throw new ToolError("unknown_tool", `There is no tool "${tool.offer.name}".`, "not_found");
-        return compiled.run(invocation, control, { egress, secrets: this.secrets, line: toolLine });
+        return compiled.run(invocation, control, this.#toolServices);
       },
       save: (changes) => {
         if (this.unsavedSteps.length === 0) return save(this, changes, []);
@@ -160,6 +185,41 @@ export class LiveSession {
       reportFault: (err) => log.error({ err, session_id: this.id }, "A fault in a conversation."),
     };
     this.conversation = new Conversation(this.runnable.compiled.agent, this, start.snapshot, ports);
+  }
+
+  get party(): Party {
+    const { variables, set_by_tools } = this.conversation.state;
+    return { caller: this.caller, variables, set_by_tools };
+  }
+
+  /** Its tools keep something open, which leaving memory would lose. */
+  get keepsThings(): boolean {
+    return this.#kept !== undefined;
+  }
+
+  /** Opens the connections that its tools will need. */
+  warmUp(): void {
+    const { tools, agent } = this.runnable.compiled;
+    let invocation: Invocation | undefined;
+    for (const { warmUp } of tools.values()) {
+      if (!warmUp) continue;
+      invocation ??= standingInvocation(this.party, agent.definition, this.assistantId);
+      warmUp(invocation, this.#toolServices).catch(() => {});
+    }
+  }
+
+  passTo(next: Runnable): void {
+    this.#former = this.runnable;
+    this.#successors = undefined;
+    this.runnable = next;
+    this.warmUp();
+  }
+
+  /** Closes what its tools have kept. */
+  async release(): Promise<void> {
+    const things = [...(this.#kept?.values() ?? [])];
+    this.#kept = undefined;
+    await Promise.allSettled(things.map((thing) => thing.close()));
   }
 
   /** Both traits only hold the engine back, so a model that is not set up has them; asking it will name the cause. */

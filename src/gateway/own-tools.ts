@@ -4,27 +4,49 @@ import type { CompiledTool } from "../tools/compile-tool.ts";
 import type { LiveSession } from "./live-session.ts";
 import type { Runnable } from "./versions.ts";
 
-/** A session's own copy of its assistant, to which tools can be added that no other session sees. */
-export class OwnTools {
-  readonly runnable: Runnable;
-  readonly #runs: Map<string, CompiledTool>;
-  readonly #offered: Map<string, AgentTool>;
+export interface OwnTools {
+  runnable: Runnable;
+  add(compiled: CompiledTool): void;
+}
 
-  /** Only between turns. `names` are those that may be added. */
-  constructor(session: LiveSession, names: readonly string[]) {
-    const { compiled } = session.runnable;
-    this.#runs = new Map(compiled.tools);
-    this.#offered = new Map(compiled.agent.tools);
-    const toolSyntax = new ToolSyntax([...this.#offered.keys(), ...names]);
-    const agent = { ...compiled.agent, tools: this.#offered, offers: new Map(), toolSyntax };
-    this.runnable = session.runnable.withCompiled({ ...compiled, agent, tools: this.#runs });
-    session.runnable = this.runnable;
-    session.conversation.extendAgent(agent);
-  }
+/** `names` are those of the tools that may be added. */
+function copyOf(original: Runnable, names: readonly string[]): OwnTools {
+  const { compiled } = original;
+  const runs = new Map(compiled.tools);
+  const offered = new Map<string, AgentTool>(compiled.agent.tools);
+  const toolSyntax = new ToolSyntax([...offered.keys(), ...names]);
+  const agent = { ...compiled.agent, tools: offered, offers: new Map(), toolSyntax };
+  return {
+    runnable: original.withCompiled({ ...compiled, agent, tools: runs }),
+    add(tool) {
+      runs.set(tool.tool.name, tool);
+      offered.set(tool.tool.name, tool.tool);
+      agent.offers.clear();
+    },
+  };
+}
 
-  add(compiled: CompiledTool): void {
-    this.#runs.set(compiled.tool.name, compiled);
-    this.#offered.set(compiled.tool.name, compiled.tool);
-    this.runnable.compiled.agent.offers.clear();
-  }
+/** Gives a session its own copy of its assistant, to which tools can be added that no other sees. Only between turns. */
+export function openOwnTools(session: LiveSession, names: readonly string[]): OwnTools {
+  const copy = copyOf(session.runnable, names);
+  session.runnable = copy.runnable;
+  session.conversation.extendAgent(copy.runnable.compiled.agent);
+  return copy;
+}
+
+/** The tools that a session has added go with it to its next agent, if that one admits them. */
+export function withOwnToolsOf({ compiled }: Runnable, next: Runnable): Runnable {
+  const stored = new Set(compiled.agent.definition.tools.map(({ key }) => key));
+  const { browser_tools = [] } = next.compiled.agent.definition;
+  const added = [...compiled.tools.values()].filter(
+    ({ tool: { name, isExempt } }) =>
+      !stored.has(name) && !next.compiled.tools.has(name) && (isExempt || browser_tools.includes(name)),
+  );
+  if (added.length === 0) return next;
+  const copy = copyOf(
+    next,
+    added.map(({ tool }) => tool.name),
+  );
+  for (const tool of added) copy.add(tool);
+  return copy.runnable;
 }

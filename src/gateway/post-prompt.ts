@@ -15,6 +15,7 @@ import { callerOf, findSession, hasRunningCall, readLog } from "../store/session
 import type { Gateway } from "./gateway.ts";
 import type { LiveSession } from "./live-session.ts";
 import type { Delivery, Job, Outbox, Outcome } from "./outbox.ts";
+import { nobody } from "./party.ts";
 import { type Account, type Answer, historyOf, reportOf, type Stint } from "./post-prompt-report.ts";
 import { compileServer } from "./server-request.ts";
 import { signalWirePost } from "./signalwire-request.ts";
@@ -144,7 +145,7 @@ async function answerPostPrompt(
   const { prompt, sampling } = definition.post_prompt ?? {};
   const transcript = transcriptOf(account).slice(-definition.limits.max_history_characters);
   if (!prompt || transcript === "") return { text: "" };
-  const assembled = await gateway.versions.assemble(definition, payload.secrets);
+  const assembled = await gateway.versions.assemble(definition, payload.secrets, nobody());
   const { agent } = assembled.runnable.compiled;
   const model = assembled.runnable.model();
   if (model.keepsHistory) throw new Error("Its provider runs its own agent, and takes no other question.");

@@ -1,16 +1,13 @@
 import type { HandOverOptions, Stage } from "../conversation/ports.ts";
 import type { TerminalAction } from "../definitions/action.ts";
 import { type AssistantDefinition, parseWholeAssistant } from "../definitions/assistant.ts";
-import { isSpoken } from "../definitions/caller.ts";
 import { invalid } from "../definitions/errors.ts";
 import type { Json, JsonObject } from "../definitions/json.ts";
-import type { SecretValues } from "../dialects/inline-secrets.ts";
-import { storeNextAgent, storeOwnSecrets } from "../store/session-records.ts";
 import { runScript } from "../tools/script/run-script.ts";
 import type { LiveSession, SessionServices } from "./live-session.ts";
 import { reportStep } from "./post-prompt.ts";
 import { callObjectOf } from "./signalwire-request.ts";
-import { startingState } from "./starting-state.ts";
+import { addSecrets, prepareAgent } from "./succession.ts";
 import { fetchDocument } from "./swml-fetch.ts";
 
 /** Runs a script with what its session has: the guard, the secrets, and the power to change agents. */
@@ -37,17 +34,6 @@ export function runSessionScript(
   });
 }
 
-async function addSecrets({ store }: SessionServices, session: LiveSession, values: SecretValues): Promise<void> {
-  Object.assign(session.ownSecrets, values);
-  session.unsavedSteps.push(storeOwnSecrets(session.id, store.keyring.seal(JSON.stringify(session.ownSecrets))));
-  await learnSecrets(session, Object.keys(values));
-}
-
-/** Revealing a secret is what teaches the redactor its value. One that is not set fails the tool that needs it. */
-async function learnSecrets({ secrets }: LiveSession, names: readonly string[]): Promise<void> {
-  await Promise.allSettled(names.map((name) => secrets.reveal(name)));
-}
-
 async function handOver(
   services: SessionServices,
   session: LiveSession,
@@ -55,25 +41,16 @@ async function handOver(
   stage: Stage,
   options: HandOverOptions & { hasServed: boolean },
 ): Promise<void> {
-  const { versions, voices, outbox } = services;
+  const { versions, outbox } = services;
   const published = (await versions.stored(session.versionId, null)).compiled.agent.definition;
   const { value, findings } = parseWholeAssistant({ ...assistant, ...lastingSettings(published) });
   if (!value) throw invalid("The next agent", findings);
-  const { runnable, fetched, notes } = await versions.assemble(value, session.ownSecrets);
-  const { agent, secretNames } = runnable.compiled;
-  runnable.model();
-  if (isSpoken(session.caller.channel)) await voices.assertSetUp(agent.definition);
-  await addSecrets(services, session, fetched.secrets);
-  await learnSecrets(session, secretNames);
-  const { state: start } = await startingState({ ...agent.definition, required_variables: [] }, {}, session.secrets);
+  const { agent, start, notes, seat } = await prepareAgent(services, session, value);
   if (session.conversation.ended) return;
 
   const report = options.hasServed && reportStep(outbox, session, "transferred");
-  session.unsavedSteps.push(
-    storeNextAgent(session.id, fetched.hash, JSON.stringify(agent.definition)),
-    ...(report ? [report] : []),
-  );
-  session.runnable = runnable;
+  seat();
+  if (report) session.unsavedSteps.push(report);
   stage.handOver(agent, start, options);
   for (const note of notes) stage.note(note);
 }

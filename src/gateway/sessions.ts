@@ -39,6 +39,7 @@ export type SaveObserver = (
 
 const SWEEP_INTERVAL_MS = 15_000;
 const IDLE_IN_MEMORY_MS = 120_000;
+const IDLE_WITH_CONNECTIONS_MS = 1_800_000;
 /** Longer than any work that a session can have in flight. */
 const WITHDRAWN_FOR_MS = 3_600_000;
 
@@ -99,6 +100,7 @@ export class Sessions {
       definition && this.#journal.run((transaction) => storeFetched(transaction, fetched.hash, definition)),
     ]);
     this.#live.set(id, session);
+    session.warmUp();
     return session;
   }
 
@@ -128,7 +130,7 @@ export class Sessions {
     try {
       await Promise.allSettled(ids.map((id) => this.#resuming.get(id)));
       const live = ids.flatMap((id) => this.#live.get(id) ?? []);
-      for (const id of ids) this.#live.delete(id);
+      for (const id of ids) this.#drop(id);
       await Promise.allSettled(live.map(({ conversation }) => conversation.end("erased")));
       await remove();
     } catch (error) {
@@ -145,7 +147,7 @@ export class Sessions {
       await (isSpoken(caller.channel) && !conversation.ended
         ? conversation.end("gateway_restarted")
         : conversation.save());
-      this.#live.delete(id);
+      this.#drop(id);
     };
     const unsettled = await findUnsettled(store, CHANNELS.filter(isSpoken));
     await Promise.all(
@@ -172,7 +174,7 @@ export class Sessions {
     }
     for (const { conversation } of sessions) conversation.interrupt();
     await new Promise(setImmediate);
-    await this.#journal.settled();
+    await Promise.all([this.#journal.settled(), ...sessions.map((session) => session.release())]);
   }
 
   async #row(id: string): Promise<SessionRow> {
@@ -215,16 +217,22 @@ export class Sessions {
     };
   }
 
+  #drop(id: string): void {
+    const session = this.#live.get(id);
+    this.#live.delete(id);
+    if (session?.keepsThings) void session.release();
+  }
+
   #releaseIfDone({ id, conversation }: LiveSession): void {
-    if (conversation.ended && conversation.isAtRest) this.#live.delete(id);
+    if (conversation.ended && conversation.isAtRest) this.#drop(id);
   }
 
   #sweep(): void {
     for (const [id, at] of this.#withdrawn) if (at < Date.now() - WITHDRAWN_FOR_MS) this.#withdrawn.delete(id);
-    const idleSince = Date.now() - IDLE_IN_MEMORY_MS;
     for (const session of this.#live.values()) {
       const { id, conversation, followers, lastUsedAt } = session;
-      if (followers === 0 && lastUsedAt < idleSince && conversation.isAtRest) this.#live.delete(id);
+      const idleSince = Date.now() - (session.keepsThings ? IDLE_WITH_CONNECTIONS_MS : IDLE_IN_MEMORY_MS);
+      if (followers === 0 && lastUsedAt < idleSince && conversation.isAtRest) this.#drop(id);
       else this.#releaseIfDone(session);
     }
   }

@@ -13,9 +13,11 @@ import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { Egress } from "../egress/egress.ts";
 import { publishedVersionId, readFetched, readVersion } from "../store/assistant-versions.ts";
 import type { Store } from "../store/store.ts";
+import type { ToolServices } from "../tools/tool-kind.ts";
 import { type CompiledAssistant, compileAssistant } from "./compile-assistant.ts";
 import { withIncludes } from "./includes.ts";
 import type { Models } from "./models.ts";
+import type { Party } from "./party.ts";
 import { fetchSwml } from "./swml-fetch.ts";
 import type { Vault } from "./vault.ts";
 
@@ -78,11 +80,22 @@ export class Versions {
   }
 
   async forNewSession(assistantId: string, caller: Caller, variables: JsonObject): Promise<Resolved> {
-    const { egress, vault } = this.#services;
     const resolved = await this.published(assistantId);
     const own = resolved.runnable.compiled.agent.definition;
-    const { source, signing_secret, includes } = own;
-    if (!source) return includes?.length ? { ...resolved, ...(await this.assemble(own, {})) } : resolved;
+    if (!own.source && !own.includes?.length && !own.mcp_servers?.length) return resolved;
+    const party = { caller, variables };
+    const { definition, secrets, fault } = await this.served(own, party);
+    return { ...resolved, ...(await this.assemble(definition, secrets, party, fault)) };
+  }
+
+  /** What the assistant's URL serves now, or the assistant itself if it has none. */
+  async served(
+    own: AssistantDefinition,
+    { caller, variables }: Party,
+  ): Promise<{ definition: AssistantDefinition; secrets: SecretValues; fault?: (findings: Finding[]) => Error }> {
+    const { egress, vault } = this.#services;
+    const { source, signing_secret } = own;
+    if (!source) return { definition: own, secrets: {} };
 
     const secrets = await vault.open(secretNamesIn({ source, signing_secret }));
     const imported = importAgent(await fetchSwml(source, caller, variables, { egress, secrets }, signing_secret));
@@ -101,22 +114,34 @@ export class Versions {
       own,
     );
     const fault = (findings: Finding[]): Error => unusable(findings.map(imported.locate));
-    return { ...resolved, ...(await this.assemble(definition, imported.secrets, fault)) };
+    return { definition, secrets: imported.secrets, fault };
   }
 
-  /** Compiles a definition that was made for one conversation, with the tools of its includes. */
+  /** Compiles a definition that was made for one conversation, with the tools of its includes and MCP servers. */
   async assemble(
     given: AssistantDefinition,
     own: SecretValues,
+    party: Party,
     fault: (findings: Finding[]) => Error = (findings) => invalid("The agent", findings),
   ): Promise<Required<Omit<Resolved, "versionId">>> {
     const { egress, vault } = this.#services;
-    const { definition, secrets, notes } = given.includes?.length
-      ? await withIncludes(given, { egress, secrets: await vault.open(secretNamesIn(given), own) })
+    const services = async (): Promise<ToolServices> => ({
+      egress,
+      secrets: await vault.open(secretNamesIn(given), own),
+    });
+    const included = given.includes?.length
+      ? await withIncludes(given, await services())
       : { definition: given, secrets: {}, notes: [] };
+    const { definition, notes } = given.mcp_servers?.length
+      ? await (await import("./mcp-servers.ts")).withMcpTools(included.definition, party, await services())
+      : { ...included, notes: [] };
     const hash = createHash("sha256").update(JSON.stringify(definition)).digest("hex");
     const runnable = await this.#compileOnce(hash, async () => definition, fault);
-    return { runnable, fetched: { hash, secrets: { ...own, ...secrets } }, notes };
+    return {
+      runnable,
+      fetched: { hash, secrets: { ...own, ...included.secrets } },
+      notes: [...included.notes, ...notes],
+    };
   }
 
   stored(versionId: string, fetchedHash: string | null): Promise<Runnable> {
@@ -158,7 +183,7 @@ function unusable(findings: Finding[]): GatewayError {
 
 /** What the operator sets beside `source` wins over the document. */
 function layOver(served: AssistantDefinition, own: AssistantDefinition): AssistantDefinition {
-  const { source, system_prompt, tools, limits, variables, includes = [], ...settings } = own;
+  const { source, system_prompt, tools, limits, variables, includes = [], mcp_servers, ...settings } = own;
   return {
     ...served,
     ...settings,
@@ -166,6 +191,7 @@ function layOver(served: AssistantDefinition, own: AssistantDefinition): Assista
     limits: { ...served.limits, ...limits },
     variables: { ...served.variables, ...variables },
     includes: [...(served.includes ?? []), ...includes],
+    ...(mcp_servers && { mcp_servers: [...(served.mcp_servers ?? []), ...mcp_servers] }),
     tools: [...served.tools, ...tools],
   };
 }

@@ -3,7 +3,7 @@ import type { JsonObject } from "../definitions/json.ts";
 import { compileTemplate, placeholdersOf, type Template, unknownFilters } from "../definitions/template/template.ts";
 import type { RiskLevel, ToolDefinition } from "../definitions/tool.ts";
 import type { Binding } from "./bindings.ts";
-import type { CompileContext, ToolHost } from "./tool-kind.ts";
+import type { CompileContext, ToolHost, WarmUp } from "./tool-kind.ts";
 
 export interface Destination {
   url: URL;
@@ -25,6 +25,7 @@ export class Compilation implements CompileContext {
   readonly secretNames = new Set<string>();
   readonly destinations: Destination[] = [];
   readonly findings: Finding[] = [];
+  warmUp: WarmUp | undefined;
   dependsOnState = false;
   dependsOnHistory = false;
 
@@ -60,6 +61,10 @@ export class Compilation implements CompileContext {
 
   readsHistory(): void {
     this.dependsOnHistory = true;
+  }
+
+  onConversationStart(warmUp: WarmUp): void {
+    this.warmUp = warmUp;
   }
 
   destination(url: URL, path: string): void {

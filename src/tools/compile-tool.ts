@@ -16,7 +16,7 @@ import { Compilation, type Destination } from "./compile-context.ts";
 import { toolKindOf, toolKinds } from "./registry.ts";
 import { keepScripts } from "./script/unredacted.ts";
 import { speechFindings } from "./speech-findings.ts";
-import type { Executor, ToolHost, ToolKind, ToolServices } from "./tool-kind.ts";
+import type { BoundCall, Executor, ToolHost, ToolKind, ToolServices } from "./tool-kind.ts";
 
 /** The `config` fields that every type takes. */
 export const sharedConfigSchema = z.strictObject({
@@ -28,6 +28,7 @@ export interface CompiledTool {
   tool: AgentTool;
   destinations: Destination[];
   run(invocation: Invocation, control: RunControl, services: ToolServices): Promise<ToolOutcome>;
+  warmUp?(invocation: Invocation, services: ToolServices): Promise<unknown>;
 }
 
 /** Does all the work that a tool needs once for each version, and reports every fault in it. Offline. */
@@ -48,11 +49,8 @@ export async function compileTool(
 
   const bindings = shared.value?.parameters ?? [];
   const given = definition.parameters_schema ?? (config.value && kind.parameters?.(config.value)) ?? {};
-  const schema = prepareSchema(
-    isJsonObject(given) ? given : {},
-    namesBound(bindings, false),
-    namesBound(bindings, true),
-  );
+  const boundNames = [...namesBound(bindings, false), ...(kind.reserved ?? [])];
+  const schema = prepareSchema(isJsonObject(given) ? given : {}, boundNames, namesBound(bindings, true));
   findings.push(...schema.findings);
   const check = attempt(
     () => compileArgumentCheck(schema.schema),
@@ -74,7 +72,9 @@ export async function compileTool(
     );
   if (kind.line === "takes" && tool.is_async)
     context.report("error", "is_async", "The caller waits for it. Remove this.");
-  const { contract, run } = assemble(kind, kind.compile(config.value, context), context, schema, check);
+  const accept: ArgumentCheck = (model) => check(boundNames.length > 0 ? omit(model, boundNames) : model);
+  const { contract, ...runs } = assemble(kind, kind.compile(config.value, context), context, schema, accept);
+  if (kind.native) contract.offer.native = kind.native(config.value);
   findings.push(...context.findings, ...speechFindings(contract));
 
   const agentTool = await compileAgentTool(contract).catch((error: unknown) => {
@@ -85,7 +85,7 @@ export async function compileTool(
     });
   });
   if (!agentTool || hasErrors(findings)) return { findings };
-  return { value: { tool: agentTool, destinations: context.destinations, run }, findings };
+  return { value: { tool: agentTool, destinations: context.destinations, ...runs }, findings };
 }
 
 function namesBound(bindings: readonly Binding[], toModel: boolean): string[] {
@@ -106,10 +106,9 @@ function assemble(
   execute: Executor,
   context: Compilation,
   { schema, properties, sensitive }: ArgumentSchema,
-  check: ArgumentCheck,
-): { contract: ToolContract; run: CompiledTool["run"] } {
-  const { tool, bindings } = context;
-  const boundNames = namesBound(bindings, false);
+  accept: ArgumentCheck,
+): { contract: ToolContract } & Pick<CompiledTool, "run" | "warmUp"> {
+  const { tool, bindings, warmUp } = context;
   const bound = bindings.flatMap((binding, index) => {
     const value = compileBinding(binding, (source) => context.template(source, `config.parameters[${index}]`));
     return value ? [[binding.name, value] as const] : [];
@@ -137,18 +136,25 @@ function assemble(
     readsHistory: context.dependsOnHistory,
     argumentNames: context.argumentNames,
     sensitiveArguments: [...sensitive, ...bindings.filter((binding) => binding.sensitive).map(({ name }) => name)],
-    accept: (given) => check(boundNames.length > 0 ? omit(given, boundNames) : given),
+    accept,
     bind: (invocation) => omit(bind(invocation), secretArguments),
   };
   const secretNames = [...context.secretNames];
-  const run: CompiledTool["run"] = async (invocation, control, services) => {
+  const withSecrets = async (invocation: Invocation, { secrets }: ToolServices): Promise<BoundCall> => {
     const secret: Record<string, string> = {};
-    for (const name of secretNames) secret[name] = await services.secrets.reveal(name);
-    const call = { ...invocation, secret };
+    for (const name of secretNames) secret[name] = await secrets.reveal(name);
+    return { ...invocation, secret };
+  };
+  const run: CompiledTool["run"] = async (invocation, control, services) => {
+    const call = await withSecrets(invocation, services);
     call.arguments = bind(call);
     return redacted(await execute(call, { ...control, ...services }), services.secrets.redactor);
   };
-  return { contract, run };
+  return {
+    contract,
+    run,
+    warmUp: warmUp && (async (invocation, services) => warmUp(await withSecrets(invocation, services), services)),
+  };
 }
 
 function redacted(outcome: ToolOutcome, redactor: Redactor): ToolOutcome {

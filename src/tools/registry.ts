@@ -1,10 +1,13 @@
 import { apiRequest } from "./kinds/api-request.ts";
 import { builtin } from "./kinds/builtin.ts";
 import { clientSide } from "./kinds/client-side.ts";
+import { customProvider } from "./kinds/custom-provider.ts";
 import { dataMap } from "./kinds/data-map.ts";
 import { dtmf } from "./kinds/dtmf.ts";
 import { endCall } from "./kinds/end-call.ts";
 import { functionTool } from "./kinds/function.ts";
+import { handoff } from "./kinds/handoff.ts";
+import { mcp } from "./kinds/mcp.ts";
 import { sipRequest } from "./kinds/sip-request.ts";
 import { sms } from "./kinds/sms.ts";
 import { transferCall } from "./kinds/transfer-call.ts";
@@ -16,10 +19,13 @@ export const toolKinds: Readonly<Record<string, ToolKind>> = {
   function: functionTool,
   end_call: endCall,
   transfer_call: transferCall,
+  handoff,
   sms,
   dtmf,
   voicemail,
   sip_request: sipRequest,
+  custom_provider: customProvider,
+  mcp,
   client_side: clientSide,
   data_map: dataMap,
   builtin,

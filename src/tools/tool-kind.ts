@@ -1,5 +1,7 @@
 import type { z } from "zod";
+import type { ModelTool } from "../conversation/model-port.ts";
 import type { RunControl, ToolOutcome } from "../conversation/ports.ts";
+import type { HandoffTarget } from "../definitions/action.ts";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
 import type { CallClient } from "../definitions/event.ts";
@@ -42,6 +44,10 @@ export interface ToolLine {
   control(operation: CallOperation): Promise<ControlResult>;
   /** Gives the session's tools a secret, which is redacted wherever it comes back. */
   keepSecret(name: string, value: string): void;
+  /** One thing for each `key`, which is closed when the conversation ends or has long been idle. */
+  keep<Thing extends { close(): Promise<void> }>(key: string, open: () => Thing): Thing;
+  /** Readies an agent to take over. Rejects with a `ToolError` if it cannot. */
+  prepareHandoff(to: HandoffTarget): Promise<void>;
 }
 
 export interface RunContext extends RunControl, ToolServices {}
@@ -51,6 +57,8 @@ export type BoundCall = Invocation & { secret: Record<string, string> };
 
 /** May throw a `ToolError`. Secrets are redacted from the outcome afterwards. */
 export type Executor = (call: BoundCall, context: RunContext) => Promise<ToolOutcome>;
+
+export type WarmUp = (call: BoundCall, services: ToolServices) => Promise<unknown>;
 
 /** The assistant's settings that its tools inherit. */
 export type ToolHost = Pick<
@@ -78,6 +86,8 @@ export interface CompileContext {
   readsState(): void;
   /** Asks for `history` in each invocation. */
   readsHistory(): void;
+  /** Has `warmUp` run as a conversation starts. If it fails, the tool's first call finds out why. */
+  onConversationStart(warmUp: WarmUp): void;
   /** Declares a URL to be put to the egress guard when the tool is written. */
   destination(url: URL, path: string): void;
   report(level: Finding["level"], path: string, message: string): void;
@@ -94,6 +104,10 @@ export interface ToolKind<Config = unknown> {
   terminal?: boolean;
   /** It acts on the call. One that `takes` the line has the floor meanwhile, and bounds its own time. */
   line?: "uses" | "takes";
+  /** Arguments that the gateway fills, so that the model is neither offered them nor believed about them. */
+  reserved?: readonly string[];
+  /** What a provider is sent in place of the usual definition. */
+  native?(config: Config): ModelTool["native"];
   /** The schema for a tool that gives none. */
   parameters?(config: Config): JsonObject;
   compile(config: Config, context: CompileContext): Executor;

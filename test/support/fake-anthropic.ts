@@ -48,7 +48,12 @@ function checkTools({ tools = [], tool_choice }): void {
   refuseIf(tool_choice && tools.length === 0, "tool_choice may only be specified while providing tools");
   refuseIf(tool_choice && !["auto", "any", "tool", "none"].includes(tool_choice.type), "tool_choice: invalid type");
   refuseIf(new Set(tools.map((tool) => tool.name)).size < tools.length, "tools: Tool names must be unique.");
-  for (const [at, { name, input_schema }] of tools.entries()) {
+  for (const [at, { type, name, input_schema }] of tools.entries()) {
+    // Anthropic's own tools have a dated type, and no schema.
+    if (/_\d{8}$/.test(type)) {
+      refuseIf(input_schema, `tools.${at}.${type}.input_schema: Extra inputs are not permitted`);
+      continue;
+    }
     const where = `tools.${at}.custom.input_schema`;
     refuseIf(!NAME.test(name), `tools.${at}.custom.name: String should match pattern '${NAME.source}'`);
     refuseIf(input_schema?.type !== "object", `${where}.type: Input should be 'object'`);

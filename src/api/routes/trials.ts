@@ -66,10 +66,10 @@ const ofAssistant = defineRoute({
     const { gateway, body, params } = input;
     const request = { ...body, assistantId: params.id ?? "", caller: callerOf(input) };
     const compiled = await compiledFor(managedAssistants, input);
-    const { source, includes } = compiled.agent.definition;
+    const { source, includes, mcp_servers } = compiled.agent.definition;
     // Tools that a URL declares exist only once it has been asked, as a conversation would ask it.
     const resolved =
-      (source || includes) && !compiled.tools.has(body.name)
+      (source || includes || mcp_servers) && !compiled.tools.has(body.name)
         ? await gateway.versions.forNewSession(request.assistantId, request.caller, body.variables)
         : { runnable: { compiled } };
     return tryTool(gateway, resolved, request);

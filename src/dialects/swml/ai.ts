@@ -1,5 +1,5 @@
 import type { AssistantInput } from "../../definitions/assistant.ts";
-import { isJsonObject, type JsonObject } from "../../definitions/json.ts";
+import { asText, isJsonObject, type JsonObject } from "../../definitions/json.ts";
 import type { Translation } from "../dialect.ts";
 import { translateContexts } from "./contexts.ts";
 import { assistantExtensions } from "./extensions.ts";
@@ -9,7 +9,7 @@ import { translateDeclarations, withCredentials } from "./function.ts";
 import { type Languages, translateLanguages } from "./languages.ts";
 import { translateNativeFunctions } from "./native-functions.ts";
 import { callHandlingOf, historyOf, samplingOf, sharedConfigOf, timeZoneOf } from "./params.ts";
-import { Wording } from "./prompt.ts";
+import { fromSwmlText, Wording } from "./prompt.ts";
 
 const ORIGINS = {
   name: "params.app_name",
@@ -25,6 +25,7 @@ const ORIGINS = {
   variables: "global_data",
   history: "params.convo",
   includes: "SWAIG.includes",
+  mcp_servers: "SWAIG.mcp_servers",
   post_prompt: "post_prompt",
   "post_prompt.url": "post_prompt_url",
   navigation_fillers: "SWAIG.internal_fillers",
@@ -73,6 +74,7 @@ export function translateAi(source: JsonObject, path: string, translation: Trans
     variables,
     scoped_variables: scopes,
     includes: includesOf(swaig),
+    mcp_servers: mcpServersOf(swaig, ai),
     post_prompt: postPrompt,
     history: historyOf(params),
     contexts: translateContexts(contexts, wording, translation),
@@ -129,6 +131,25 @@ function includesOf(swaig: Fields): AssistantInput["includes"] {
     };
   });
   return includes.length > 0 ? includes : undefined;
+}
+
+/** The SDKs have written the list both under SWAIG and beside it. */
+function mcpServersOf(...holders: Fields[]): AssistantInput["mcp_servers"] {
+  const servers = holders
+    .flatMap((holder) => holder.objects("mcp_servers"))
+    .flatMap((server) => {
+      const url = server.text("url")?.trim();
+      if (!url) return server.skip("This MCP server is ignored. Give it a url.") ?? [];
+      server.get("resource_vars");
+      if (server.flag("resources"))
+        server.warn("resources", "Its tools are offered, but its resources are not loaded. Put them in global_data.");
+      const headers = Object.entries(server.data("headers") ?? {}).map(([name, value]) => [
+        name,
+        fromSwmlText(asText(value)),
+      ]);
+      return { url, headers: unlessEmpty(Object.fromEntries(headers)), send_caller: false };
+    });
+  return servers.length > 0 ? servers : undefined;
 }
 
 /** Lays the native fields under `callwright` over the translation. */

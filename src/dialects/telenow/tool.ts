@@ -87,6 +87,11 @@ export function translateTool(entry: Json, place: Place): ToolInput | undefined 
 function kindFields(tool: TelenowTool, place: Place): KindFields | undefined {
   const { path, translation } = place;
   if (tool.kind === "http") return httpFields(tool, place);
+  if (tool.kind === "mcp") {
+    const { mcpName, ...config } = tool.config ?? {};
+    translation.trace(`${place.nativePath}.config.tool_name`, `${path}.config.mcpName`);
+    return { type: "mcp", config: { ...omit(config, config.token ? [] : ["token"]), tool_name: mcpName || tool.name } };
+  }
   if (tool.kind === "end_call" || tool.kind === "transfer") {
     if (tool.requiresConfirmation)
       translation.report(

@@ -12,7 +12,7 @@ import { compileTool } from "../../tools/compile-tool.ts";
 import type { ToolKind } from "../../tools/tool-kind.ts";
 import type { Gateway } from "../gateway.ts";
 import type { LiveSession } from "../live-session.ts";
-import { OwnTools } from "../own-tools.ts";
+import { openOwnTools } from "../own-tools.ts";
 
 const MINUTE_MS = 60_000;
 const LATEST_CALLBACK_MS = 90 * 24 * 60 * MINUTE_MS;
@@ -67,7 +67,7 @@ const tools: Record<string, CampaignTool> = {
 
 /** Gives a campaign's call the tools that only such calls have. They are of no registered type, so no API can create them. */
 export async function offerCampaignTools(gateway: Gateway, session: LiveSession, call: CampaignCall): Promise<void> {
-  const own = new OwnTools(session, Object.keys(tools));
+  const own = openOwnTools(session, Object.keys(tools));
   for (const [name, { description, properties, run }] of Object.entries(tools)) {
     const definition = parseTool({ name, description, type: name, parameters_schema: { type: "object", properties } });
     const kind: ToolKind = {

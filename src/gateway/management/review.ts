@@ -13,9 +13,10 @@ import { parseTool, type ToolDefinition } from "../../definitions/tool.ts";
 import { liftSecrets, type SecretValues } from "../../dialects/inline-secrets.ts";
 import { EgressError } from "../../egress/errors.ts";
 import { modelFindings } from "../../providers/language/language-model.ts";
+import { inlineCredentialId } from "../../store/credentials.ts";
 import type { Destination } from "../../tools/compile-context.ts";
 import type { CompiledAssistant } from "../compile-assistant.ts";
-import { credentialFindings, destinationFindings } from "../deployment-findings.ts";
+import { credentialFindings, destinationFindings, remoteFindings } from "../deployment-findings.ts";
 import type { Gateway } from "../gateway.ts";
 import { compileAndLint } from "../inspect-agent.ts";
 import { voiceFindings } from "../voices.ts";
@@ -42,13 +43,19 @@ export interface ReviewOptions {
 const TOOL_URLS = ["config.url", "server.url"];
 const ASSISTANT_URLS = ["server.url", "start_webhook.url", "post_prompt.url", "source.swml_url"];
 // Whether these are right depends on the assistant that the tool is attached to.
-const NEEDS_ITS_ASSISTANT = /^(?:active|rules\.requires_tools)/;
+const NEEDS_ITS_ASSISTANT = /^(?:active|rules\.requires_tools|config$)/;
 
 export async function reviewTool(gateway: Gateway, input: JsonObject, options: ReviewOptions): Promise<Review> {
   const parsed = parseTool(input);
   const stored = parsed.value && withSecretsStored(gateway, parsed.value);
+  if (stored?.draft.type === "mcp" && !stored.draft.parameters_schema && !options.offline) {
+    const secrets = await gateway.vault.open([], byStoredName(gateway, stored.secrets));
+    const { withRemoteSchema } = await import("../mcp-servers.ts");
+    stored.draft = await withRemoteSchema(stored.draft, { egress: gateway.egress, secrets });
+  }
   const compiled = stored && (await compileAndLint(resolveAttachments(assistantAround(stored.draft), new Map())));
-  const own = (compiled?.findings ?? []).flatMap(({ path, ...finding }) => {
+  const remote = await askServers(gateway, compiled?.value, stored?.secrets, options);
+  const own = [...(compiled?.findings ?? []), ...remote].flatMap(({ path, ...finding }) => {
     const inner = /^tools\[0\]\.?(.*)$/s.exec(path)?.[1];
     const counts = finding.level === "error" || (inner !== undefined && !NEEDS_ITS_ASSISTANT.test(inner));
     return counts ? [{ ...finding, path: inner ?? "" }] : [];
@@ -90,6 +97,9 @@ export async function reviewAssistant(gateway: Gateway, input: JsonObject, optio
     ...ofAttachments,
     ...(compiled?.findings ?? []),
     ...faults,
+    ...(resolution
+      ? (await askServers(gateway, compiled?.value, stored?.secrets, options)).map(resolution.locate)
+      : []),
     ...(await lacking(gateway, input, [...declared, ...writtenDestinations(input, written)], options)),
     ...(stored ? modelFindings(stored.draft.model, gateway.settings.env) : []),
     ...(await voiceFindings(stored?.draft, gateway.settings.env)),
@@ -106,6 +116,19 @@ function withSecretsStored<Draft extends object>(
 ): { draft: Draft; secrets: SecretValues } {
   const { definition, secrets } = liftSecrets(written);
   return { draft: withStoredSecrets(store, definition, secrets), secrets };
+}
+
+function byStoredName({ store }: Gateway, secrets: SecretValues = {}): SecretValues {
+  return Object.fromEntries(Object.values(secrets).map((value) => [inlineCredentialId(store, value), value]));
+}
+
+async function askServers(
+  gateway: Gateway,
+  compiled: CompiledAssistant | undefined,
+  secrets: SecretValues | undefined,
+  { offline }: ReviewOptions,
+): Promise<Finding[]> {
+  return compiled && !offline ? remoteFindings(gateway, compiled.agent.definition, byStoredName(gateway, secrets)) : [];
 }
 
 function assistantAround(tool: ToolDefinition): AssistantDraft {

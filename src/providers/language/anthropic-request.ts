@@ -19,12 +19,13 @@ const textBlocks = (text: string): object[] => (isBlank(text) ? [] : [{ type: "t
 const acceptedId = (id: string): string => (/^[\w-]{1,64}$/.test(id) ? id : `toolu_${digest(id)}`);
 
 const encodeTools = cachedByIdentity((tools: readonly ModelTool[]): string => {
-  const definitions = tools.map(({ name, description, parameters }) => ({
-    name,
-    description,
-    input_schema: anthropicSchema(adaptSchema(parameters).schema),
-  }));
-  return `,"tools":[${unclosed(definitions)}${BREAKPOINT}}]`;
+  const definitions = tools.map(({ name, description, parameters, native }) =>
+    native?.provider === "anthropic"
+      ? native.definition
+      : { name, description, input_schema: anthropicSchema(adaptSchema(parameters).schema) },
+  );
+  const hasOwnBreakpoint = "cache_control" in (definitions.at(-1) ?? {});
+  return `,"tools":[${unclosed(definitions)}${hasOwnBreakpoint ? "" : BREAKPOINT}}]`;
 });
 
 /** What a message adds to the assistant's turn, and then to the user's. */

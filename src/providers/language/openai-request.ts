@@ -29,6 +29,7 @@ const userMessage = (content: string): string => encodeJson({ role: "user", cont
 /** Chat Completions, as OpenAI, Groq and compatible servers take it. */
 export class OpenAiWire implements Wire {
   readonly #sampling: SamplingFields;
+  readonly #provider: string;
   readonly #demands: Set<Demand>;
   /** Marks the calls that this model made. A digest, as it is stored and a URL may hold a token. */
   readonly #maker: string;
@@ -37,6 +38,7 @@ export class OpenAiWire implements Wire {
 
   constructor(endpoint: Endpoint, sampling: Sampling) {
     this.#sampling = new SamplingFields(endpoint, sampling);
+    this.#provider = endpoint.provider;
     this.#demands = new Set(endpoint.url.hostname === GEMINI_HOST ? ["signatures", "alternation", "plainSchemas"] : []);
     this.#maker = digest(`${endpoint.url.href} ${endpoint.model}`);
   }
@@ -86,7 +88,8 @@ export class OpenAiWire implements Wire {
     };
   }
 
-  #define({ name, description, parameters: original }: ModelTool): JsonObject {
+  #define({ name, description, parameters: original, native }: ModelTool): JsonObject {
+    if (native?.provider === this.#provider || native?.provider === "chat_completions") return native.definition;
     const { schema } = adaptSchema(original);
     const parameters = this.#demands.has("plainSchemas") ? plainSchema(schema) : schema;
     const room = this.#demands.has("shortDescriptions") ? SHORT_DESCRIPTION_LENGTH : description.length;

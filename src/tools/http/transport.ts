@@ -14,8 +14,8 @@ import { type Signer, signStandard } from "./signing.ts";
 
 export const MAX_REPLY_BYTES = 8 * 1024 * 1024;
 const MAX_REDIRECTS = 5;
-const RECORDED_BODY_CHARACTERS = 4000;
-const ERROR_BODY_CHARACTERS = 600;
+export const RECORDED_BODY_CHARACTERS = 4000;
+export const ERROR_BODY_CHARACTERS = 600;
 const UNASKED_RETRY_DELAY_MS = 50;
 
 /** The `config` fields of every type that sends HTTP requests. */
@@ -139,7 +139,7 @@ async function sendOnce(
   const { redactor } = run.secrets;
   const bodyText = typeof request.body === "object" ? decoder.decode(request.body) : request.body;
   const shownBody = bodyText && redactor.text(bodyText);
-  const attempt: Attempt = { request: describe(request, shownBody, redactor), duration_ms: 0 };
+  const attempt: Attempt = { request: describeRequest(request, shownBody, redactor), duration_ms: 0 };
   run.attempts.push(attempt);
 
   const deadline = timeoutMs === undefined ? undefined : withDeadline(run.signal, timeoutMs);
@@ -166,7 +166,7 @@ async function sendOnce(
   }
 }
 
-function describe(
+export function describeRequest(
   { method, url, headers }: HttpRequest,
   body: string | undefined,
   redactor: Redactor,
@@ -186,7 +186,7 @@ function redactReply(text: string, redactor: Redactor): string {
 }
 
 // AbortSignal.any keeps its sources alive on Node 20.
-function withDeadline(outer: AbortSignal, timeoutMs: number): { signal: AbortSignal; release(): void } {
+export function withDeadline(outer: AbortSignal, timeoutMs: number): { signal: AbortSignal; release(): void } {
   const aborter = new AbortController();
   const abort = (): void => aborter.abort();
   const timer = setTimeout(abort, timeoutMs);

@@ -11,14 +11,16 @@ import { defineToolKind } from "../tool-kind.ts";
 
 const protocols = { telenow, swaig, vapi, retell };
 
+export const functionConfigSchema = z.strictObject({
+  url: z.string().min(1).max(8000).optional(),
+  protocol: z.enum(["vapi", "telenow", "swaig", "retell"]).default("vapi"),
+  ...endpointShape,
+  ...swaigShape,
+  ...vapiShape,
+});
+
 export const functionTool = defineToolKind({
-  config: z.strictObject({
-    url: z.string().min(1).max(8000).optional(),
-    protocol: z.enum(["vapi", "telenow", "swaig", "retell"]).default("vapi"),
-    ...endpointShape,
-    ...swaigShape,
-    ...vapiShape,
-  }),
+  config: functionConfigSchema,
   risk: "write",
   compile(config, context) {
     // A server's credentials are for its own URL only.

@@ -28,7 +28,7 @@ export async function enterAgent(
     const assistant = omit(Object(isSelf ? host.definition : config.assistant), dropped);
     const on_leave = { resume: true, documents: machine.documentsInUse() };
     await host.handOver({ ...assistant, on_leave }, stage, {
-      keepHistory: keepsHistory || isTrue(config.keep_history),
+      history: keepsHistory || isTrue(config.keep_history) ? "all" : "none",
       keepVariables: isTrue(config.keep_variables ?? true),
     });
   }

@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { failure } from "../../conversation/outcomes.ts";
+import type { JsonObject } from "../../definitions/json.ts";
+import { renderWhole } from "../../definitions/template/render.ts";
+import { defineToolKind } from "../tool-kind.ts";
+
+const HISTORY = 'Use "all", "dialogue", "none", or a number of the latest messages.';
+
+const manner = {
+  /** Said by the agent that is leaving. */
+  message: z.string().max(2000).optional(),
+  history: z.union([z.enum(["all", "dialogue", "none"]), z.int().min(1).max(10_000)], HISTORY).optional(),
+};
+const target = {
+  /** The name of a member of the squad, or of its leader. */
+  assistant: z.string().trim().min(1).max(200).optional(),
+  /** A stored assistant. Its published version takes over. */
+  assistant_id: z.string().min(1).optional(),
+};
+const destinationSchema = z.strictObject({
+  ...target,
+  ...manner,
+  /** What the model calls it. Without it, the assistant's name or id. */
+  name: z.string().trim().min(1).max(200).optional(),
+  /** When the model should choose it. */
+  description: z.string().max(2000).optional(),
+});
+type Destination = z.infer<typeof destinationSchema>;
+
+export const handoffConfigSchema = z.strictObject({
+  ...target,
+  ...manner,
+  destinations: z.array(destinationSchema).max(100).optional(),
+});
+
+export function destinationsOf({ destinations = [], ...own }: z.infer<typeof handoffConfigSchema>): Destination[] {
+  const { assistant, assistant_id, ...shared } = own;
+  return [...(assistant || assistant_id ? [own] : []), ...destinations.map((one) => ({ ...shared, ...one }))];
+}
+
+const labelOf = ({ name, assistant, assistant_id }: Destination): string => name ?? assistant ?? assistant_id ?? "";
+
+export const handoff = defineToolKind({
+  config: handoffConfigSchema,
+  risk: "write",
+  terminal: true,
+  line: "uses",
+  parameters(config): JsonObject {
+    const destinations = destinationsOf(config);
+    if (destinations.length < 2) return {};
+    const guide = destinations.flatMap((one) => (one.description ? [`${labelOf(one)}: ${one.description}`] : []));
+    const description = ["Who takes over.", ...guide].join("\n");
+    const destination = { type: "string", enum: destinations.map(labelOf), description };
+    return { type: "object", properties: { destination }, required: ["destination"] };
+  },
+  compile(config, context) {
+    const destinations = destinationsOf(config).map((one, index) => ({
+      ...one,
+      label: labelOf(one),
+      line: one.message ? context.template(one.message, `config.destinations[${index}].message`) : undefined,
+    }));
+    const labels = destinations.map(({ label }) => label.toLowerCase());
+    const refuse = (message: string): void => context.report("error", "config.destinations", message);
+    if (destinations.length === 0) refuse("Say who takes over: set config.assistant, assistant_id or destinations.");
+    if (destinations.some(({ assistant, assistant_id }) => Boolean(assistant) === Boolean(assistant_id)))
+      refuse("Give each destination either assistant or assistant_id.");
+    else if (new Set(labels).size < labels.length) refuse("Two destinations have the same name. Rename one.");
+    if (destinations.length > 1 && !context.argumentNames.has("destination"))
+      context.report("error", "parameters_schema", 'Add the argument "destination", or remove the schema.');
+
+    return async (call, { line }) => {
+      const wanted = String(call.arguments.destination).toLowerCase();
+      const chosen = destinations.length === 1 ? destinations[0] : destinations[labels.indexOf(wanted)];
+      if (!chosen) {
+        const names = JSON.stringify(destinations.map(({ label }) => label));
+        return failure("invalid", "invalid_arguments", `Not run. destination must be one of ${names}.`);
+      }
+      const { assistant, assistant_id, history = "all", label } = chosen;
+      const to = assistant ? { assistant } : { assistant_id };
+      await line?.prepareHandoff(to);
+      const message = chosen.line && renderWhole(chosen.line, call as JsonObject);
+      return {
+        status: "succeeded",
+        text: `${label} has taken over the conversation.`,
+        data: call.arguments,
+        actions: [{ type: "hand_off", to, history, ...(message && { message }) }],
+      };
+    };
+  },
+});
