@@ -3,7 +3,17 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 
 const ENGINE = ["definitions", "conversation"];
-const BELOW_GATEWAY = [...ENGINE, "dialects", "egress", "tools", "providers", "voice", "channels", "store"];
+const BELOW_GATEWAY = [
+  ...ENGINE,
+  "dialects",
+  "egress",
+  "tools",
+  "providers",
+  "voice",
+  "channels",
+  "store",
+  "knowledge",
+];
 
 const MAY_IMPORT: Record<string, string[]> = {
   definitions: [],
@@ -15,6 +25,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   page: ["definitions", "sdk"],
   tools: [...ENGINE, "dialects", "egress"],
   providers: [...ENGINE, "egress", "voice"],
+  knowledge: ["definitions", "dialects", "egress", "providers"],
   voice: ENGINE,
   channels: [...ENGINE, "voice", "egress"],
   gateway: BELOW_GATEWAY,

@@ -1,10 +1,11 @@
 import { readFile } from "node:fs/promises";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { GatewayError } from "../definitions/errors.ts";
 import type { Finding } from "../definitions/finding.ts";
 import type { Json } from "../definitions/json.ts";
 import { lineFinder, parseAgentBytes } from "../dialects/agent-text.ts";
 import type { AgentModule } from "./agent-module.ts";
+import { inlineLocalDocuments } from "./local-documents.ts";
 import { printable } from "./printable.ts";
 
 /** An AGENT of the command line. */
@@ -75,7 +76,8 @@ export async function openAgentSource(agent: string): Promise<AgentSource> {
     lineOf ??= lineFinder(bytes);
     return line([agent, lineOf(finding.path)].filter(Boolean).join(":"), finding);
   };
-  return { ...named, document: value, findings, describe };
+  const unread = await inlineLocalDocuments(value, dirname(named.origin));
+  return { ...named, document: unread.length > 0 ? undefined : value, findings: [...findings, ...unread], describe };
 }
 
 export function unusable(source: AgentSource, findings: readonly Finding[]): GatewayError {

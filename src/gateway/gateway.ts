@@ -6,6 +6,7 @@ import { lockDirectory } from "../store/sqlite.ts";
 import type { Store } from "../store/store.ts";
 import { ApiKeys } from "./api-keys.ts";
 import { openDataDirectory, prepareDataDirectory } from "./data-directory.ts";
+import { Knowledge } from "./knowledge/knowledge.ts";
 import { type ModelOptions, Models } from "./models.ts";
 import { Outbox } from "./outbox.ts";
 import { Phones } from "./phones.ts";
@@ -32,6 +33,7 @@ export interface Gateway {
   versions: Versions;
   voices: Voices;
   phones: Phones;
+  knowledge: Knowledge;
   sessions: Sessions;
   journal: Journal;
   outbox: Outbox;
@@ -66,7 +68,8 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const journal = new Journal(store);
   const outbox = new Outbox({ store, journal, egress, log }, options.isServer);
   const phones = new Phones();
-  const sessions = new Sessions({ store, egress, vault, versions, voices, phones, outbox, log }, journal);
+  const knowledge = new Knowledge({ settings, store, egress, vault });
+  const sessions = new Sessions({ store, egress, vault, versions, voices, phones, knowledge, outbox, log }, journal);
   const hooks = new Hooks({ store, journal, egress });
   await hooks.load();
   sessions.observers.push(eventObserver({ hooks, outbox }));
@@ -78,7 +81,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     await phones.close(() => sessions.close(graceMs));
     await outbox.close(graceMs);
     await store.database.destroy();
-    await Promise.all([egress.close(), models.close(), voices.close()]);
+    await Promise.all([egress.close(), models.close(), voices.close(), knowledge.close()]);
     unlock?.();
   };
   const gateway = {
@@ -91,6 +94,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     versions,
     voices,
     phones,
+    knowledge,
     sessions,
     journal,
     outbox,

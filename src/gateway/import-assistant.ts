@@ -8,11 +8,13 @@ import { Drafts } from "../store/drafts.ts";
 import type { DraftRow } from "../store/management-tables.ts";
 import { credentialFindings, destinationFindings, remoteFindings } from "./deployment-findings.ts";
 import type { Gateway } from "./gateway.ts";
+import { type ImportReport, importReport } from "./import-report.ts";
 import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "./inspect-agent.ts";
 import { findAttachments } from "./management/attachments.ts";
 import { publishDraft, saveDraft, storedCredentialsIn, withStoredSecrets } from "./management/saving.ts";
 import { withoutSecrets } from "./management/telenow-document.ts";
 import { fetchSwml } from "./swml-fetch.ts";
+import { unmetNeeds } from "./tool-needs.ts";
 import { voiceFindings } from "./voices.ts";
 
 export interface ImportResult {
@@ -21,6 +23,7 @@ export interface ImportResult {
   dialect: string | null;
   version_id: string;
   findings: Finding[];
+  report: ImportReport;
 }
 
 export interface ImportTarget {
@@ -59,8 +62,8 @@ export async function inspectSource(gateway: Gateway, own: InspectedAgent): Prom
 export async function importAssistant(gateway: Gateway, document: Json, origin?: string): Promise<ImportResult> {
   const assistants = new Drafts(gateway.store.database, "assistant");
   const over = origin === undefined ? undefined : await assistants.find(origin, "origin");
-  const { row, version_id, dialect, findings } = await publishDocument(gateway, document, { over, origin });
-  return { id: row.id, name: row.name, dialect, version_id, findings };
+  const { row, version_id, dialect, findings, report } = await publishDocument(gateway, document, { over, origin });
+  return { id: row.id, name: row.name, dialect, version_id, findings, report };
 }
 
 export async function publishDocument(
@@ -86,6 +89,11 @@ export async function publishDocument(
   if (served.definition)
     findings.push(...(await gateway.phones.findings(over?.id, served.definition)).map(served.locate));
 
+  const own = new Set([...inspected.findings, ...served.findings]);
+  const report = importReport(
+    served,
+    findings.filter((finding) => !own.has(finding)),
+  );
   const isTelenow = inspected.dialect === "telenow" && isJsonObject(document);
   const telenow = isTelenow ? withoutSecrets(store, document, inspected.secrets) : undefined;
   const draft = withStoredSecrets(store, inspected.assistant, inspected.secrets);
@@ -99,21 +107,23 @@ export async function publishDocument(
     const saving = { over, origin, document: telenow?.document };
     const saved = await saveDraft(store, transaction, "assistant", approved, saving);
     const { row, version } = await publishDraft(transaction, saved, approved);
-    return { row, dialect: served.dialect, version_id: version.id, findings };
+    return { row, dialect: served.dialect, version_id: version.id, findings, report };
   });
 }
 
 /** The document's own findings, and what this deployment lacks to run it. */
 async function findingsHere(
-  { egress, vault, settings }: Gateway,
+  gateway: Gateway,
   { compiled, findings, secrets, locate }: InspectedAgent,
 ): Promise<Finding[]> {
   if (!compiled) return findings;
+  const { egress, vault, settings } = gateway;
   const stored = compiled.secretNames.filter((name) => !Object.hasOwn(secrets, name));
   const lacking = [
     ...(await destinationFindings(egress, compiled.destinations)),
     ...(await credentialFindings(vault, compiled.agent.definition, stored)),
     ...(await remoteFindings({ egress, vault }, compiled.agent.definition, secrets)),
+    ...(await unmetNeeds(gateway, compiled)),
     ...modelFindings(compiled.agent.definition.model, settings.env),
     ...(await voiceFindings(compiled.agent.definition, settings.env)),
   ];

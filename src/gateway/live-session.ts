@@ -17,6 +17,7 @@ import { callerOf, readSnapshot, type SessionRow } from "../store/session-record
 import type { Store } from "../store/store.ts";
 import type { Secrets, ToolLine, ToolServices } from "../tools/tool-kind.ts";
 import type { VoiceCall } from "../voice/voice-call.ts";
+import type { Knowledge } from "./knowledge/knowledge.ts";
 import type { Outbox } from "./outbox.ts";
 import { type Party, standingInvocation } from "./party.ts";
 import type { Phones } from "./phones.ts";
@@ -33,6 +34,7 @@ export interface SessionServices {
   versions: Versions;
   voices: Voices;
   phones: Phones;
+  knowledge: Knowledge;
   outbox: Outbox;
   log: Logger;
 }
@@ -109,7 +111,7 @@ export class LiveSession {
     start: { runnable: Runnable; secrets: Secrets; ownSecrets: SecretValues; snapshot: Snapshot },
     save: Saver,
   ) {
-    const { egress, phones, log } = services;
+    const { egress, phones, knowledge, log } = services;
     this.id = row.id;
     this.versionId = row.version_id;
     this.ownSecrets = start.ownSecrets;
@@ -144,7 +146,7 @@ export class LiveSession {
         this.secrets.redactor.add(value);
       },
     };
-    this.#toolServices = { egress, secrets: this.secrets, line: toolLine };
+    this.#toolServices = { egress, knowledge, secrets: this.secrets, line: toolLine };
     const ports: Ports = {
       model: {
         get isSmall() {

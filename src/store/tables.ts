@@ -2,13 +2,14 @@ import type { Kysely } from "kysely";
 import type { Channel } from "../definitions/caller.ts";
 import type { ToolCall } from "../definitions/tool-call.ts";
 import type { DeliveryTables } from "./delivery-tables.ts";
+import type { KnowledgeTables } from "./knowledge-tables.ts";
 import type { ManagementTables } from "./management-tables.ts";
 import type { PhoneTables } from "./phone-tables.ts";
 
 // Times are ISO 8601 text and structures are JSON text, which SQLite and PostgreSQL store alike.
 // A `sealed` column is encrypted with the keyring.
 
-export interface Tables extends ManagementTables, DeliveryTables, PhoneTables {
+export interface Tables extends ManagementTables, KnowledgeTables, DeliveryTables, PhoneTables {
   settings: { name: string; value: string };
   api_keys: {
     id: string;

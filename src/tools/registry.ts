@@ -7,6 +7,7 @@ import { dtmf } from "./kinds/dtmf.ts";
 import { endCall } from "./kinds/end-call.ts";
 import { functionTool } from "./kinds/function.ts";
 import { handoff } from "./kinds/handoff.ts";
+import { knowledge } from "./kinds/knowledge.ts";
 import { mcp } from "./kinds/mcp.ts";
 import { sipRequest } from "./kinds/sip-request.ts";
 import { sms } from "./kinds/sms.ts";
@@ -26,6 +27,8 @@ export const toolKinds: Readonly<Record<string, ToolKind>> = {
   sip_request: sipRequest,
   custom_provider: customProvider,
   mcp,
+  query: knowledge,
+  knowledge_base: knowledge,
   client_side: clientSide,
   data_map: dataMap,
   builtin,

@@ -7,6 +7,7 @@ import type { CallOperation, ControlResult } from "../definitions/call-control.t
 import type { CallClient } from "../definitions/event.ts";
 import type { Finding } from "../definitions/finding.ts";
 import type { JsonObject } from "../definitions/json.ts";
+import type { KnowledgeToolConfig, SearchResult } from "../definitions/knowledge.ts";
 import type { Invocation } from "../definitions/record.ts";
 import type { Redactor } from "../definitions/redactor.ts";
 import type { Template } from "../definitions/template/template.ts";
@@ -27,10 +28,19 @@ export interface Secrets {
   readonly retellKey?: string;
 }
 
+export interface KnowledgeSearch {
+  /** Rejects with `not_found` if a knowledge base is missing. */
+  search(config: KnowledgeToolConfig, question: string): Promise<SearchResult>;
+  /** Loads what a first search would wait for. */
+  warm(config: KnowledgeToolConfig): Promise<void>;
+}
+
 /** What a running tool can reach. */
 export interface ToolServices {
   egress: Egress;
   secrets: Secrets;
+  /** Absent where only requests are sent, as to a webhook. */
+  knowledge?: KnowledgeSearch;
   /** Absent outside a conversation. */
   line?: ToolLine;
 }

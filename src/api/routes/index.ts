@@ -10,6 +10,7 @@ import { doNotCallRoutes } from "./do-not-call.ts";
 import { historyRoutes } from "./history.ts";
 import { hookRoutes } from "./hooks.ts";
 import { importRoutes } from "./import.ts";
+import { knowledgeRoutes } from "./knowledge.ts";
 import { mcpRoutes } from "./mcp.ts";
 import { numberRoutes } from "./numbers.ts";
 import { pageRoutes } from "./pages.ts";
@@ -66,5 +67,6 @@ export const routes: readonly Route[] = [
   ...hookRoutes,
   ...historyRoutes,
   ...toolImportRoutes,
+  ...knowledgeRoutes,
   ...mcpRoutes,
 ];

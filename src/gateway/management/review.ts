@@ -19,6 +19,7 @@ import type { CompiledAssistant } from "../compile-assistant.ts";
 import { credentialFindings, destinationFindings, remoteFindings } from "../deployment-findings.ts";
 import type { Gateway } from "../gateway.ts";
 import { compileAndLint } from "../inspect-agent.ts";
+import { unmetNeeds } from "../tool-needs.ts";
 import { voiceFindings } from "../voices.ts";
 import { attachmentsOf, findAttachments, resolveAttachments } from "./attachments.ts";
 import { everyFaultOf, inlineToolsOf, withoutRepeats, writtenDestinations } from "./every-fault.ts";
@@ -55,7 +56,8 @@ export async function reviewTool(gateway: Gateway, input: JsonObject, options: R
   }
   const compiled = stored && (await compileAndLint(resolveAttachments(assistantAround(stored.draft), new Map())));
   const remote = await askServers(gateway, compiled?.value, stored?.secrets, options);
-  const own = [...(compiled?.findings ?? []), ...remote].flatMap(({ path, ...finding }) => {
+  const needs = await unmetNeeds(gateway, compiled?.value);
+  const own = [...(compiled?.findings ?? []), ...remote, ...needs].flatMap(({ path, ...finding }) => {
     const inner = /^tools\[0\]\.?(.*)$/s.exec(path)?.[1];
     const counts = finding.level === "error" || (inner !== undefined && !NEEDS_ITS_ASSISTANT.test(inner));
     return counts ? [{ ...finding, path: inner ?? "" }] : [];
@@ -97,6 +99,7 @@ export async function reviewAssistant(gateway: Gateway, input: JsonObject, optio
     ...ofAttachments,
     ...(compiled?.findings ?? []),
     ...faults,
+    ...(resolution ? (await unmetNeeds(gateway, compiled?.value)).map(resolution.locate) : []),
     ...(resolution
       ? (await askServers(gateway, compiled?.value, stored?.secrets, options)).map(resolution.locate)
       : []),

@@ -3,6 +3,7 @@ import { conversations } from "./001-conversations.ts";
 import { management } from "./002-management.ts";
 import { deliveries } from "./003-deliveries.ts";
 import { telephony } from "./004-telephony.ts";
+import { knowledge } from "./005-knowledge.ts";
 import { signIns } from "./008-sign-ins.ts";
 
 /** Applied in the order of their names. A released one is never edited. */
@@ -11,5 +12,6 @@ export const migrations: Record<string, Migration> = {
   "002-management": management,
   "003-deliveries": deliveries,
   "004-telephony": telephony,
+  "005-knowledge": knowledge,
   "008-sign-ins": signIns,
 };

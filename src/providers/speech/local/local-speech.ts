@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { messageOf } from "../../../definitions/errors.ts";
 import type { ListenOptions, Synthesiser } from "../../../voice/ports.ts";
+import { inProcess, JobWorker, WorkerUnavailable } from "../../job-worker.ts";
 import { cachePathOf, fetchFromHub, type HubFile } from "../../model-hub.ts";
 import type { Role } from "../choice.ts";
 import type { ClipRecogniser } from "../clip-link.ts";
@@ -16,8 +17,7 @@ import {
   recognitionModel,
   voiceFile,
 } from "./catalogue.ts";
-import type { RecognitionFiles } from "./messages.ts";
-import { WorkerProcess, WorkerUnavailable } from "./worker-process.ts";
+import type { Job, RecognitionFiles } from "./messages.ts";
 
 export interface LocalOptions {
   modelDir: string;
@@ -32,7 +32,8 @@ const PACKAGES: Record<Role, readonly string[]> = {
 };
 
 // Every version shares the models. The two have a process each, so that an answer being spoken never delays hearing.
-const workers: Record<Role, WorkerProcess> = { transcriber: new WorkerProcess(), voice: new WorkerProcess() };
+const newWorker = (): JobWorker<Job, string, Uint8Array> => new JobWorker(inProcess("worker", import.meta.url));
+const workers = { transcriber: newWorker(), voice: newWorker() };
 const downloads = new Map<string, Promise<void>>();
 let shutdown = new AbortController();
 

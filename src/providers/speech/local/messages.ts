@@ -12,7 +12,3 @@ export interface RecognitionFiles {
 export type Job =
   | { type: "recognise"; files: RecognitionFiles; format: AudioFormat; language: string; audio?: Uint8Array }
   | { type: "speak"; model: string; speech?: { text: string; format: AudioFormat } };
-
-export type ToWorker = { id: number; job: Job } | { id: number; cancel: true };
-
-export type FromWorker = { id: number } & ({ audio: Uint8Array } | { text: string } | { error: string });

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { Tensor } from "onnxruntime-node";
 import { phonemize } from "phonemizer";
 import { clampSample } from "../../../voice/audio/samples.ts";
-import { floatsOf, integers, openSession } from "./onnx.ts";
+import { floatsOf, integers, openSession } from "../../onnx.ts";
 import { forReading } from "./reading.ts";
 
 interface Description {

@@ -1,11 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Tensor } from "onnxruntime-node";
+import { floatsOf, integers, openSession } from "../../onnx.ts";
 import { primaryLanguage } from "../voice-names.ts";
 import { RECOGNITION_FILES } from "./catalogue.ts";
 import { logMel, MEL_BANDS, MEL_FRAMES } from "./log-mel.ts";
 import type { RecognitionFiles } from "./messages.ts";
-import { floatsOf, integers, openSession } from "./onnx.ts";
 import { loadSpeechDetector } from "./speech-detector.ts";
 import { loadVocabulary } from "./vocabulary.ts";
 

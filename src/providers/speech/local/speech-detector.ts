@@ -1,5 +1,5 @@
 import { Tensor } from "onnxruntime-node";
-import { floatsOf, openSession } from "./onnx.ts";
+import { floatsOf, openSession } from "../../onnx.ts";
 
 /** Each frame is scored for nobody speaking, and then for six sets of speakers. */
 const CLASSES = 7;

@@ -1,10 +1,11 @@
-// The child process of worker-process.ts. It does one job at a time, in the order in which they came.
+// The child process of local-speech.ts. It does one job at a time, in the order in which they came.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { messageOf } from "../../../definitions/errors.ts";
 import { AudioConverter, convertAudio } from "../../../voice/audio/converter.ts";
 import { fromSamples, toSamples } from "../../../voice/audio/samples.ts";
-import type { FromWorker, Job, ToWorker } from "./messages.ts";
+import type { FromWorker, ToWorker } from "../../job-worker.ts";
+import type { Job } from "./messages.ts";
 import type { Voice } from "./piper.ts";
 import type { Recognise } from "./recogniser.ts";
 
@@ -16,7 +17,7 @@ const recognisers = new LRUCache<string, Recognise>({ max: LOADED_MODELS });
 const running = new Map<number, AbortController>();
 let queue: Promise<void> = Promise.resolve();
 
-function send(message: FromWorker): void {
+function send(message: FromWorker<string, Uint8Array>): void {
   // The callback takes the error of a gateway that has just gone.
   process.send?.(message, () => {});
 }
@@ -40,7 +41,7 @@ async function speak(id: number, { model, speech }: Job & { type: "speak" }, sig
   if (!speech) return "";
   const converter = new AudioConverter({ encoding: "pcm16", sampleRate: voice.sampleRate }, speech.format);
   for await (const samples of voice.speak(speech.text)) {
-    send({ id, audio: converter.push(fromSamples(samples, "pcm16")) });
+    send({ id, part: converter.push(fromSamples(samples, "pcm16")) });
     await nextTurn();
     signal.throwIfAborted();
   }
@@ -52,14 +53,14 @@ async function perform(id: number, job: Job, signal: AbortSignal): Promise<void>
     // A cancellation may be waiting to be read.
     await nextTurn();
     signal.throwIfAborted();
-    send({ id, text: await (job.type === "speak" ? speak(id, job, signal) : recognise(job, signal)) });
+    send({ id, result: await (job.type === "speak" ? speak(id, job, signal) : recognise(job, signal)) });
   } catch (error) {
     send({ id, error: messageOf(error) });
   }
   running.delete(id);
 }
 
-process.on("message", (message: ToWorker) => {
+process.on("message", (message: ToWorker<Job>) => {
   if ("cancel" in message) return running.get(message.id)?.abort();
   const controller = new AbortController();
   running.set(message.id, controller);

@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { GatewayError, invalid } from "../definitions/errors.ts";
+import { checkWith } from "../definitions/finding.ts";
+import { parseJson } from "../definitions/json.ts";
+import { type DocumentFormat, inlineDocumentSchema, knowledgeNameSchema } from "../definitions/knowledge.ts";
+import type { Upload } from "../gateway/knowledge/library.ts";
+import { formatOf } from "../knowledge/read-document.ts";
+
+const HOW = "Send the file as the body with ?name=FILE_NAME, as one file of a multipart form, or as JSON {name, text}.";
+
+/** The document in a request, in whichever of its three forms. */
+export async function uploadIn(
+  bytes: Buffer,
+  contentType: string,
+  asked: { name?: string; format?: DocumentFormat },
+): Promise<Upload> {
+  if (/^multipart\/form-data/i.test(contentType)) {
+    const file = await onlyFileIn(bytes, contentType);
+    const { name } = checked(z.object({ name: knowledgeNameSchema }), { name: asked.name ?? file.name });
+    const format = asked.format ?? formatOf(file.name, file.type);
+    return { name, format, bytes: new Uint8Array(await file.arrayBuffer()) };
+  }
+  if (asked.name) return { name: asked.name, format: asked.format ?? formatOf(asked.name, contentType), bytes };
+  const written = parseJson(bytes.toString());
+  if (written === undefined) throw new GatewayError("bad_request", { problem: "The document has no name.", fix: HOW });
+  const { name, text } = checked(inlineDocumentSchema, written);
+  return { name, format: asked.format ?? formatOf(name, "text/plain"), bytes: Buffer.from(text) };
+}
+
+async function onlyFileIn(bytes: Buffer, contentType: string): Promise<File> {
+  const form = await new Response(bytes, { headers: { "content-type": contentType } }).formData().catch(() => []);
+  const [file, ...others] = [...form].flatMap(([, value]) => (typeof value === "string" ? [] : [value]));
+  if (file && others.length === 0) return file;
+  throw new GatewayError("bad_request", { problem: "The form does not hold exactly one file.", fix: HOW });
+}
+
+function checked<Value>(schema: z.ZodType<Value>, input: unknown): Value {
+  const { value, findings } = checkWith(schema, input);
+  if (value === undefined) throw invalid("The document", findings);
+  return value;
+}

@@ -1,0 +1,72 @@
+import { createRequire } from "node:module";
+import { messageOf } from "../definitions/errors.ts";
+import { inProcess, JobWorker } from "../providers/job-worker.ts";
+import { fetchFromHub } from "../providers/model-hub.ts";
+import { type Embedder, embeddingFailed } from "./embedder.ts";
+
+export type ModelFiles = Record<"model" | "tokenizer" | "settings", string>;
+
+export interface EmbeddingJob {
+  files: ModelFiles;
+  text: string;
+}
+
+/** Sentence-embedding models from the model hub, run in one child process. */
+export class LocalEmbedders {
+  readonly #modelDir: string;
+  readonly #worker = new JobWorker<EmbeddingJob, string>(inProcess("embedding-process", import.meta.url));
+  readonly #downloads = new Map<string, Promise<ModelFiles>>();
+  readonly #closing = new AbortController();
+
+  constructor(modelDir: string) {
+    this.#modelDir = modelDir;
+  }
+
+  of(repository: string): Embedder {
+    return {
+      // One at a time, so that a caller's question never waits behind an upload.
+      batchSize: 1,
+      embed: async (texts) => {
+        try {
+          const files = await this.#filesOf(repository);
+          return await Promise.all(texts.map((text) => this.#worker.run({ files, text }, this.#closing.signal)));
+        } catch (error) {
+          throw embeddingFailed(
+            `The local embedding model ${repository} cannot be used: ${messageOf(error)}.`,
+            'Put that right, or use the embedding provider "openai" or "none".',
+          );
+        }
+      },
+    };
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.#worker.close();
+  }
+
+  #filesOf(repository: string): Promise<ModelFiles> {
+    let files = this.#downloads.get(repository);
+    if (!files) {
+      files = this.#download(repository);
+      this.#downloads.set(repository, files);
+      files.catch(() => this.#downloads.delete(repository));
+    }
+    return files;
+  }
+
+  async #download(repository: string): Promise<ModelFiles> {
+    try {
+      createRequire(import.meta.url).resolve("onnxruntime-node");
+    } catch {
+      throw new Error('its runtime is missing (install it beside Callwright with "npm install onnxruntime-node")');
+    }
+    const obtain = (path: string): Promise<string> =>
+      fetchFromHub({ repository, path }, { cacheDir: this.#modelDir, signal: this.#closing.signal });
+    return {
+      tokenizer: await obtain("tokenizer.json"),
+      settings: await obtain("tokenizer_config.json"),
+      model: await obtain("onnx/model_quantized.onnx"),
+    };
+  }
+}

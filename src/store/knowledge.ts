@@ -1,0 +1,204 @@
+import { setImmediate as yieldToCalls } from "node:timers/promises";
+import { GatewayError, notFound } from "../definitions/errors.ts";
+import { MAX_PASSAGES_IN_BASE } from "../definitions/knowledge.ts";
+import { type AgePage, isOnPage, NEWEST_FIRST } from "./age-pages.ts";
+import type { BaseRow, DocumentRow, PassageRow } from "./knowledge-tables.ts";
+import type { Database } from "./tables.ts";
+
+const DELETED_AT_ONCE = 200;
+/** An upload that is this old and still loading was cut off by a crash. */
+const ABANDONED_AFTER_MS = 24 * 3_600_000;
+
+/** The rows of knowledge bases, their documents and their passages. */
+export class KnowledgeRows {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** False if its name is taken. */
+  async addBase(row: BaseRow): Promise<boolean> {
+    const added = await this.#database
+      .insertInto("knowledge_bases")
+      .values(row)
+      .onConflict((conflict) => conflict.doNothing())
+      .returning("id")
+      .execute();
+    return added.length > 0;
+  }
+
+  async findBase(idOrName: string): Promise<BaseRow | undefined> {
+    const rows = await this.#database
+      .selectFrom("knowledge_bases")
+      .selectAll()
+      .where(({ or, eb }) => or([eb("id", "=", idOrName), eb("name", "=", idOrName)]))
+      .execute();
+    return rows.find(({ id }) => id === idOrName) ?? rows[0];
+  }
+
+  async base(idOrName: string): Promise<BaseRow> {
+    const row = await this.findBase(idOrName);
+    if (!row) throw notFound("knowledge base", idOrName);
+    return row;
+  }
+
+  bases(page: AgePage): Promise<BaseRow[]> {
+    const all = this.#database.selectFrom("knowledge_bases").selectAll();
+    return all.where(isOnPage(page)).orderBy(NEWEST_FIRST).limit(page.limit).execute();
+  }
+
+  async describeBase({ id, name, description }: BaseRow): Promise<void> {
+    await this.#database.updateTable("knowledge_bases").set({ name, description }).where("id", "=", id).execute();
+  }
+
+  async removeBase(id: string): Promise<void> {
+    await this.#database.transaction().execute(async (transaction) => {
+      await transaction.deleteFrom("knowledge_bases").where("id", "=", id).execute();
+      await withdrawal(transaction, id).execute();
+    });
+    await this.#purge();
+  }
+
+  async size(baseId: string): Promise<{ documents: number; passages: number }> {
+    const { documents, passages } = await this.#ready(baseId)
+      .select(({ fn }) => [fn.countAll().as("documents"), fn.sum("passages").as("passages")])
+      .executeTakeFirstOrThrow();
+    return { documents: Number(documents), passages: Number(passages) };
+  }
+
+  documents(baseId: string, page: AgePage): Promise<DocumentRow[]> {
+    return this.#ready(baseId).selectAll().where(isOnPage(page)).orderBy(NEWEST_FIRST).limit(page.limit).execute();
+  }
+
+  contents(baseId: string): Promise<Pick<DocumentRow, "id" | "passages">[]> {
+    return this.#ready(baseId).select(["id", "passages"]).orderBy("created_at").orderBy("id").execute();
+  }
+
+  async document(baseId: string, id: string): Promise<DocumentRow> {
+    const row = await this.#ready(baseId).selectAll().where("id", "=", id).executeTakeFirst();
+    if (!row) throw notFound("document", id);
+    return row;
+  }
+
+  /** Whole or not at all, it takes the place of any document of the same name. No transaction is long. */
+  async addDocument(row: Omit<DocumentRow, "status">, batches: AsyncIterable<PassageRow[]>): Promise<void> {
+    const database = this.#database;
+    await database
+      .insertInto("knowledge_documents")
+      .values({ ...row, status: "loading" })
+      .execute();
+    try {
+      let vector: string | null | undefined;
+      for await (const batch of batches) {
+        await database.insertInto("knowledge_passages").values(batch).execute();
+        vector ??= batch[0]?.vector;
+        await yieldToCalls();
+      }
+      await this.#admit(row, vector ? Buffer.byteLength(vector, "base64") : null);
+    } catch (error) {
+      await database.updateTable("knowledge_documents").set({ status: "removed" }).where("id", "=", row.id).execute();
+      throw error;
+    } finally {
+      await this.#purge();
+    }
+  }
+
+  async removeDocument({ base_id, id }: DocumentRow): Promise<void> {
+    await this.#database.transaction().execute(async (transaction) => {
+      await revise(transaction, base_id, null);
+      await withdrawal(transaction, base_id).where("id", "=", id).execute();
+    });
+    await this.#purge();
+  }
+
+  passages(documentId: string, from: number, count: number): Promise<PassageRow[]> {
+    return this.#database
+      .selectFrom("knowledge_passages")
+      .selectAll()
+      .where("document_id", "=", documentId)
+      .where("position", ">=", from)
+      .orderBy("position")
+      .limit(count)
+      .execute();
+  }
+
+  /** Those of the places that are in a ready document, each with that document's name. */
+  async passagesAt(
+    places: readonly Pick<PassageRow, "document_id" | "position">[],
+  ): Promise<(Omit<PassageRow, "vector"> & { name: string })[]> {
+    if (places.length === 0) return [];
+    return this.#database
+      .selectFrom("knowledge_passages")
+      .innerJoin("knowledge_documents", "id", "document_id")
+      .select(["document_id", "position", "heading", "page", "text", "name"])
+      .where("status", "=", "ready")
+      .where(({ or, and }) => or(places.map(({ document_id, position }) => and({ document_id, position }))))
+      .execute();
+  }
+
+  #ready(baseId: string) {
+    return this.#database.selectFrom("knowledge_documents").where("base_id", "=", baseId).where("status", "=", "ready");
+  }
+
+  #admit({ id, base_id, name }: Omit<DocumentRow, "status">, dimensions: number | null): Promise<void> {
+    return this.#database.transaction().execute(async (transaction) => {
+      assertSameDimensions(await revise(transaction, base_id, dimensions), dimensions);
+      await withdrawal(transaction, base_id).where("name", "=", name).execute();
+      await transaction.updateTable("knowledge_documents").set({ status: "ready" }).where("id", "=", id).execute();
+      if ((await new KnowledgeRows(transaction).size(base_id)).passages > MAX_PASSAGES_IN_BASE)
+        throw new GatewayError("conflict", {
+          problem: `The knowledge base would hold over ${MAX_PASSAGES_IN_BASE.toLocaleString("en")} passages.`,
+          fix: "Delete documents from it, or start another.",
+        });
+    });
+  }
+
+  async #purge(): Promise<void> {
+    const database = this.#database;
+    const abandonedBefore = new Date(Date.now() - ABANDONED_AFTER_MS).toISOString();
+    const unwanted = await database
+      .selectFrom("knowledge_documents")
+      .select(["id", "passages"])
+      .where("status", "!=", "ready")
+      .where(({ or, eb }) => or([eb("status", "=", "removed"), eb("created_at", "<", abandonedBefore)]))
+      .execute();
+    for (const { id, passages } of unwanted) {
+      const own = database.deleteFrom("knowledge_passages").where("document_id", "=", id);
+      for (let done = 0; done < passages; done += DELETED_AT_ONCE) {
+        await own.where("position", "<", done + DELETED_AT_ONCE).execute();
+        await yieldToCalls();
+      }
+      await database.deleteFrom("knowledge_documents").where("id", "=", id).execute();
+    }
+  }
+}
+
+/** Vectors of two models cannot be compared, and a service may put another model behind the same name. */
+export function assertSameDimensions(base: Pick<BaseRow, "dimensions">, dimensions: number | null): void {
+  if (base.dimensions === null || base.dimensions === dimensions) return;
+  throw new GatewayError("conflict", {
+    problem: `The embedding model now gives ${dimensions} dimensions, and the knowledge base holds ${base.dimensions}.`,
+    fix: "Go back to the earlier model, or upload the documents to a new knowledge base.",
+  });
+}
+
+function withdrawal(database: Database, baseId: string) {
+  return database
+    .updateTable("knowledge_documents")
+    .set({ status: "removed" })
+    .where("base_id", "=", baseId)
+    .where("status", "=", "ready");
+}
+
+/** Comes first in a transaction: the lock on the row makes changes to one base take turns. */
+async function revise(database: Database, id: string, dimensions: number | null): Promise<Pick<BaseRow, "dimensions">> {
+  const row = await database
+    .updateTable("knowledge_bases")
+    .set((eb) => ({ revision: eb("revision", "+", 1), dimensions: eb.fn.coalesce("dimensions", eb.lit(dimensions)) }))
+    .where("id", "=", id)
+    .returning("dimensions")
+    .executeTakeFirst();
+  if (!row) throw notFound("knowledge base", id);
+  return row;
+}
