@@ -15,6 +15,11 @@ const TEST_PROGRAMS = {
   kamailio: "kamailio",
   baresip: "baresip-core",
   sipp: "sip-tester",
+  bwrap: "bubblewrap",
+  Xvfb: "xvfb",
+  xdotool: "xdotool",
+  scrot: "scrot",
+  xterm: "xterm",
 };
 
 function run(command) {

@@ -1,7 +1,7 @@
 import { isPerformance } from "../definitions/action.ts";
 import type { ToolCallSummary } from "../definitions/event.ts";
 import type { Json } from "../definitions/json.ts";
-import type { CallRecord } from "../definitions/record.ts";
+import type { CallRecord, Picture } from "../definitions/record.ts";
 import { isOpen } from "../definitions/tool-call.ts";
 import type { AgentTool } from "./agent.ts";
 import { branchTaken, enterStep } from "./flow/position.ts";
@@ -16,6 +16,8 @@ import type { Dialogue, Turn } from "./turn.ts";
 
 const LONGEST_RECORDED_ACTIONS = 64_000;
 const NOT_RUN: readonly ToolOutcome["status"][] = ["invalid", "cancelled", "rejected"];
+/** Enough to compare before and after. Each costs as much as a page of text, in every request. */
+const IMAGES_IN_VIEW = 2;
 const HIDDEN_RESULT = JSON.stringify({ status: "succeeded" });
 
 export function summaryOf(ledger: Ledger, call: CallRecord): ToolCallSummary {
@@ -61,10 +63,17 @@ export function finish(
     caller_turn: ledger.state.caller_turns,
     notes: outcome.notes,
   });
+  if (outcome.image && !agent.tools.get(call.name)?.definition.hide_result) showImage(ledger, call, outcome.image);
   if (ledger.state.held?.seq === call.seq) ledger.state.held = undefined;
   dialogue.emit({ type: "tool_finished", ...summaryOf(ledger, call) });
   for (const notify of dialogue.waiters.get(call) ?? []) notify();
   dialogue.waiters.delete(call);
+}
+
+function showImage(ledger: Ledger, call: CallRecord, image: Picture): void {
+  ledger.updateCall(call, { image });
+  for (const earlier of ledger.filterCalls((each) => each.image !== undefined).slice(0, -IMAGES_IN_VIEW))
+    ledger.updateCall(earlier, { image: undefined });
 }
 
 export async function endOf(dialogue: Dialogue, call: CallRecord): Promise<Pick<ToolOutcome, "status" | "text">> {

@@ -93,6 +93,7 @@ function answered(call: CallRecord): AnsweredCall {
     providerData: call.provider_data,
     result: call.repeat_of && call.status === "succeeded" ? result + REPEAT_NOTE : result,
     failed: !isOpen(call) && call.status !== "succeeded",
+    image: call.image,
   };
 }
 

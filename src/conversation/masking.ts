@@ -45,7 +45,8 @@ export class Masking {
     return text === value.text ? { value } : { value, masked: { ...value, text } };
   }
 
-  call(value: CallRecord): Row<CallRecord> {
+  call(given: CallRecord): Row<CallRecord> {
+    const value = given.image ? { ...given, image: undefined } : given;
     const sensitiveNames = this.agent.tools.get(value.name)?.sensitiveArguments ?? [];
     if (this.#redactor.isEmpty && sensitiveNames.length === 0) return { value };
     const { result, confirmation, attempts, notes, condensed } = value;

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../definitions/json.ts";
 import type { Sampling } from "../definitions/model.ts";
+import type { Picture } from "../definitions/record.ts";
 
 export interface ModelTool {
   name: string;
@@ -24,6 +25,7 @@ export interface ModelCall {
 export interface AnsweredCall extends ModelCall {
   result: string;
   failed: boolean;
+  image?: Picture;
 }
 
 /** The same object is passed again for as long as a message is unchanged, so its encoding can be cached by identity. */

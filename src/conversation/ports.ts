@@ -1,7 +1,14 @@
 import type { Action, HandedHistory, HandoffTarget, StateAction, TerminalAction } from "../definitions/action.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
 import type { Json, JsonObject } from "../definitions/json.ts";
-import type { Changes, ConversationState, Invocation, ScriptMemory, StartingValues } from "../definitions/record.ts";
+import type {
+  Changes,
+  ConversationState,
+  Invocation,
+  Picture,
+  ScriptMemory,
+  StartingValues,
+} from "../definitions/record.ts";
 import type { RiskLevel, ToolDefinition } from "../definitions/tool.ts";
 import type { Attempt, FinalStatus } from "../definitions/tool-call.ts";
 import type { Agent } from "./agent.ts";
@@ -64,6 +71,8 @@ export interface ToolOutcome {
   status: FinalStatus;
   /** For the model. */
   text: string;
+  /** For the model too, where its provider takes images. */
+  image?: Picture;
   /** The reply as JSON, for templates and `save`. */
   data?: Json;
   actions?: Action[];

@@ -39,6 +39,11 @@ export interface Entry extends TranscriptLine {
   seq: number;
 }
 
+export interface Picture {
+  media_type: "image/png";
+  base64: string;
+}
+
 export interface CallRecord extends ToolCall {
   seq: number;
   /** The assistant entry under which the model sees the call and its result. */
@@ -61,6 +66,8 @@ export interface CallRecord extends ToolCall {
   is_read?: boolean;
   /** The turn in which the caller released or declined it. */
   answered_in?: number;
+  /** Shown to the model with the result. Only the latest calls keep theirs, and it is never stored. */
+  image?: Picture;
 }
 
 /** Everything that a tool's request is made from, so freezing this freezes the request. */

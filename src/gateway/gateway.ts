@@ -4,6 +4,7 @@ import { Egress } from "../egress/egress.ts";
 import { Journal } from "../store/journal.ts";
 import { lockDirectory } from "../store/sqlite.ts";
 import type { Store } from "../store/store.ts";
+import { Sandboxes } from "../tools/sandbox/sandboxes.ts";
 import { ApiKeys } from "./api-keys.ts";
 import { openDataDirectory, prepareDataDirectory } from "./data-directory.ts";
 import { Knowledge } from "./knowledge/knowledge.ts";
@@ -13,6 +14,7 @@ import { Phones } from "./phones.ts";
 import { attachPostPrompt } from "./post-prompt.ts";
 import { Sessions } from "./sessions.ts";
 import type { Settings } from "./settings.ts";
+import { attachThreads } from "./threads/threads.ts";
 import { Upkeep } from "./upkeep.ts";
 import { Vault } from "./vault.ts";
 import { Versions } from "./versions.ts";
@@ -34,6 +36,7 @@ export interface Gateway {
   voices: Voices;
   phones: Phones;
   knowledge: Knowledge;
+  sandboxes: Sandboxes;
   sessions: Sessions;
   journal: Journal;
   outbox: Outbox;
@@ -68,8 +71,12 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const journal = new Journal(store);
   const outbox = new Outbox({ store, journal, egress, log }, options.isServer);
   const phones = new Phones();
+  const sandboxes = new Sandboxes(settings.sandbox);
   const knowledge = new Knowledge({ settings, store, egress, vault });
-  const sessions = new Sessions({ store, egress, vault, versions, voices, phones, knowledge, outbox, log }, journal);
+  const sessions = new Sessions(
+    { store, egress, vault, versions, voices, phones, knowledge, sandboxes, outbox, log },
+    journal,
+  );
   const hooks = new Hooks({ store, journal, egress });
   await hooks.load();
   sessions.observers.push(eventObserver({ hooks, outbox }));
@@ -77,6 +84,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const upkeep = new Upkeep({ settings, store, journal, sessions, log });
 
   const close = async (graceMs: number = DEFAULT_GRACE_MS): Promise<void> => {
+    stopThreads();
     await upkeep.close();
     await phones.close(() => sessions.close(graceMs));
     await outbox.close(graceMs);
@@ -95,6 +103,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     voices,
     phones,
     knowledge,
+    sandboxes,
     sessions,
     journal,
     outbox,
@@ -103,6 +112,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     apiKeys: new ApiKeys(store),
     close,
   };
+  const stopThreads = attachThreads(gateway);
   attachPostPrompt(gateway);
   attachCallWebhook(gateway);
   if (options.isServer) {

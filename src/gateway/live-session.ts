@@ -15,6 +15,7 @@ import type { Egress } from "../egress/egress.ts";
 import type { JournalStep } from "../store/journal.ts";
 import { callerOf, readSnapshot, type SessionRow } from "../store/session-records.ts";
 import type { Store } from "../store/store.ts";
+import type { Sandboxes } from "../tools/sandbox/sandboxes.ts";
 import type { Secrets, ToolLine, ToolServices } from "../tools/tool-kind.ts";
 import type { VoiceCall } from "../voice/voice-call.ts";
 import type { Knowledge } from "./knowledge/knowledge.ts";
@@ -35,6 +36,7 @@ export interface SessionServices {
   voices: Voices;
   phones: Phones;
   knowledge: Knowledge;
+  sandboxes: Sandboxes;
   outbox: Outbox;
   log: Logger;
 }
@@ -111,7 +113,7 @@ export class LiveSession {
     start: { runnable: Runnable; secrets: Secrets; ownSecrets: SecretValues; snapshot: Snapshot },
     save: Saver,
   ) {
-    const { egress, phones, knowledge, log } = services;
+    const { egress, phones, knowledge, sandboxes, log } = services;
     this.id = row.id;
     this.versionId = row.version_id;
     this.ownSecrets = start.ownSecrets;
@@ -146,7 +148,7 @@ export class LiveSession {
         this.secrets.redactor.add(value);
       },
     };
-    this.#toolServices = { egress, knowledge, secrets: this.secrets, line: toolLine };
+    this.#toolServices = { egress, knowledge, sandboxes, secrets: this.secrets, line: toolLine };
     const ports: Ports = {
       model: {
         get isSmall() {

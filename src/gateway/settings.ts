@@ -1,9 +1,12 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { SipSettings } from "../channels/phone/sip/settings.ts";
+import { BASE_URL_VARIABLES } from "../definitions/connectors/connectors.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
 import { HTTP_CARRIERS } from "../definitions/phone-number.ts";
+import type { SandboxSettings } from "../definitions/sandbox.ts";
 import { AddressPolicy } from "../egress/policy.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -33,6 +36,11 @@ const HOUR_MS = 3_600_000;
 const countOf = (unit: string, most: number): z.ZodType<number> => {
   const error = `Use a number of ${unit} above 0 and at most ${most}, with no unit.`;
   return z.coerce.number(error).positive(error).max(most, error);
+};
+
+const wholeNumber = (least: number, most: number): z.ZodType<number> => {
+  const error = `Use a whole number from ${least} to ${most}, with no unit.`;
+  return z.coerce.number(error).int(error).min(least, error).max(most, error);
 };
 
 const EVERY_INTERFACE = "0.0.0.0";
@@ -67,6 +75,10 @@ const environmentSchema = z.object({
   CALLWRIGHT_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
   CALLWRIGHT_LOCAL_MODEL: z.string().optional(),
   CALLWRIGHT_MODEL_DIR: z.string().optional(),
+  CALLWRIGHT_SANDBOX_MEMORY_MB: wholeNumber(32, 1_000_000).default(512),
+  CALLWRIGHT_SANDBOX_DISK_MB: wholeNumber(1, 1_000_000).default(128),
+  CALLWRIGHT_SANDBOX_PROCESSES: wholeNumber(16, 4096).default(128),
+  CALLWRIGHT_SANDBOX_COUNT: wholeNumber(1, 10_000).default(16),
   CALLWRIGHT_SIP_ADDRESS: ipv4.default("127.0.0.1"),
   CALLWRIGHT_SIP_PUBLIC_ADDRESS: ipv4.optional(),
   CALLWRIGHT_SIP_PORT: port.default(5060),
@@ -76,6 +88,7 @@ const environmentSchema = z.object({
   OPENAI_BASE_URL: webUrl.optional(),
   ANTHROPIC_BASE_URL: webUrl.optional(),
   GROQ_BASE_URL: webUrl.optional(),
+  ...Object.fromEntries(BASE_URL_VARIABLES.map((name) => [name, webUrl.optional()])),
   ...Object.fromEntries(HTTP_CARRIERS.map((name) => [`${name.toUpperCase()}_BASE_URL`, webUrl.optional()])),
 });
 
@@ -98,6 +111,7 @@ export interface Settings {
   localModel: string | undefined;
   modelDir: string;
   sip: SipSettings;
+  sandbox: SandboxSettings;
 }
 
 function sipSettingsFrom(values: z.infer<typeof environmentSchema>, dataDir: string | undefined): SipSettings {
@@ -146,5 +160,13 @@ export function readSettings(given: Environment, defaultDataDir?: string): Setti
     modelDir:
       values.CALLWRIGHT_MODEL_DIR ?? join(env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "callwright", "models"),
     sip: sipSettingsFrom(values, dataDir),
+    sandbox: {
+      path: env.PATH ?? "/usr/local/bin:/usr/bin",
+      privateFolders: [fileURLToPath(new URL("../..", import.meta.url)), process.cwd(), dataDir ?? []].flat(),
+      memoryMb: values.CALLWRIGHT_SANDBOX_MEMORY_MB,
+      diskMb: values.CALLWRIGHT_SANDBOX_DISK_MB,
+      processes: values.CALLWRIGHT_SANDBOX_PROCESSES,
+      count: values.CALLWRIGHT_SANDBOX_COUNT,
+    },
   };
 }

@@ -46,7 +46,7 @@ export interface TrialRequest {
  * `result` is what the model would get. Secrets and sensitive values are masked.
  */
 export async function tryTool(
-  { egress, vault, knowledge, log }: Gateway,
+  { egress, vault, knowledge, sandboxes, log }: Gateway,
   { runnable, fetched }: { runnable: Pick<Resolved["runnable"], "compiled">; fetched?: Resolved["fetched"] },
   request: TrialRequest,
 ): Promise<Trial> {
@@ -71,7 +71,7 @@ export async function tryTool(
     : new Execution(
         {
           clock: systemClock,
-          runTool: (_, call, control) => compiled.run(call, control, { egress, secrets, knowledge }),
+          runTool: (_, call, control) => compiled.run(call, control, { egress, secrets, knowledge, sandboxes }),
           reportFault: (err) => log.error({ err }, "A fault in a tool."),
         },
         tool,

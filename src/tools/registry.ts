@@ -1,6 +1,9 @@
 import { apiRequest } from "./kinds/api-request.ts";
+import { bash } from "./kinds/bash.ts";
 import { builtin } from "./kinds/builtin.ts";
 import { clientSide } from "./kinds/client-side.ts";
+import { computer } from "./kinds/computer.ts";
+import { connectorKinds } from "./kinds/connector.ts";
 import { customProvider } from "./kinds/custom-provider.ts";
 import { dataMap } from "./kinds/data-map.ts";
 import { dtmf } from "./kinds/dtmf.ts";
@@ -11,6 +14,7 @@ import { knowledge } from "./kinds/knowledge.ts";
 import { mcp } from "./kinds/mcp.ts";
 import { sipRequest } from "./kinds/sip-request.ts";
 import { sms } from "./kinds/sms.ts";
+import { textEditor } from "./kinds/text-editor.ts";
 import { transferCall } from "./kinds/transfer-call.ts";
 import { voicemail } from "./kinds/voicemail.ts";
 import type { ToolKind } from "./tool-kind.ts";
@@ -29,9 +33,13 @@ export const toolKinds: Readonly<Record<string, ToolKind>> = {
   mcp,
   query: knowledge,
   knowledge_base: knowledge,
+  bash,
+  text_editor: textEditor,
+  computer,
   client_side: clientSide,
   data_map: dataMap,
   builtin,
+  ...connectorKinds,
 };
 
 export function toolKindOf(type: string): ToolKind | undefined {

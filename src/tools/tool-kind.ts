@@ -4,6 +4,7 @@ import type { RunControl, ToolOutcome } from "../conversation/ports.ts";
 import type { HandoffTarget } from "../definitions/action.ts";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
+import type { ConnectorName } from "../definitions/connectors/connectors.ts";
 import type { CallClient } from "../definitions/event.ts";
 import type { Finding } from "../definitions/finding.ts";
 import type { JsonObject } from "../definitions/json.ts";
@@ -14,12 +15,16 @@ import type { Template } from "../definitions/template/template.ts";
 import type { RiskLevel, ToolDefinition } from "../definitions/tool.ts";
 import type { Egress } from "../egress/egress.ts";
 import type { Binding } from "./bindings.ts";
+import type { Account } from "./connectors/account.ts";
+import type { Sandboxes } from "./sandbox/sandboxes.ts";
 
 export interface Secrets {
   /** By credential id or name. An oauth2 credential gives its access token. Rejects with a `ToolError`. */
   reveal(name: string): Promise<string>;
   /** A backend refused this value. True if revealing it again may give another. */
   discard(name: string, value: string): boolean;
+  /** A connection, by id or name. A bare credential stands in for one to `connector`. Rejects with a `ToolError`. */
+  account(name: string, connector: ConnectorName | undefined): Promise<Account>;
   /** Knows every secret of the assistant. */
   readonly redactor: Redactor;
   /** The setting SIGNALWIRE_SIGNING_KEY. No definition can name it. */
@@ -39,8 +44,9 @@ export interface KnowledgeSearch {
 export interface ToolServices {
   egress: Egress;
   secrets: Secrets;
-  /** Absent where only requests are sent, as to a webhook. */
+  /** These two are absent where only requests are sent, as to a webhook. */
   knowledge?: KnowledgeSearch;
+  sandboxes?: Sandboxes;
   /** Absent outside a conversation. */
   line?: ToolLine;
 }
@@ -71,10 +77,8 @@ export type Executor = (call: BoundCall, context: RunContext) => Promise<ToolOut
 export type WarmUp = (call: BoundCall, services: ToolServices) => Promise<unknown>;
 
 /** The assistant's settings that its tools inherit. */
-export type ToolHost = Pick<
-  AssistantDefinition,
-  "external_id" | "server" | "signing_secret" | "caller_identity" | "call_handling"
->;
+export type ToolHost = Partial<Pick<AssistantDefinition, "name" | "metadata">> &
+  Pick<AssistantDefinition, "external_id" | "server" | "signing_secret" | "caller_identity" | "call_handling">;
 
 /** What a tool type has at hand while a version is compiled. Paths are relative to the tool. */
 export interface CompileContext {
@@ -98,6 +102,8 @@ export interface CompileContext {
   readsHistory(): void;
   /** Has `warmUp` run as a conversation starts. If it fails, the tool's first call finds out why. */
   onConversationStart(warmUp: WarmUp): void;
+  /** Has `check` see a gated call with its bound values. If it throws a `ToolError`, the caller is not asked. */
+  beforeConfirming(check: (invocation: Invocation) => void): void;
   /** Declares a URL to be put to the egress guard when the tool is written. */
   destination(url: URL, path: string): void;
   report(level: Finding["level"], path: string, message: string): void;
@@ -120,6 +126,12 @@ export interface ToolKind<Config = unknown> {
   native?(config: Config): ModelTool["native"];
   /** The schema for a tool that gives none. */
   parameters?(config: Config): JsonObject;
+  /** For a type whose config decides these. The schema replaces the tool's, and the bindings join its own. */
+  adapt?(
+    config: Config,
+    tool: ToolDefinition,
+    bindings: readonly Binding[],
+  ): { parameters: JsonObject; bindings: Binding[]; risk: RiskLevel };
   compile(config: Config, context: CompileContext): Executor;
 }
 

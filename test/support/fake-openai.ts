@@ -20,6 +20,8 @@ export interface FakeOpenAiOptions extends FakeOptions {
   demandsSignatures?: boolean;
   /** As the chat templates of many open models do. */
   demandsAlternation?: boolean;
+  /** As a model that reads only text does. */
+  refusesImages?: boolean;
 }
 
 const ROLES = new Set(["system", "developer", "user", "assistant", "tool"]);
@@ -104,6 +106,9 @@ function checkMessages(body, options: FakeOpenAiOptions): void {
   for (const { role, content, tool_calls, tool_call_id } of body.messages) {
     refuseIf(!ROLES.has(role), `Invalid value for 'role': '${role}'.`);
     refuseIf(typeof content !== "string" && !Array.isArray(content) && !tool_calls, "Invalid value for 'content'.");
+    const hasImage = Array.isArray(content) && content.some(({ type }) => type === "image_url");
+    refuseIf(hasImage && role !== "user", "Image URLs are only allowed for messages with role 'user'.");
+    refuseIf(hasImage && options.refusesImages, "Invalid content type. image_url is only supported by certain models.");
     if (role === "tool") {
       refuseIf(!open.delete(tool_call_id), `The tool message '${tool_call_id}' answers no preceding 'tool_calls'.`);
       continue;

@@ -127,7 +127,7 @@ export class Editor {
 
   async #save(draft: JsonObject, before: string | undefined, saving: Saving): Promise<DraftRow> {
     const { store } = this.#gateway;
-    const approved = this.approve(await this.#kind.review(this.#gateway, draft, { before }));
+    const approved = this.approve(await this.#kind.review(this.#gateway, draft, { before, isSaving: true }));
     if (saving.over?.origin) {
       const message = `It is served from ${saving.over.origin}, which replaces this change when it is next loaded. Make the change there too.`;
       this.#findings.push({ level: "warning", path: "", message });

@@ -37,6 +37,8 @@ export interface ReviewOptions {
   before?: string;
   /** That draft's id. */
   id?: string;
+  /** It is being stored, not published. */
+  isSaving?: boolean;
   /** Resolves no host name. */
   offline?: boolean;
 }
@@ -56,7 +58,7 @@ export async function reviewTool(gateway: Gateway, input: JsonObject, options: R
   }
   const compiled = stored && (await compileAndLint(resolveAttachments(assistantAround(stored.draft), new Map())));
   const remote = await askServers(gateway, compiled?.value, stored?.secrets, options);
-  const needs = await unmetNeeds(gateway, compiled?.value);
+  const needs = await unmetNeeds(gateway, compiled?.value, options.isSaving || options.offline);
   const own = [...(compiled?.findings ?? []), ...remote, ...needs].flatMap(({ path, ...finding }) => {
     const inner = /^tools\[0\]\.?(.*)$/s.exec(path)?.[1];
     const counts = finding.level === "error" || (inner !== undefined && !NEEDS_ITS_ASSISTANT.test(inner));
@@ -99,7 +101,9 @@ export async function reviewAssistant(gateway: Gateway, input: JsonObject, optio
     ...ofAttachments,
     ...(compiled?.findings ?? []),
     ...faults,
-    ...(resolution ? (await unmetNeeds(gateway, compiled?.value)).map(resolution.locate) : []),
+    ...(resolution
+      ? (await unmetNeeds(gateway, compiled?.value, options.isSaving || options.offline)).map(resolution.locate)
+      : []),
     ...(resolution
       ? (await askServers(gateway, compiled?.value, stored?.secrets, options)).map(resolution.locate)
       : []),

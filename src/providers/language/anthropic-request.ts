@@ -1,6 +1,7 @@
 import type { ModelMessage, ModelRequest, ModelTool } from "../../conversation/model-port.ts";
 import { isJsonObject, parseJson } from "../../definitions/json.ts";
 import type { Sampling } from "../../definitions/model.ts";
+import type { Picture } from "../../definitions/record.ts";
 import { readAnthropicEvent } from "./anthropic-stream.ts";
 import type { Endpoint } from "./choice.ts";
 import { acceptedName, asUserText, digest, isBlank, OPENING, SILENCE, toolOffer } from "./history.ts";
@@ -16,6 +17,10 @@ const BREAKPOINT = ',"cache_control":{"type":"ephemeral"}';
 // Blocks are kept without their last brace, so that a cache breakpoint can follow without a copy.
 const unclosed = (blocks: readonly object[]): string => encodeJson(blocks).slice(1, -2);
 const textBlocks = (text: string): object[] => (isBlank(text) ? [] : [{ type: "text", text }]);
+const imageBlock = ({ media_type, base64 }: Picture): object => ({
+  type: "image",
+  source: { type: "base64", media_type, data: base64 },
+});
 const acceptedId = (id: string): string => (/^[\w-]{1,64}$/.test(id) ? id : `toolu_${digest(id)}`);
 
 const encodeTools = cachedByIdentity((tools: readonly ModelTool[]): string => {
@@ -36,10 +41,10 @@ const encodeMessage = cachedByIdentity((message: ModelMessage): Record<Role, str
     const name = acceptedName(call.name);
     return { type: "tool_use", id: acceptedId(call.id), name, input: isJsonObject(input) ? input : {} };
   });
-  const results = message.calls.map(({ id, result, failed }) => ({
+  const results = message.calls.map(({ id, result, failed, image }) => ({
     type: "tool_result",
     tool_use_id: acceptedId(id),
-    content: isBlank(result) ? "(no output)" : result,
+    content: image ? [...textBlocks(result), imageBlock(image)] : isBlank(result) ? "(no output)" : result,
     is_error: failed || undefined,
   }));
   return { assistant: unclosed([...textBlocks(message.text), ...uses]), user: unclosed(results) };

@@ -12,6 +12,7 @@ import { cachedByIdentity, cachedLatest, encodeJson, type Wire } from "./wire.ts
 
 /** What some compatible servers demand beyond OpenAI's rules, and how each words its refusal. */
 const DEMANDS = [
+  ["noImages", /image_url|image input|support images?|vision|multi-?modal|content.{0,20}must be a string/i],
   ["signatures", /(?<!invalid\W{1,2})signature/i],
   ["alternation", /must alternate|system message must be|unexpected role|immediately after a user turn|no user query/i],
   ["shortDescriptions", /description.{0,80}(too long|1024)|too long.{0,80}description/is],
@@ -22,6 +23,7 @@ type Demand = (typeof DEMANDS)[number][0];
 const GEMINI_HOST = "generativelanguage.googleapis.com";
 // Google's documented value for a call that Gemini did not make.
 const PLACEHOLDER_SIGNATURE = { google: { thought_signature: "skip_thought_signature_validator" } };
+const IMAGE_WITHHELD = "(The image is left out: this model cannot see images.)";
 const SHORT_DESCRIPTION_LENGTH = 1024;
 
 const userMessage = (content: string): string => encodeJson({ role: "user", content });
@@ -34,6 +36,7 @@ export class OpenAiWire implements Wire {
   /** Marks the calls that this model made. A digest, as it is stored and a URL may hold a token. */
   readonly #maker: string;
   readonly #system = cachedLatest((content) => (isBlank(content) ? "" : encodeJson({ role: "system", content })));
+  #hasSentImages = false;
   #encoders = this.#freshEncoders();
 
   constructor(endpoint: Endpoint, sampling: Sampling) {
@@ -74,7 +77,10 @@ export class OpenAiWire implements Wire {
 
   learn(complaint: string): boolean {
     if (this.#sampling.learn(complaint)) return true;
-    const found = DEMANDS.find(([demand, wording]) => !this.#demands.has(demand) && wording.test(complaint));
+    const open = DEMANDS.filter(
+      ([demand]) => !this.#demands.has(demand) && (demand !== "noImages" || this.#hasSentImages),
+    );
+    const found = open.find(([, wording]) => wording.test(complaint));
     if (!found) return false;
     this.#demands.add(found[0]);
     this.#encoders = this.#freshEncoders();
@@ -120,8 +126,34 @@ export class OpenAiWire implements Wire {
       function: { name: acceptedName(call.name), arguments: call.arguments },
       extra_content: this.#ownData(call)?.extra_content ?? (unsigned ? PLACEHOLDER_SIGNATURE : undefined),
     }));
-    const results = calls.map((call) => ({ role: "tool", tool_call_id: this.#idOf(call), content: call.result }));
-    return encodeJson([{ role, content: isBlank(text) ? null : text, tool_calls }, ...results]).slice(1, -1);
+    const results = calls.map((call) => ({
+      role: "tool",
+      tool_call_id: this.#idOf(call),
+      content: this.#resultOf(call),
+    }));
+    return encodeJson([
+      { role, content: isBlank(text) ? null : text, tool_calls },
+      ...results,
+      ...this.#imageMessages(calls),
+    ]).slice(1, -1);
+  }
+
+  #resultOf({ result, image }: AnsweredCall): string {
+    return image && this.#demands.has("noImages") ? `${result}\n${IMAGE_WITHHELD}` : result;
+  }
+
+  /** A tool message holds only text, so its image follows the batch as a user's. */
+  #imageMessages(calls: readonly AnsweredCall[]): object[] {
+    const content = (this.#demands.has("noImages") ? [] : calls).flatMap(({ name, image }) =>
+      image
+        ? [
+            { type: "text", text: `(This image is part of the result of ${name}. It is not from the user.)` },
+            { type: "image_url", image_url: { url: `data:${image.media_type};base64,${image.base64}` } },
+          ]
+        : [],
+    );
+    this.#hasSentImages ||= content.length > 0;
+    return content.length > 0 ? [{ role: "user", content }] : [];
   }
 
   #ownData(call: AnsweredCall | undefined): JsonObject | undefined {

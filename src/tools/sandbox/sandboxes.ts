@@ -1,0 +1,70 @@
+import { ToolError } from "../../conversation/outcomes.ts";
+import { SANDBOX_PROGRAMS, type SandboxSettings } from "../../definitions/sandbox.ts";
+import { findBubblewrap, findProgram, PROGRAM_FOLDERS } from "./bubblewrap.ts";
+import { Jail, JailLost } from "./jail.ts";
+
+const START_WITHIN_MS = 10_000;
+const REQUIREMENTS =
+  "It needs Linux, bubblewrap 0.8 or later, and unprivileged user namespaces. See docs/sandbox.md#requirements.";
+
+/** The sandboxes of one node. */
+export class Sandboxes {
+  readonly #settings: SandboxSettings;
+  readonly #running = new Set<Jail>();
+  #hasWorked = false;
+
+  constructor(settings: SandboxSettings) {
+    this.#settings = settings;
+  }
+
+  /** Why a tool of this type cannot run here, and what to install. */
+  async obstacleTo(type: string): Promise<string | undefined> {
+    if (!Object.hasOwn(SANDBOX_PROGRAMS, type)) return undefined;
+    const missing = Object.entries(SANDBOX_PROGRAMS[type] ?? {}).flatMap(([program, name]) =>
+      findProgram(program, PROGRAM_FOLDERS) ? [] : name,
+    );
+    if (!findBubblewrap(this.#settings)) missing.unshift("bubblewrap");
+    if (missing.length > 0)
+      return `A ${type} tool runs only in a sandbox, for which this machine lacks programs. On Debian or Ubuntu, run: apt-get install ${missing.join(" ")}`;
+    if (this.#hasWorked) return undefined;
+    try {
+      (await this.#launch()).destroy("it was only a trial");
+      return undefined;
+    } catch (error) {
+      if (error instanceof ToolError) return error.message;
+      throw error;
+    }
+  }
+
+  /** Rejects with a `ToolError`. */
+  async start(): Promise<Jail> {
+    if ([...this.#running].filter(({ isAlive }) => isAlive).length >= this.#settings.count)
+      throw new ToolError(
+        "sandbox_busy",
+        `Not run: all ${this.#settings.count} sandboxes are in use. Try again later.`,
+      );
+    return this.#launch();
+  }
+
+  async #launch(): Promise<Jail> {
+    const unavailable = (reason: string): ToolError =>
+      new ToolError("sandbox_unavailable", `The sandbox does not start: ${reason}. ${REQUIREMENTS}`);
+    const bubblewrap = findBubblewrap(this.#settings);
+    if (!bubblewrap) throw unavailable("bubblewrap is not installed");
+    const jail = new Jail(bubblewrap, this.#settings);
+    this.#running.add(jail);
+    void jail.gone.then(() => this.#running.delete(jail));
+    const timer = setTimeout(() => jail.destroy("it did not answer"), START_WITHIN_MS);
+    try {
+      await jail.run({ script: "true", maxBytes: 0 }, new AbortController().signal);
+    } catch (error) {
+      throw error instanceof JailLost ? unavailable(error.message) : error;
+    } finally {
+      clearTimeout(timer);
+    }
+    await jail.watchMemory(this.#settings.memoryMb);
+    if (!jail.isAlive) throw unavailable(await jail.gone);
+    this.#hasWorked = true;
+    return jail;
+  }
+}
