@@ -1,11 +1,11 @@
 import { parseArgs } from "node:util";
 import { type Finding, hasErrors } from "../definitions/finding.ts";
 import { AddressPolicy } from "../egress/policy.ts";
-import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "../gateway/inspect-agent.ts";
 import type { Settings } from "../gateway/settings.ts";
 import { voiceFindings } from "../gateway/voices.ts";
 import { modelFindings } from "../providers/language/language-model.ts";
 import { type AgentSource, openAgentSource } from "./agent-source.ts";
+import { inspectOffline } from "./inspect-offline.ts";
 import { ALLOW_OPTION, settingsFor } from "./options.ts";
 import { theOneAgent } from "./usage-error.ts";
 
@@ -40,8 +40,7 @@ export async function run(args: string[]): Promise<number> {
 
 async function reportOn({ document, findings }: AgentSource, settings: Settings): Promise<Report> {
   if (document === undefined) return { dialect: null, tools: [], findings };
-  const own = await inspectAgent(expandSwmlUrl(document));
-  const inspected = own.compiled?.agent.definition.source ? await inspectServed(own, settings) : own;
+  const inspected = await inspectOffline(document, settings);
   // What is reachable depends on where the agent is deployed, so offline it is only a warning.
   const policy = new AddressPolicy(settings.egressAllow);
   const unreachable = (inspected.compiled?.destinations ?? []).flatMap(({ url, path }): Finding[] => {
@@ -57,14 +56,4 @@ async function reportOn({ document, findings }: AgentSource, settings: Settings)
     tools,
     findings: [...inspected.findings, ...[...ofModel, ...ofVoice].map(inspected.locate), ...unreachable],
   };
-}
-
-/** An assistant that is a URL can only be checked by fetching it. */
-async function inspectServed(own: InspectedAgent, settings: Settings): Promise<InspectedAgent> {
-  const [{ openGateway }, { inspectSource }] = await Promise.all([
-    import("../gateway/gateway.ts"),
-    import("../gateway/import-assistant.ts"),
-  ]);
-  const gateway = await openGateway({ ...settings, dataDir: undefined }, { isServer: false, notify() {} });
-  return inspectSource(gateway, own).finally(() => gateway.close());
 }

@@ -41,6 +41,18 @@ const commands: Record<string, Command> = {
     summary: "List an agent's tools and findings. Exits with 1 if a finding is an error.",
     load: () => import("./check.ts"),
   },
+  convert: {
+    usage: "convert AGENT [EXPORT…] [--secrets FILE] [--allow ORIGIN]",
+    summary: "Print an agent as native YAML, with references in place of secrets, and report what changed.",
+    options: `  EXPORT…          Files with the tools, LLMs, flows or agents that AGENT names by id
+  --secrets FILE   Save the secrets that were taken out, for a shell to source`,
+    load: () => import("./convert.ts"),
+  },
+  schema: {
+    usage: "schema",
+    summary: "Print the JSON Schema of a native agent file, for an editor.",
+    load: () => import("./schema.ts"),
+  },
   "sip-proxy": {
     usage: "sip-proxy [--kamailio PATH]",
     summary: "Run Kamailio between SIP trunks and the gateway that has the same data directory.",

@@ -1,6 +1,6 @@
 import type { AssistantInput } from "../definitions/assistant.ts";
 import type { Finding } from "../definitions/finding.ts";
-import type { JsonObject } from "../definitions/json.ts";
+import type { Json, JsonObject } from "../definitions/json.ts";
 
 /** A vendor's file in native terms. */
 export class Translation {
@@ -8,10 +8,27 @@ export class Translation {
   assistant: AssistantInput | JsonObject | undefined;
   /** With paths into the vendor's file. */
   readonly findings: Finding[] = [];
+  /** Those of the findings that ask the user for something that the file lacks. */
+  readonly requests: Finding[] = [];
+  readonly #reported = new Set<string>();
   readonly #origins = new Map<string, string>();
 
   report(level: Finding["level"], path: string, message: string): void {
-    this.findings.push({ level, path, message });
+    this.#add({ level, path, message });
+  }
+
+  ask(path: string, message: string): void {
+    const finding: Finding = { level: "warning", path, message };
+    if (this.#add(finding)) this.requests.push(finding);
+  }
+
+  /** A part that two others use is read twice, and reported once. */
+  #add(finding: Finding): boolean {
+    const key = JSON.stringify(finding);
+    if (this.#reported.has(key)) return false;
+    this.#reported.add(key);
+    this.findings.push(finding);
+    return true;
   }
 
   /** Notes that a native field, and all below it, came from `sourcePath`. */
@@ -23,7 +40,8 @@ export class Translation {
   locate(finding: Finding): Finding {
     for (let prefix = finding.path; prefix !== ""; prefix = prefix.replace(/(?:^|\.|\[)[^.[]*$/, "")) {
       const origin = this.#origins.get(prefix);
-      if (origin !== undefined) return { ...finding, path: origin + finding.path.slice(prefix.length) };
+      if (origin !== undefined)
+        return { ...finding, path: (origin + finding.path.slice(prefix.length)).replace(/^\./, "") };
     }
     return finding;
   }
@@ -35,4 +53,6 @@ export interface Dialect {
   expects: string;
   recognises(document: JsonObject): boolean;
   translate(document: JsonObject, translation: Translation): void;
+  /** For a list that holds a document which it recognises. */
+  translateList?(list: Json[], translation: Translation): void;
 }

@@ -3,13 +3,16 @@ import { type Finding, hasErrors } from "../definitions/finding.ts";
 import { isJsonObject, type Json } from "../definitions/json.ts";
 import { secretNamesIn } from "../definitions/secret-reference.ts";
 import { type Dialect, Translation } from "./dialect.ts";
+import { elevenlabs } from "./elevenlabs/elevenlabs.ts";
 import { liftSecrets, type SecretValues } from "./inline-secrets.ts";
 import { native } from "./native.ts";
+import { retell } from "./retell/retell.ts";
 import { swml } from "./swml/swml.ts";
 import { telenow } from "./telenow/telenow.ts";
+import { vapi } from "./vapi/vapi.ts";
 
 /** In the order in which they are tried. */
-const dialects: readonly Dialect[] = [swml, telenow, native];
+const dialects: readonly Dialect[] = [swml, retell, elevenlabs, vapi, telenow, native];
 
 export interface ImportedAgent {
   dialect: string | null;
@@ -17,6 +20,8 @@ export interface ImportedAgent {
   assistant?: AssistantDraft;
   secrets: SecretValues;
   findings: Finding[];
+  /** The dialect's own findings: what it changed or left out, and what it asks the user for. */
+  notes?: { changed: Finding[]; requests: Finding[] };
   /** Gives a later finding about `assistant` its path in the file. */
   locate(finding: Finding): Finding;
 }
@@ -27,20 +32,34 @@ export function importAgent(given: Json): ImportedAgent {
   const document = isJsonObject(given) && isJsonObject(given.data) && !("name" in given) ? given.data : given;
   const translation = new Translation();
   const locate = (finding: Finding): Finding => translation.locate(finding);
-  const dialect = isJsonObject(document) ? dialects.find((candidate) => candidate.recognises(document)) : undefined;
-  if (!dialect || !isJsonObject(document)) {
+  const dialect = Array.isArray(document) ? dialectOfList(document) : dialectOf(document);
+  if (!dialect) {
     const message = `It is no agent file that Callwright knows. ${adviceOn(document)}`;
     return { dialect: null, secrets: {}, findings: [{ level: "error", path: "", message }], locate };
   }
 
-  dialect.translate(document, translation);
+  if (Array.isArray(document)) dialect.translateList?.(document, translation);
+  else if (isJsonObject(document)) dialect.translate(document, translation);
   // The round trip drops the fields that a dialect left undefined.
   const parsed = translation.assistant && parseAssistant(JSON.parse(JSON.stringify(translation.assistant)));
   const findings = [...translation.findings, ...(parsed?.findings.map(locate) ?? [])];
   if (!parsed?.value || hasErrors(findings)) return { dialect: dialect.name, secrets: {}, findings, locate };
   const { definition, secrets } = liftSecrets(parsed.value);
   findings.push(...unexpandedSecrets(definition, secrets).map(locate));
-  return { dialect: dialect.name, assistant: definition, secrets, findings, locate };
+  const { requests } = translation;
+  const notes = { changed: translation.findings.filter((finding) => !requests.includes(finding)), requests };
+  return { dialect: dialect.name, assistant: definition, secrets, findings, notes, locate };
+}
+
+function dialectOf(document: Json): Dialect | undefined {
+  return isJsonObject(document) ? dialects.find((candidate) => candidate.recognises(document)) : undefined;
+}
+
+function dialectOfList(list: Json[]): Dialect | undefined {
+  return list
+    .flat()
+    .map(dialectOf)
+    .find((dialect) => dialect?.translateList);
 }
 
 function adviceOn(document: Json): string {
@@ -51,6 +70,17 @@ function adviceOn(document: Json): string {
     return "It holds only tools. Put them under tools, beside name and system_prompt.";
   if (has("endpoint", "request"))
     return "It holds only tools. Put them under metadata.tools, beside name and systemPrompt.";
+  const withAgent = "Pass it to callwright convert after the agent's own export, from";
+  if (has("orgId", "globalPrompt") && has("nodes"))
+    return "It is a Vapi workflow, which is not imported. Export an assistant or a squad, or write its nodes as steps.";
+  if (has("function", "destinations") || (has("orgId") && has("type")))
+    return `It holds only Vapi tools. ${withAgent} GET https://api.vapi.ai/assistant/ID.`;
+  if (has("tool_config", "api_schema"))
+    return `It holds only ElevenLabs tools. ${withAgent} GET https://api.elevenlabs.io/v1/convai/agents/ID.`;
+  if (has("speak_after_execution", "speak_during_execution") || (has("agent_id") && has("voice_id")))
+    return "It is only part of a Retell agent, with no response_engine. Use Export in Retell's dashboard.";
+  if (has("conversationConfig"))
+    return "It is an ElevenLabs agent in its JavaScript SDK's spelling. Save the API's own reply, from GET https://api.elevenlabs.io/v1/convai/agents/ID.";
   const shape = Array.isArray(document) ? "It is a list, and a file holds one agent. " : "";
   return `${shape}Expected ${dialects.map(({ expects }) => expects).join("; or ")}.`;
 }

@@ -9,7 +9,9 @@ import { startGateway } from "../support/gateway.ts";
 const OPEN = [
   /^POST \/api\/v1\/sign-in-link$/,
   /^GET \/healthz$/,
-  /^GET \/openapi\.json$/,
+  /^GET \/oauth\/callback$/,
+  /^(GET|POST) \/messaging\/:id$/,
+  /^GET \/(openapi|assistant\.schema)\.json$/,
   /^GET \/(web\/\*)?$/,
   /^\w+ \/p\/:slug/,
   /^\w+ \/carriers\//,

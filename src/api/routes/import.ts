@@ -3,6 +3,7 @@ import { GatewayError } from "../../definitions/errors.ts";
 import { describeFinding } from "../../definitions/finding.ts";
 import { MAX_AGENT_BYTES, parseAgentBytes } from "../../dialects/agent-text.ts";
 import { importAssistant } from "../../gateway/import-assistant.ts";
+import { importReportSchema } from "../../gateway/import-report.ts";
 import { defineRoute } from "../route.ts";
 
 const importRoute = defineRoute({
@@ -13,7 +14,13 @@ const importRoute = defineRoute({
   status: 201,
   maxBodyBytes: MAX_AGENT_BYTES,
   documentedBody: () => z.looseObject({ name: z.string().optional(), swml_url: z.string().optional() }),
-  data: z.object({ id: z.string(), name: z.string(), dialect: z.string().nullable(), version_id: z.string() }),
+  data: z.object({
+    id: z.string(),
+    name: z.string(),
+    dialect: z.string().nullable(),
+    version_id: z.string(),
+    report: importReportSchema,
+  }),
   async handle({ gateway, bytes, findings }) {
     const parsed = parseAgentBytes(bytes);
     if (parsed.value === undefined) {
@@ -28,4 +35,18 @@ const importRoute = defineRoute({
   },
 });
 
-export const importRoutes = [importRoute];
+let fileSchema: string | undefined;
+const schemaRoute = defineRoute({
+  method: "GET",
+  url: "/assistant.schema.json",
+  summary: "The JSON Schema of a native assistant file, for an editor",
+  access: "public",
+  contentType: "application/json",
+  data: z.string(),
+  async handle() {
+    fileSchema ??= JSON.stringify((await import("../assistant-schema.ts")).assistantFileSchema());
+    return fileSchema;
+  },
+});
+
+export const importRoutes = [importRoute, schemaRoute];

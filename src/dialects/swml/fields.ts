@@ -119,16 +119,26 @@ export class Fields {
 
   /** Leaves the whole object out, with one finding. */
   skip(message: string): undefined {
-    this.get(...Object.keys(this.source));
-    this.#children.clear();
+    this.dismiss();
     this.#warn(this.path, message);
   }
 
-  reportUnread(): void {
-    for (const [key, value] of Object.entries(this.source)) {
+  /** Nothing more in it is to be reported. */
+  dismiss(): undefined {
+    this.get(...Object.keys(this.source));
+    for (const child of this.#children.values()) child.dismiss();
+  }
+
+  /** This object and each one below it, with the keys that hold something and were not read. */
+  unread(): [Fields, string[]][] {
+    const keys = Object.entries(this.source).flatMap(([key, value]) => {
       const isEmpty = value === null || (typeof value === "object" && Object.keys(value).length === 0);
-      if (!this.#read.has(key) && !isEmpty) this.warn(key, "This setting is ignored.");
-    }
-    for (const child of this.#children.values()) child.reportUnread();
+      return this.#read.has(key) || isEmpty ? [] : key;
+    });
+    return [[this, keys], ...[...this.#children.values()].flatMap((child) => child.unread())];
+  }
+
+  reportUnread(): void {
+    for (const [fields, keys] of this.unread()) for (const key of keys) fields.warn(key, "This setting is ignored.");
   }
 }

@@ -18,7 +18,7 @@ const END_REASONS = new Map<string | undefined, Reasons>([
   ["connection_lost", BY_CALLER],
   ["transferred", ["assistant-forwarded-call", "call_transfer"]],
   ["voicemail", ["voicemail", "voicemail_reached"]],
-  ["idle", ["silence-timed-out", "inactivity"]],
+  ["caller_silent", ["silence-timed-out", "inactivity"]],
   ["max_duration", ["exceeded-max-duration", "max_duration_reached"]],
   ["api_ended", ["manually-canceled", "manual_stopped"]],
   ["no_answer", ["customer-did-not-answer", "dial_no_answer"]],
@@ -57,11 +57,11 @@ function vapiMessage({ event, reason, assistant, answer }: CallNotice, facts: Fa
     return {
       type: "status-update",
       status: "in-progress",
-      ...vapiMessageFields(facts, assistant.external_id, { startedAt }),
+      ...vapiMessageFields(facts, assistant, { startedAt }),
     };
   const [endedReason] = END_REASONS.get(reason) ?? BY_AGENT;
   const ending = { startedAt, endedAt, endedReason };
-  const fields = vapiMessageFields(facts, assistant.external_id, { status: "ended", ...ending });
+  const fields = vapiMessageFields(facts, assistant, { status: "ended", ...ending });
   if (event === "ended") return { type: "status-update", status: "ended", endedReason, ...fields };
 
   const found = analysisOf(answer);

@@ -18,7 +18,7 @@ export interface CallNotice {
   event: CallEvent;
   protocol: "vapi" | "retell";
   server: ServerDefinition;
-  assistant: Pick<AssistantDefinition, "external_id" | "signing_secret" | "caller_identity">;
+  assistant: Pick<AssistantDefinition, "name" | "metadata" | "external_id" | "signing_secret" | "caller_identity">;
   at: string;
   ownNumber?: string;
   reason?: string;
@@ -55,7 +55,7 @@ export function attachCallWebhook(gateway: Gateway): void {
 /** Undefined unless the assistant wants the event. */
 export function noticeOf(session: LiveSession, event: CallEvent): CallNotice | undefined {
   const { agent } = session.runnable.compiled;
-  const { call_webhook, external_id, signing_secret, caller_identity } = agent.definition;
+  const { call_webhook, name, metadata, external_id, signing_secret, caller_identity } = agent.definition;
   const server = callWebhookServer(agent.definition);
   if (!call_webhook || !server || !(call_webhook.events ?? CALL_EVENTS).includes(event)) return undefined;
   const { value, masked = value } = new Masking(agent, session.conversation.state).state();
@@ -63,7 +63,7 @@ export function noticeOf(session: LiveSession, event: CallEvent): CallNotice | u
     event,
     protocol: call_webhook.protocol,
     server,
-    assistant: { external_id, signing_secret, caller_identity },
+    assistant: { name, metadata, external_id, signing_secret, caller_identity },
     at: new Date().toISOString(),
     ownNumber: session.ownNumber,
     reason: masked.end_reason,

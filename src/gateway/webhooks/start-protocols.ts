@@ -17,7 +17,10 @@ interface StartProtocol {
 export const startProtocols: Record<Protocol, StartProtocol> = {
   vapi: {
     request: (facts, assistantId) => ({
-      message: { type: "assistant-request", ...vapiMessageFields(facts, assistantId, { status: "ringing" }) },
+      message: {
+        type: "assistant-request",
+        ...vapiMessageFields(facts, { external_id: assistantId }, { status: "ringing" }),
+      },
     }),
     fields: { variables: "assistantOverrides.variableValues", assistant_id: "assistantId", decline: "error" },
     ignored: [

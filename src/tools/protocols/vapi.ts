@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { capped, failure } from "../../conversation/outcomes.ts";
 import type { ToolOutcome } from "../../conversation/ports.ts";
+import type { AssistantDefinition } from "../../definitions/assistant.ts";
 import { asText, isJsonObject, type JsonObject, parseJson } from "../../definitions/json.ts";
 import { hmac, type Signer } from "../http/signing.ts";
 import { plainOutcome } from "../http/transport.ts";
@@ -43,7 +44,7 @@ export function vapi(context: CompileContext, config: VapiConfig): FunctionProto
           toolCalls: [toolCall],
           toolCallList: [toolCall],
           toolWithToolCallList: [{ ...declared, toolCall }],
-          ...vapiMessageFields(facts, host.external_id),
+          ...vapiMessageFields(facts, host),
           caller,
         },
       };
@@ -53,10 +54,12 @@ export function vapi(context: CompileContext, config: VapiConfig): FunctionProto
   };
 }
 
+type Identity = Partial<Pick<AssistantDefinition, "name" | "external_id" | "metadata">>;
+
 /** What every message to a Vapi server holds. `more` is laid over its call. */
-export function vapiMessageFields(facts: CallFacts, externalId: string | undefined, more?: object): object {
+export function vapiMessageFields(facts: CallFacts, assistant: Identity, more?: object): object {
   const { call, caller, variables: variableValues, history, now, startedAt } = facts;
-  const assistantId = externalId ?? call.assistant_id;
+  const assistantId = assistant.external_id ?? call.assistant_id;
   const customer = caller && { number: caller.number, externalId: caller.identifier };
   const createdAt = startedAt ?? history?.[0]?.at ?? now;
   return {
@@ -73,7 +76,12 @@ export function vapiMessageFields(facts: CallFacts, externalId: string | undefin
       assistantOverrides: variableValues && { variableValues },
       ...more,
     },
-    assistant: { id: assistantId, variableValues },
+    assistant: {
+      id: assistantId,
+      name: assistant.name,
+      variableValues,
+      metadata: variableValues && assistant.metadata,
+    },
     customer,
     phoneNumber: call.own_number && { provider: "byo-phone-number", number: call.own_number, credentialId: "" },
     artifact: (history || variableValues) && {

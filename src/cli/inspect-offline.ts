@@ -1,0 +1,18 @@
+import type { Json } from "../definitions/json.ts";
+import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "../gateway/inspect-agent.ts";
+import type { Settings } from "../gateway/settings.ts";
+
+/** Reads an agent with no gateway and no request, unless it is a URL, which can only be read by fetching it. */
+export async function inspectOffline(document: Json, settings: Settings): Promise<InspectedAgent> {
+  const own = await inspectAgent(expandSwmlUrl(document));
+  return own.compiled?.agent.definition.source ? inspectServed(own, settings) : own;
+}
+
+async function inspectServed(own: InspectedAgent, settings: Settings): Promise<InspectedAgent> {
+  const [{ openGateway }, { inspectSource }] = await Promise.all([
+    import("../gateway/gateway.ts"),
+    import("../gateway/import-assistant.ts"),
+  ]);
+  const gateway = await openGateway({ ...settings, dataDir: undefined }, { isServer: false, notify() {} });
+  return inspectSource(gateway, own).finally(() => gateway.close());
+}

@@ -1,0 +1,211 @@
+import { isJsonObject, type JsonObject } from "../../definitions/json.ts";
+import { secretReference } from "../../definitions/secret-reference.ts";
+import { type Draft, NOW, type Placeholders } from "../hosted/draft.ts";
+import { type Export, hostedDialect, isSet, warnIfSet } from "../hosted/export.ts";
+import { hintsOf, languageAt, modelNamed, postPromptOf, TEMPERATURE, webhookAt } from "../hosted/services.ts";
+import { bounded, missingDocuments } from "../hosted/tools.ts";
+import type { Fields } from "../swml/fields.ts";
+import { headersOf, namedIn, secretOf } from "./requests.ts";
+import { addStoredTool, addTool, type Host } from "./tools.ts";
+import { readWorkflow } from "./workflow.ts";
+
+const SYSTEM_VARIABLES = new Map([
+  ["caller_id", "{{caller.number}}"],
+  ["called_number", "{{call.own_number}}"],
+  ["conversation_id", "{{call.id}}"],
+  ["call_sid", "{{call.id}}"],
+  ["agent_id", "{{call.assistant_id}}"],
+  ["current_agent_id", "{{call.assistant_id}}"],
+  ["time_utc", "{{now}}"],
+  ["time", NOW],
+  ["timezone", "{{local.time_zone}}"],
+]);
+const DAY_MS: [number, number] = [1, 86_400_000];
+
+const systemVariables: Placeholders = (expression, { path, argumentNames }, draft) => {
+  const { settings } = draft;
+  if (expression.startsWith("secret__"))
+    settings.sensitive_variables = [...new Set([...(settings.sensitive_variables ?? []), expression])];
+  const [, name] = /^system__(\w+)$/.exec(expression) ?? [];
+  if (name === undefined) return undefined;
+  if (name.startsWith("env_") && argumentNames) return secretReference(name.slice("env_".length));
+  if (name.endsWith("agent_id") && settings.external_id) return settings.external_id;
+  return SYSTEM_VARIABLES.get(name) ?? draft.changed(path, `{{${expression}}} is empty here.`) ?? "";
+};
+
+const isAgent = (part: JsonObject): boolean => isJsonObject(part.conversation_config);
+/** The content of `conversation_config`, by itself. */
+const isConfig = ({ agent }: JsonObject): boolean =>
+  isJsonObject(agent) && isJsonObject(agent.prompt) && "prompt" in agent.prompt;
+
+export const elevenlabs = hostedDialect({
+  name: "elevenlabs",
+  expects: "an ElevenLabs agent, with conversation_config (GET https://api.elevenlabs.io/v1/convai/agents/ID)",
+  forms: [isAgent, isConfig],
+  placeholders: systemVariables,
+  bookkeeping: [
+    ...[
+      "id",
+      "type",
+      "label",
+      "source",
+      "position",
+      "reroutes",
+      "metadata",
+      "access_info",
+      "usage_stats",
+      "tags",
+      "testing",
+      "safety",
+    ],
+    ...[
+      "version_id",
+      "branch_id",
+      "main_branch_id",
+      "value_type",
+      "required",
+      "execution_mode",
+      "tool_call_sound_behavior",
+      "$schema",
+    ],
+    ...["user_input_audio_format", "agent_output_audio_format", "client_events", "monitoring_events", "quality", "rag"],
+  ],
+  read: (main, from) => void enlist(main, from),
+});
+
+function enlist(source: Fields, from: Export): string {
+  return from.enlist(source, source.text("name") ?? "ElevenLabs agent", (draft) => {
+    const config = isAgent(source.source) ? source.object("conversation_config") : source;
+    const prompt = config.object("agent").object("prompt");
+    if (!isSet(prompt.source)) {
+      from.translation.report(
+        "error",
+        prompt.path,
+        "This is only part of an ElevenLabs agent: it has no prompt. Save the whole reply of GET https://api.elevenlabs.io/v1/convai/agents/ID.",
+      );
+      source.dismiss();
+      return;
+    }
+    draft.settings.external_id = source.text("agent_id");
+    readConversation(config, draft);
+    readPlatform(source.object("platform_settings"), draft);
+    const inline = [prompt, config.object("agent"), source].flatMap((holder) => holder.objects("tools"));
+    const host: Host = { draft, inline, enlist: (other) => enlist(other, from) };
+    readWorkflow(source.object("workflow"), readTools(prompt, host), host);
+    if (isSet(source.get("phone_numbers")))
+      draft.toSupply(
+        source.pathOf("phone_numbers"),
+        "Bind each number with POST /api/v1/numbers, and point its carrier at the answer_url.",
+      );
+  });
+}
+
+/** Returns the keys of the agent's own tools. */
+function readTools(prompt: Fields, host: Host): string[] {
+  const { draft, inline } = host;
+  const builtIn = namedIn(prompt, "built_in_tools", "name").map(([, tool]) => tool);
+  const repeated = builtIn.filter(({ source }) => inline.some((tool) => tool.source.name === source.name));
+  for (const tool of repeated) tool.dismiss();
+  const keys = [...inline, ...builtIn.filter((tool) => !repeated.includes(tool))].map((tool) => addTool(tool, host));
+  // The API writes the tools of `tool_ids` out in `tools`, without their ids.
+  const ids = prompt.names("tool_ids") ?? [];
+  const areWrittenOut = inline.filter(({ source }) => source.type !== "system" && !source.id).length >= ids.length;
+  for (const [index, id] of ids.entries()) {
+    if (areWrittenOut) draft.from.withId(id)?.dismiss();
+    else keys.push(addStoredTool(id, prompt.pathOf(`tool_ids[${index}]`), host));
+  }
+  if (isSet(prompt.get("knowledge_base"))) missingDocuments(draft, prompt.pathOf("knowledge_base"));
+  for (const key of ["mcp_server_ids", "native_mcp_server_ids"])
+    if (isSet(prompt.get(key)))
+      draft.toSupply(prompt.pathOf(key), "MCP servers are exported as ids only. Add each as a tool of the type mcp.");
+  return [...new Set(keys.filter((key) => key !== undefined))];
+}
+
+function readConversation(config: Fields, draft: Draft): void {
+  const [agent, turn, tts] = [config.object("agent"), config.object("turn"), config.object("tts")];
+  const prompt = agent.object("prompt");
+  const custom = prompt.object("custom_llm");
+  draft.adoptTimeZone(prompt.text("timezone"), prompt.pathOf("timezone"));
+  const model =
+    prompt.text("llm") === "custom-llm"
+      ? {
+          provider: "custom",
+          name: custom.text("model_id"),
+          base_url: custom.text("url"),
+          api_key: secretOf(custom.object("api_key")),
+        }
+      : modelNamed(prompt, "llm", draft);
+  Object.assign(draft.variables, agent.object("dynamic_variables").data("dynamic_variable_placeholders"));
+  draft.trace({
+    system_prompt: prompt.pathOf("prompt"),
+    first_message: agent.pathOf("first_message"),
+    "voice.provider": tts.path,
+    "voice.name": tts.pathOf("voice_id"),
+  });
+  const voice = { name: tts.text("voice_id"), model: tts.text("model_id")?.replace(/_conversational$/, "") };
+  Object.assign(draft.settings, {
+    system_prompt: draft.text(prompt, "prompt"),
+    first_message: draft.text(agent, "first_message"),
+    language: languageAt(agent, "language"),
+    model: {
+      ...model,
+      temperature: prompt.number("temperature", TEMPERATURE),
+      max_tokens: bounded(prompt, "max_tokens", [1, 200_000]),
+    },
+    voice: voice.name ? { provider: "elevenlabs", ...voice } : undefined,
+    call_handling: {
+      protect_first_message: agent.flag("disable_first_message_interruptions") || undefined,
+      idle_prompt_ms: turn.get("turn_timeout") === -1 ? 0 : bounded(turn, "turn_timeout", DAY_MS, 1000),
+      idle_end_ms: bounded(turn, "silence_end_call_timeout", DAY_MS, 1000),
+      max_duration_seconds: bounded(config.object("conversation"), "max_duration_seconds", [1, 86_400]),
+      hints: hintsOf(config.object("asr").names("keywords")),
+    },
+  } satisfies Draft["settings"]);
+  warnIfSet(config, { language_presets: "The assistant speaks one language. Import a copy of it for each other one." });
+}
+
+function readPlatform(platform: Fields, draft: Draft): void {
+  const workspace = platform.object("workspace_overrides");
+  const initiation = workspace.object("conversation_initiation_client_data_webhook");
+  const url = initiation.text("url");
+  const isAsked = platform.object("overrides").flag("enable_conversation_initiation_client_data_from_webhook");
+  platform.object("overrides").dismiss();
+  draft.trace({ start_webhook: initiation.path });
+  if (url && isAsked !== false)
+    draft.settings.start_webhook = webhookAt(
+      { url, headers: headersOf(initiation, draft), protocol: "elevenlabs" } as const,
+      initiation.path,
+      draft,
+    );
+  else if (isAsked)
+    draft.toSupply(initiation.path, "The workspace's initiation webhook is not in the export. Add its url here.");
+  const webhooks = workspace.object("webhooks");
+  if (webhooks.text("post_call_webhook_id"))
+    draft.toSupply(
+      webhooks.pathOf("post_call_webhook_id"),
+      "ElevenLabs' post-call webhook is not sent. Subscribe to call.analyzed with POST /api/v1/hooks, which has its own format.",
+    );
+  webhooks.dismiss();
+
+  const collected = namedIn(platform, "data_collection").map(([name, item]) => [
+    name,
+    { type: item.text("type"), description: item.text("description"), enum: item.names("enum") },
+  ]);
+  const criteria = platform
+    .object("evaluation")
+    .objects("criteria")
+    .map((item) => [
+      item.text("id", "name"),
+      { enum: ["success", "failure", "unknown"], description: item.text("conversation_goal_prompt") },
+    ]);
+  const properties = Object.fromEntries([...collected, ...criteria]);
+  if (isSet(properties))
+    draft.settings.post_prompt = postPromptOf({ summary: "", data: { schema: { type: "object", properties } } });
+  if (JSON.stringify(platform.get("guardrails") ?? {}).includes('"is_enabled":true'))
+    platform.warn("guardrails", "ElevenLabs' guardrails are not applied. Write the rules into the prompt.");
+  const privacy = platform.object("privacy");
+  if (privacy.flag("record_voice")) draft.settings.call_handling = { ...draft.settings.call_handling, record: true };
+  const kept =
+    "It is not applied. Mark what must not be recorded with sensitive_variables, and set the gateway's retention.";
+  warnIfSet(privacy, { zero_retention_mode: kept, delete_transcript_and_pii: kept });
+}

@@ -1,0 +1,156 @@
+import { isJsonObject, type Json, type JsonObject } from "../../definitions/json.ts";
+import type { Dialect, Translation } from "../dialect.ts";
+import { Fields } from "../swml/fields.ts";
+import { Draft, type Placeholders } from "./draft.ts";
+
+export interface Vendor {
+  name: string;
+  /** As Dialect's. */
+  expects: string;
+  /** Tests for an agent, of which the first that a part passes picks the main one. */
+  forms: readonly ((part: JsonObject) => boolean)[];
+  placeholders: Placeholders;
+  /** Keys that say nothing about how the agent behaves. */
+  bookkeeping: readonly string[];
+  /** Enlists the agent, and any others that it names. */
+  read(main: Fields, from: Export): void;
+}
+
+interface Member {
+  source: Fields;
+  name: string;
+  read(draft: Draft): void;
+}
+
+const ID_KEYS = ["id", "tool_id", "llm_id", "conversation_flow_id", "conversation_flow_component_id", "agent_id"];
+const MOST_PARTS = 2000;
+
+/** A hosted platform's dialect. Its file is one export, or a list of an agent and the exports that it names by id. */
+export function hostedDialect(vendor: Vendor): Dialect {
+  const translate = (document: Json, translation: Translation): void =>
+    new Export(vendor, document, translation).translate();
+  return {
+    name: vendor.name,
+    expects: vendor.expects,
+    recognises: (document) => vendor.forms.some((isForm) => isForm(document)),
+    translate,
+    translateList: translate,
+  };
+}
+
+/** One file from a hosted platform, while it is read. */
+export class Export {
+  readonly translation: Translation;
+  readonly #vendor: Vendor;
+  readonly #parts: Fields[] = [];
+  readonly #used = new Set<Fields>();
+  readonly #members: Member[] = [];
+
+  constructor(vendor: Vendor, document: Json, translation: Translation) {
+    this.#vendor = vendor;
+    this.translation = translation;
+    this.#addParts(document, "");
+  }
+
+  #addParts(value: Json, path: string): void {
+    if (Array.isArray(value)) for (const [index, item] of value.entries()) this.#addParts(item, `${path}[${index}]`);
+    // A saved list of tools.
+    else if (
+      path !== "" &&
+      isJsonObject(value) &&
+      Array.isArray(value.tools) &&
+      !this.#vendor.forms.some((isForm) => isForm(value)) &&
+      !ID_KEYS.some((key) => key in value)
+    )
+      this.#addParts(value.tools, `${path}.tools`);
+    else this.#parts.push(new Fields(value, path, (at, message) => this.translation.report("warning", at, message)));
+  }
+
+  translate(): void {
+    const { translation } = this;
+    const [main] = this.#vendor.forms.flatMap((isForm) => this.#parts.filter(({ source }) => isForm(source)));
+    if (!main || this.#parts.length > MOST_PARTS) {
+      translation.report("error", "", `Give one agent, and at most ${MOST_PARTS} exports in all.`);
+      return;
+    }
+    this.#used.add(main);
+    this.#vendor.read(main, this);
+    const assistants: JsonObject[] = [];
+    let leader: Draft | undefined;
+    // Reading a member may enlist more.
+    for (const { source, name, read } of this.#members) {
+      const prefix = assistants.length === 0 ? "" : `squad[${assistants.length - 1}].`;
+      const draft = new Draft(this, this.#vendor.placeholders, prefix, leader);
+      leader ??= draft;
+      if (prefix) translation.trace(prefix.slice(0, -1), source.path);
+      read(draft);
+      assistants.push(draft.finish(name));
+    }
+    const [first, ...squad] = assistants;
+    if (!first) return;
+    translation.assistant = squad.length > 0 ? { ...first, squad } : first;
+    this.#reportLeftovers();
+  }
+
+  find(matches: (part: JsonObject) => boolean): Fields | undefined {
+    const part = this.#parts.find(({ source }) => matches(source));
+    if (part) this.#used.add(part);
+    return part;
+  }
+
+  withId(id: string | undefined): Fields | undefined {
+    return id ? this.find((part) => ID_KEYS.some((key) => part[key] === id)) : undefined;
+  }
+
+  /** Makes an agent the assistant or, after the first, one of its squad. Returns the name to hand over to. */
+  enlist(source: Fields, wanted: string, read: Member["read"]): string {
+    const known = this.#members.find((member) => member.source === source);
+    if (known) return known.name;
+    const name = unusedName(
+      wanted.trim().slice(0, 190),
+      this.#members.map((member) => member.name),
+    );
+    this.#members.push({ source, name, read });
+    return name;
+  }
+
+  /** The name of the enlisted agent that has this name or id. */
+  memberCalled(nameOrId: string | undefined): string | undefined {
+    return (
+      nameOrId && this.#members.find(({ name, source }) => name === nameOrId || source.source.id === nameOrId)?.name
+    );
+  }
+
+  #reportLeftovers(): void {
+    const unused = this.#parts.filter((part) => !this.#used.has(part));
+    for (const part of unused) part.skip("The agent does not name this export, so it is left out.");
+    for (const [fields, unread] of this.#parts.flatMap((part) => part.unread())) {
+      const keys = unread.filter((key) => isSet(fields.source[key]) && !this.#vendor.bookkeeping.includes(key));
+      const [only = ""] = keys;
+      if (keys.length > 0)
+        this.translation.report(
+          "info",
+          keys.length === 1 ? fields.pathOf(only) : fields.path,
+          `Ignored, for want of a counterpart: ${keys.join(", ")}.`,
+        );
+    }
+  }
+}
+
+/** Exports spell out every setting, with false, zero or nothing for those that are off. */
+export function isSet(value: Json | undefined): boolean {
+  return typeof value === "object" && value !== null ? Object.values(value).some(isSet) : Boolean(value);
+}
+
+/** Names match whatever their case. */
+export function unusedName(wanted: string, taken: readonly string[]): string {
+  const lowered = new Set(taken.map((name) => name.toLowerCase()));
+  let name = wanted;
+  for (let count = 2; lowered.has(name.toLowerCase()); count++) name = `${wanted.slice(0, 60)}_${count}`;
+  return name;
+}
+
+/** Warns of each of these settings that is on. */
+export function warnIfSet(fields: Fields, warnings: Readonly<Record<string, string>>): void {
+  for (const [key, message] of Object.entries(warnings)) if (isSet(fields.get(key))) fields.warn(key, message);
+}

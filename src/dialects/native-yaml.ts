@@ -1,0 +1,36 @@
+import { isDeepStrictEqual } from "node:util";
+import { Document, Scalar, visit } from "yaml";
+import { type AssistantDraft, assistantSchema, isAttachment } from "../definitions/assistant.ts";
+import { keyFromName, type ToolDefinition } from "../definitions/tool.ts";
+
+const TOOL_DEFAULTS = { config: {}, messages: [], is_async: false, requires_confirmation: false };
+// A block loses the blanks at its edges, and a no-break space in a file is taken for pasted indentation.
+const NEEDS_ESCAPES = /\u00A0|^\s+\n|^\n|\n[ \t]+\n*$/;
+
+/** The native file of an assistant, without what its schema fills in. Importing it gives the same assistant. */
+export function nativeYaml({ tools, limits, ...settings }: AssistantDraft): string {
+  const shortened = {
+    ...settings,
+    limits: without(limits, assistantSchema.shape.limits.parse(undefined)),
+    tools: tools.map((tool) => (isAttachment(tool) ? tool : shortTool(tool))),
+  };
+  const document = new Document(without(shortened, { limits: {}, tools: [] }), { aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === "string" && NEEDS_ESCAPES.test(node.value)) node.type = Scalar.QUOTE_DOUBLE;
+    },
+  });
+  // Folded lines would hide a prompt's own line breaks, and make every edit a large diff.
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }).replaceAll("\u00A0", "\\_");
+}
+
+function shortTool(tool: ToolDefinition): object {
+  const messages = tool.messages.map((message) => without(message, { blocking: false }));
+  return without({ ...tool, messages }, { ...TOOL_DEFAULTS, key: keyFromName(tool.name) });
+}
+
+function without(fields: object, defaults: Record<string, unknown>): object {
+  return Object.fromEntries(
+    Object.entries(fields).filter(([name, value]) => !isDeepStrictEqual(value, defaults[name])),
+  );
+}

@@ -1,0 +1,197 @@
+import { asText, isJsonObject, type JsonObject } from "../../definitions/json.ts";
+import { keyFromName } from "../../definitions/tool.ts";
+import type { Draft, ToolBody } from "../hosted/draft.ts";
+import { warnIfSet } from "../hosted/export.ts";
+import { templateOf, unlessEmpty } from "../hosted/properties.ts";
+import {
+  bounded,
+  type Colleague,
+  END_CALL,
+  handoffTool,
+  type Line,
+  missingExport,
+  PRESS_KEYS,
+  TRANSFER,
+  transferTool,
+  unsupportedTool,
+} from "../hosted/tools.ts";
+import type { Fields } from "../swml/fields.ts";
+import { speechOf } from "./messages.ts";
+import { addMcpServer, apiRequestTool, functionTool, propertiesOf } from "./requests.ts";
+
+/** What a tool needs of its assistant. */
+export interface Host {
+  draft: Draft;
+  farewell?: string;
+  /** Enlists another assistant, and returns its name. */
+  enlist(assistant: Fields): string;
+}
+
+const DESCRIPTIONS = new Map([
+  ["endCall", END_CALL],
+  ["transferCall", TRANSFER],
+  ["handoff", "Hand the conversation to another assistant."],
+  ["dtmf", PRESS_KEYS],
+  ["sms", "Send the caller a text message."],
+  ["voicemail", "Leave a message, when a machine has answered."],
+]);
+
+/** `isBare`: an entry of the older `functions`, which has its name and parameters at the top. */
+export function addTool(tool: Fields, host: Host, isBare: boolean = false): void {
+  const { draft } = host;
+  const type = tool.text("type") ?? "function";
+  const declared = isBare ? tool : tool.object("function");
+  // An apiRequest's function is a dummy.
+  const holders = type === "apiRequest" ? [tool, declared] : [declared, tool];
+  const [name = defaultName(tool, type)] = holders.flatMap((holder) => holder.text("name") ?? []);
+  const [description = DESCRIPTIONS.get(type)] = holders.flatMap((holder) => holder.text("description") ?? []);
+  const body = bodyOf(tool, declared, type, name, host);
+  if (!body) {
+    tool.dismiss();
+    return;
+  }
+  if (type !== "function") declared.get("parameters");
+  const { properties } = body.parameters_schema ?? {};
+  const { hints, ...speech } = speechOf(tool, Object.keys(isJsonObject(properties) ? properties : {}), draft);
+  // The native plan has Vapi's shape, and is checked with the rest of the tool.
+  const rejection_plan = unlessEmpty(tool.data("rejectionPlan") ?? {}) as ToolBody["rejection_plan"];
+  draft.addTool(tool, name, [description, ...hints].filter(Boolean).join("\n"), { ...speech, rejection_plan, ...body });
+}
+
+function defaultName(tool: Fields, type: string): string {
+  if (type !== "handoff") return type.replaceAll(".", "_");
+  const [first] = tool.objects("destinations");
+  const target = first?.source.assistantName ?? first?.source.assistantId ?? Object(first?.source.assistant).name;
+  return keyFromName(`handoff_to_${asText(target) || "assistant"}`);
+}
+
+function bodyOf(tool: Fields, declared: Fields, type: string, name: string, host: Host): ToolBody | undefined {
+  const { draft } = host;
+  switch (type) {
+    case "function":
+      return functionTool(tool, declared, draft);
+    case "apiRequest":
+      return apiRequestTool(tool, draft);
+    case "endCall":
+      return {
+        type: "end_call",
+        config: {
+          message: tool.objects("messages").some((message) => message.source.content) ? undefined : host.farewell,
+        },
+      };
+    case "transferCall":
+      return transferOf(tool, host);
+    case "handoff":
+      return handoffOf(tool.objects("destinations"), host);
+    case "dtmf":
+    case "voicemail":
+      return { type };
+    case "sms":
+      return { type, config: { from: tool.object("metadata").text("from") } };
+    case "sipRequest":
+      return sipRequestOf(tool, draft);
+    case "mcp":
+      addMcpServer(tool, draft);
+      return undefined;
+    case "query":
+      return queryOf(tool, draft);
+    default:
+      return unsupportedTool(draft, tool, name, type);
+  }
+}
+
+function queryOf(tool: Fields, draft: Draft): ToolBody {
+  const bases = tool.objects("knowledgeBases");
+  const names = bases.flatMap((base) => base.text("name") ?? []);
+  const hint = bases.flatMap((base) => base.text("description") ?? []).join("\n");
+  for (const base of bases) base.dismiss();
+  draft.toSupply(
+    tool.path,
+    `Documents are not in an export. Upload them to knowledge bases with these names: ${names.join(", ")}.`,
+  );
+  return { type: "query", hint, config: { knowledge_base_ids: names } };
+}
+
+function sipRequestOf(tool: Fields, draft: Draft): ToolBody {
+  const headers = propertiesOf(tool.data("headers"), { path: tool.pathOf("headers"), argumentNames: [] }, draft);
+  const fixed = headers.filter(({ value }) => value !== undefined);
+  if (fixed.length < headers.length) tool.warn("headers", "Only headers with a fixed value are sent.");
+  const body = typeof tool.get("body") === "string" ? draft.text(tool, "body", { argumentNames: [] }) : undefined;
+  return { type: "sip_request", config: { method: tool.text("verb"), headers: unlessEmpty(templateOf(fixed)), body } };
+}
+
+function transferOf(tool: Fields, host: Host): ToolBody | undefined {
+  const destinations = tool.objects("destinations");
+  const assistants = destinations.filter((destination) => destination.text("type") === "assistant");
+  const lines = destinations
+    .filter((destination) => !assistants.includes(destination))
+    .map((line) => lineOf(line, host.draft));
+  if (lines.length === 0 && assistants.length > 0) return handoffOf(assistants, host);
+  addHandoff(tool, assistants, host);
+  return transferTool(lines, tool.path, host.draft);
+}
+
+function lineOf(destination: Fields, draft: Draft): Line {
+  const use = { argumentNames: [] };
+  const plan = destination.object("transferPlan");
+  const mode = plan.text("mode") ?? "";
+  warnIfSet(destination, {
+    sipHeaders: "A transfer sends no SIP headers.",
+    callerId: "A transfer shows the assistant's own number.",
+  });
+  if (/twiml|experimental|sip-header/.test(mode))
+    plan.warn("mode", `${mode} has become a plain ${mode.startsWith("warm") ? "warm" : "cold"} transfer.`);
+  return {
+    address: draft.text(destination, "number", use) ?? draft.text(destination, "sipUri", use) ?? "",
+    path: destination.path,
+    extension: destination.text("extension"),
+    description: destination.text("description"),
+    message: draft.text(destination, "message", use),
+    ...(mode.startsWith("warm") && { mode: "warm", briefing: draft.text(plan, "message", use) }),
+  };
+}
+
+/** The older way to name a squad's ways, which has no tool of its own. */
+export function addHandoff(source: Fields, destinations: readonly Fields[], host: Host): void {
+  const body = handoffOf(destinations, host);
+  const name = host.draft.hasToolOfType("transfer_call") || source.source.type ? "handoff" : "transferCall";
+  if (body) host.draft.addTool(source, name, DESCRIPTIONS.get("handoff"), body);
+}
+
+function handoffOf(destinations: readonly Fields[], { draft, enlist }: Host): ToolBody | undefined {
+  const passed: JsonObject = {};
+  const colleagues = destinations.flatMap((destination): Colleague | [] => {
+    const type = destination.text("type") ?? "assistant";
+    if (type !== "assistant")
+      return destination.skip(`A destination of the type "${type}" is left out. Name an assistant of the squad.`) ?? [];
+    const wanted = destination.text("assistantName", "assistantId");
+    const inline = destination.source.assistant ? destination.object("assistant") : undefined;
+    const known = draft.from.memberCalled(wanted);
+    const found = known
+      ? undefined
+      : (inline ??
+        draft.from.find(({ id, name, model }) => Boolean(model && wanted) && (id === wanted || name === wanted)));
+    const assistant = known ?? (found && enlist(found));
+    if (!assistant)
+      return (
+        missingExport(draft, destination.path, `The assistant "${wanted}"`, "GET https://api.vapi.ai/assistant") ?? []
+      );
+    warnIfSet(destination, { assistantOverrides: "They are not applied. Move them to that member of the squad." });
+    Object.assign(passed, destination.object("variableExtractionPlan").data("schema")?.properties);
+    return {
+      assistant,
+      history: historyOf(destination),
+      description: destination.text("description"),
+      message: draft.text(destination, "message", { argumentNames: [] }),
+    };
+  });
+  return handoffTool(colleagues, passed);
+}
+
+function historyOf(destination: Fields): Colleague["history"] {
+  const plan = destination.object("contextEngineeringPlan");
+  const type = plan.text("type") ?? destination.text("transferMode");
+  if (type === "lastNMessages") return bounded(plan, "maxMessages", [1, 10_000]) ?? "none";
+  if (type === "none" || type === "delete-history") return "none";
+  return /^userAndAssistant|^previousAssistant|remove-transfer/.test(type ?? "") ? "dialogue" : undefined;
+}

@@ -1,0 +1,215 @@
+import { asText, isJsonObject, type JsonObject, omit } from "../../definitions/json.ts";
+import type { Draft } from "../hosted/draft.ts";
+import { type Export, hostedDialect, isSet, warnIfSet } from "../hosted/export.ts";
+import { languageAt, webhookAt } from "../hosted/services.ts";
+import { END_CALL, missingDocuments, missingExport, PRESS_KEYS, TRANSFER, transferTool } from "../hosted/tools.ts";
+import { nativeFieldCount } from "../native.ts";
+import type { Fields } from "../swml/fields.ts";
+import { liquidOutput } from "./liquid.ts";
+import { serverOf } from "./requests.ts";
+import { analysisOf, callHandlingOf, eventsOf, type Layers, layered, modelOf, speechServiceOf } from "./settings.ts";
+import { addHandoff, addTool, type Host } from "./tools.ts";
+
+const OWN_KEYS = [
+  "firstMessage",
+  "firstMessageMode",
+  "serverUrl",
+  "serverMessages",
+  "endCallMessage",
+  "analysisPlan",
+  "artifactPlan",
+];
+const OWN_MODEL_KEYS = ["messages", "tools", "toolIds", "toolRefs", "functions", "systemPrompt"];
+const SHARED_WITH_NATIVE = ["model", "voice", "transcriber", "server", "tools", "language"];
+
+function isAssistant(part: JsonObject): boolean {
+  const model = isJsonObject(part.model) ? part.model : {};
+  const strong = OWN_MODEL_KEYS.filter((key) => key in model).length;
+  const weak = [...OWN_KEYS.map((key) => part[key]), model.model, Object(part.voice).voiceId, part.orgId].filter(
+    (value) => value !== undefined,
+  ).length;
+  // A native file with one key in Vapi's spelling is still native.
+  return !("llmProvider" in part) && 2 * strong + weak > 1 + nativeFieldCount(omit(part, SHARED_WITH_NATIVE));
+}
+
+function isSquad({ members }: JsonObject): boolean {
+  return (
+    Array.isArray(members) &&
+    members.some((member) => isJsonObject(member) && ("assistant" in member || "assistantId" in member))
+  );
+}
+
+/** The body of a request that starts a call, or of the reply to `assistant-request`. */
+function isCall({ assistant, squad }: JsonObject): boolean {
+  return (isJsonObject(assistant) && isAssistant(assistant)) || (isJsonObject(squad) && isSquad(squad));
+}
+
+export const vapi = hostedDialect({
+  name: "vapi",
+  expects: "a Vapi assistant or squad, with model.messages or members (GET https://api.vapi.ai/assistant/ID)",
+  forms: [isSquad, isCall, isAssistant],
+  placeholders: liquidOutput,
+  bookkeeping: [
+    "id",
+    "orgId",
+    "createdAt",
+    "updatedAt",
+    "latestVersion",
+    "version",
+    "type",
+    "strict",
+    "clientMessages",
+    "numberE164CheckEnabled",
+    "$schema",
+  ],
+  read(main, from) {
+    if (isSquad(main.source)) enlistSquad(main, from);
+    else if (!isCall(main.source)) enlist(main, [], from);
+    else if (main.source.squad) enlistSquad(main.object("squad"), from);
+    else enlist(main.object("assistant"), [main.object("assistantOverrides")], from);
+  },
+});
+
+function enlistSquad(squad: Fields, from: Export): void {
+  squad.get("name");
+  for (const [index, member] of squad.objects("members").entries()) {
+    const id = member.text("assistantId");
+    const assistant = member.source.assistant ? member.object("assistant") : from.withId(id);
+    if (assistant) {
+      enlist(assistant, [member.object("assistantOverrides"), squad.object("membersOverrides")], from, member);
+      continue;
+    }
+    const message = `The squad holds only this member's id. Save the reply of GET https://api.vapi.ai/assistant/${id ?? "ID"}, and pass it to callwright convert after the squad's file.`;
+    member.dismiss();
+    // Another first member would answer the call in its place.
+    if (index === 0) from.translation.report("error", member.path, message);
+    else from.translation.ask(member.path, message);
+  }
+}
+
+function enlist(assistant: Fields, overrides: readonly Fields[], from: Export, member?: Fields): string {
+  const at = layered(assistant, overrides);
+  return from.enlist(assistant, at("name").text("name") ?? "Vapi assistant", (draft) => {
+    const models = [assistant, ...overrides].map((layer) => layer.object("model"));
+    const model = layered(assistant.object("model"), models);
+    readSettings(at, model, draft);
+    for (const layer of [assistant, ...overrides]) Object.assign(draft.variables, layer.data("variableValues"));
+    const host: Host = {
+      draft,
+      farewell: draft.text(at("endCallMessage"), "endCallMessage"),
+      enlist: (other) => enlist(other, [], from),
+    };
+    readTools(
+      at,
+      model,
+      overrides.flatMap((layer) => layer.objects("tools:append")),
+      host,
+    );
+    if (member) addHandoff(member, member.objects("assistantDestinations"), host);
+  });
+}
+
+function readSettings(at: Layers, model: Layers, draft: Draft): void {
+  const part = (key: string): Fields => at(key).object(key);
+  const messages = model("messages")
+    .objects("messages")
+    .map((message) => ({ role: message.text("role"), message }));
+  const prompts = [
+    ...messages.filter(({ role }) => role === "system").map(({ message }) => draft.text(message, "content")),
+    ...[model, at].map((layers) => draft.text(layers("systemPrompt"), "systemPrompt")),
+  ];
+  const history = messages.flatMap(({ role, message }) =>
+    role === "user" || role === "assistant" ? ({ role, text: message.text("content") ?? "" } as const) : [],
+  );
+  const mode = at("firstMessageMode").text("firstMessageMode");
+  const opening = draft.text(at("firstMessage"), "firstMessage");
+  const isGenerated = mode === "assistant-speaks-first-with-model-generated-message";
+  const isAudio = /^https?:\/\/\S+$/.test(opening ?? "");
+  if (isAudio)
+    at("firstMessage").warn("firstMessage", "An audio file is not played as the greeting. Write its words here.");
+  if (opening && mode === "assistant-waits-for-user") prompts.push(`Once the caller has spoken, open with: ${opening}`);
+  const holder = at("server").source.server ? at("server") : at("serverUrl");
+  const server = serverOf(holder, draft);
+  const subscriber = at("serverMessages");
+  const webhook = server && webhookAt(server, holder.pathOf("server"), draft);
+  const events = webhook ? eventsOf(subscriber, draft) : [];
+  draft.trace({
+    system_prompt: model("messages").pathOf("messages"),
+    first_message: at("firstMessage").pathOf("firstMessage"),
+    server: holder.pathOf("server"),
+  });
+  Object.assign(draft.settings, {
+    external_id: at("id").text("id"),
+    system_prompt: [...new Set(prompts)].filter(Boolean).join("\n\n"),
+    first_message: isGenerated || isAudio || mode === "assistant-waits-for-user" ? undefined : opening,
+    speaks_first: isGenerated || isAudio || undefined,
+    language: languageAt(part("transcriber"), "language") ?? languageAt(at("language"), "language"),
+    model: modelOf(model, draft),
+    transcriber: speechServiceOf(part("transcriber"), "transcriber", draft),
+    voice: speechServiceOf(part("voice"), "voice", draft),
+    call_handling: callHandlingOf(at, draft),
+    server,
+    call_webhook: events.length > 0 ? { ...(webhook !== server && webhook), protocol: "vapi", events } : undefined,
+    post_prompt: analysisOf(part("analysisPlan"), events.includes("analyzed"), draft),
+    history: history.length > 0 ? history : undefined,
+    metadata: at("metadata").data("metadata"),
+  } satisfies Draft["settings"]);
+  warnOfTheRest(at, model, draft);
+}
+
+function warnOfTheRest(at: Layers, model: Layers, draft: Draft): void {
+  const compliance =
+    "It is not applied. Mark what must not be recorded with sensitive_variables, and set the gateway's retention.";
+  const warnings = {
+    endCallPhrases: "Saying these does not end the call. The model ends it with the endCall tool.",
+    compliancePlan: compliance,
+    hipaaEnabled: compliance,
+    credentials: "They are not read. Set each provider's key on the gateway.",
+  };
+  for (const [key, message] of Object.entries(warnings)) warnIfSet(at(key), { [key]: message });
+  const artifacts = at("artifactPlan").object("artifactPlan");
+  if (isSet(artifacts.get("structuredOutputIds")))
+    draft.toSupply(
+      artifacts.pathOf("structuredOutputIds"),
+      "Structured outputs are exported as ids only. Put their schemas in analysisPlan.structuredDataPlan.schema.",
+    );
+  for (const key of ["knowledgeBase", "knowledgeBaseId"])
+    if (isSet(model(key).get(key))) missingDocuments(draft, model(key).pathOf(key));
+}
+
+function readTools(at: Layers, model: Layers, appended: readonly Fields[], host: Host): void {
+  const { draft } = host;
+  const listed = model("toolIds").names("toolIds") ?? [];
+  const ids = [
+    ...listed.map((id, index) => [id, model("toolIds").pathOf(`toolIds[${index}]`)] as const),
+    ...model("toolRefs")
+      .objects("toolRefs")
+      .map((reference) => [reference.text("toolId"), reference.path] as const),
+  ];
+  // Files that are kept in a repository often have their tools at the top.
+  const inline = [...model("tools").objects("tools"), ...at("tools").objects("tools"), ...appended];
+  const stored = ids.flatMap(([id, path]) =>
+    inline.some(({ source }) => source.id === id)
+      ? []
+      : (draft.from.withId(id) ?? missingExport(draft, path, `The tool ${id}`, "GET https://api.vapi.ai/tool") ?? []),
+  );
+  for (const tool of [...inline, ...stored])
+    addTool(tool, host, !tool.source.function && isJsonObject(tool.source.parameters));
+  for (const layers of [model, at])
+    for (const tool of layers("functions").objects("functions")) addTool(tool, host, true);
+
+  const isOn = (key: string): boolean => isSet(at(key).get(key));
+  if ((isOn("endCallFunctionEnabled") || isOn("endCallPhrases")) && !draft.hasToolOfType("end_call"))
+    draft.addTool(at("endCallFunctionEnabled"), "endCall", END_CALL, {
+      type: "end_call",
+      config: { message: host.farewell },
+    });
+  if (isOn("dialKeypadFunctionEnabled") && !draft.hasToolOfType("dtmf"))
+    draft.addTool(at("dialKeypadFunctionEnabled"), "dtmf", PRESS_KEYS, { type: "dtmf" });
+  if (isOn("forwardingPhoneNumber") && !draft.hasToolOfType("transfer_call")) {
+    const holder = at("forwardingPhoneNumber");
+    const path = holder.pathOf("forwardingPhoneNumber");
+    const body = transferTool([{ address: asText(holder.source.forwardingPhoneNumber), path }], path, draft);
+    if (body) draft.addTool(holder, "transferCall", TRANSFER, body);
+  }
+}
