@@ -1,5 +1,6 @@
 // Bundles what runs in a browser: the Web SDK as a module, and the files that the gateway serves under /web/.
 import { execSync } from "node:child_process";
+import { copyFileSync, readdirSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 const FOR_BROWSERS = { bundle: true, minify: true, target: "es2022", logLevel: "warning" };
@@ -36,6 +37,22 @@ await build({
   entryNames: "[name]",
   outdir: "dist/web",
 });
+const { metafile } = await build({
+  ...FOR_BROWSERS,
+  define,
+  format: "esm",
+  splitting: true,
+  chunkNames: "chunk-[hash]",
+  metafile: true,
+  entryPoints: [{ in: "dashboard/main.tsx", out: "dashboard" }, "dashboard/dashboard.css"],
+  external: ["inter.woff2"],
+  outdir: "dist/web",
+});
+for (const name of readdirSync("dist/web"))
+  if (name.startsWith("chunk-") && !metafile.outputs[`dist/web/${name}`]) rmSync(`dist/web/${name}`);
+const INTER = "node_modules/@fontsource-variable/inter";
+copyFileSync(`${INTER}/files/inter-latin-wght-normal.woff2`, "dist/web/inter.woff2");
+copyFileSync(`${INTER}/LICENSE`, "dist/web/inter.LICENSE.txt");
 
 execSync("tsc -p tsconfig.web.json --noEmit false --declaration --emitDeclarationOnly --rootDir src --outDir dist", {
   stdio: "inherit",

@@ -5,6 +5,7 @@ import type { AssistantDefinition } from "../definitions/assistant.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { ImportResult } from "../gateway/import-assistant.ts";
+import { issueToken, LIFETIME_MS } from "../gateway/sign-ins.ts";
 import { openGatewayWith, prepareLocalModel } from "./load-agent.ts";
 import { ALLOW_OPTION, notify } from "./options.ts";
 import { listenForStop } from "./stop-signal.ts";
@@ -50,6 +51,8 @@ export async function run(args: string[]): Promise<number> {
       });
     });
     console.log(`Callwright is listening on ${url}`);
+    // A link is as good as an admin key, so a service does not write one into its log.
+    console.log(await dashboardLine(gateway, url, values.chat || process.stdout.isTTY));
     for (const { id, name } of agents) {
       const slug = withPages.get(id)?.public_page?.slug;
       if (slug) console.log(`  Talk to ${name} at ${gateway.settings.publicUrl ?? url}/p/${slug}`);
@@ -64,6 +67,14 @@ export async function run(args: string[]): Promise<number> {
     await gateway.close();
     await server.close();
   }
+}
+
+async function dashboardLine({ apiKeys, store, settings }: Gateway, url: string, signsIn: boolean): Promise<string> {
+  const base = settings.publicUrl ?? url;
+  const keyDigest = signsIn && apiKeys.adminDigest();
+  if (!keyDigest) return `  Dashboard: ${base}/`;
+  const token = await issueToken(store, "link", keyDigest);
+  return `  Dashboard: ${base}/#/sign-in/${token} (signs you in, once, within ${LIFETIME_MS.link / 60_000} minutes)`;
 }
 
 /** Resolves, to the exit code, only when piped lines have all been answered. */

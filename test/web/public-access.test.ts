@@ -56,7 +56,7 @@ test("nothing private is shown: not on the pages, and not when a start fails", a
 
   expect(refused).toMatchObject({ status: 424, error: { message: expect.stringContaining("not available") } });
   expect(JSON.stringify([home, others, refused])).not.toMatch(new RegExp(`private|quote_fare|${assistant.id}`));
-  expect(home).toContain("Callwright is running");
+  expect(home).toContain("dashboard.js");
   expect(home).not.toMatch(/Front desk|\/p\/desk/);
 });
 

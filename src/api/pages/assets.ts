@@ -1,25 +1,36 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { dirname, extname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { notFound } from "../../definitions/errors.ts";
 
 /** What scripts/build-web.mjs writes. */
-const NAMES = ["callwright.js", "widget.js", "worklet.js", "page.js", "page.css"];
+const NAME = /^[\w-]+\.(?:js|css|woff2)$/;
+const TYPES: Record<string, string> = {
+  ".js": "text/javascript; charset=utf-8",
+  ".css": "text/css; charset=utf-8",
+  ".woff2": "font/woff2",
+};
 
 const loaded = new Map<string, { bytes: Buffer; gzipped: Buffer; etag: string }>();
 
+function read(name: string): Buffer {
+  const path = join(dirname(createRequire(import.meta.url).resolve("#web/page.css")), name);
+  if (!NAME.test(name) || !existsSync(path)) throw notFound("file", name);
+  return readFileSync(path);
+}
+
 export function sendAsset(name: string, { headers }: FastifyRequest, reply: FastifyReply): FastifyReply {
-  if (!NAMES.includes(name)) throw notFound("file", name);
   let asset = loaded.get(name);
   if (!asset) {
-    const bytes = readFileSync(createRequire(import.meta.url).resolve(`#web/${name}`));
+    const bytes = read(name);
     asset = { bytes, gzipped: gzipSync(bytes), etag: `W/"${createHash("sha256").update(bytes).digest("base64url")}"` };
     loaded.set(name, asset);
   }
   void reply.headers({
-    "content-type": `text/${name.endsWith(".css") ? "css" : "javascript"}; charset=utf-8`,
+    "content-type": TYPES[extname(name)],
     // A worklet is fetched as a module, so another site needs this.
     "access-control-allow-origin": "*",
     "cross-origin-resource-policy": "cross-origin",

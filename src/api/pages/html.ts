@@ -6,6 +6,8 @@ export interface Page {
   /** Markup. */
   main: string;
   script?: string;
+  isModule?: boolean;
+  stylesheet?: string;
   /** Origins besides its own that it may open sockets to. */
   connectsTo?: string;
   /** The sites that may frame it, as a Content Security Policy lists them. */
@@ -21,10 +23,10 @@ function escaped(text: string): string {
 
 /** Sets the page's headers, and gives its markup. */
 export function renderPage(page: Page, request: FastifyRequest, reply: FastifyReply): string {
-  const { title, main, script, connectsTo = "", framedBy = "'none'" } = page;
+  const { title, main, script, stylesheet = "page.css", connectsTo = "", framedBy = "'none'" } = page;
   // Relative, so that it works under a proxy's path prefix too.
   const assets = `${"../".repeat((request.url.split("?")[0] ?? "").split("/").length - 2)}web`;
-  const policy = `default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; base-uri 'none'; form-action 'none'`;
+  const policy = `default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; media-src 'self'; img-src data:; base-uri 'none'; form-action 'none'`;
   void reply.headers({
     "content-type": "text/html; charset=utf-8",
     "content-security-policy": `${policy}; connect-src 'self' ${connectsTo}; frame-ancestors ${framedBy}`,
@@ -39,8 +41,8 @@ export function renderPage(page: Page, request: FastifyRequest, reply: FastifyRe
 <meta name="robots" content="noindex">
 <title>${escaped(title)}</title>
 <link rel="icon" href="${ICON}">
-<link rel="stylesheet" href="${assets}/page.css">
-${script ? `<script src="${assets}/${script}" defer></script>` : ""}
+<link rel="stylesheet" href="${assets}/${stylesheet}">
+${script ? `<script src="${assets}/${script}" ${page.isModule ? 'type="module"' : "defer"}></script>` : ""}
 ${main}
 </html>
 `;
@@ -56,16 +58,15 @@ export function conversationPage(facts: PageFacts): Page {
   return { title: facts.title, main, script: "page.js" };
 }
 
-/** It names no assistant: a page's address is for those who have been given it. */
-export const HOME: Page = {
+export const DASHBOARD: Page = {
   title: "Callwright",
-  main: `<main class="notice">
-<h1>Callwright is running</h1>
-<p>This is a gateway for voice and text agents that call tools.</p>
-<h2>Talk to an assistant</h2>
-<p>Open the address that the gateway printed as it started. An assistant has a page, here <code>/p/shop</code>, once it is published with this setting:</p>
-<pre>public_page: { slug: shop }</pre>
-<h2>Use the API</h2>
-<p>Send your key as <code>Authorization: Bearer KEY</code>. Every route is in the <a href="openapi.json">OpenAPI document</a>, and <a href="healthz">/healthz</a> is for monitors.</p>
-</main>`,
+  main: `<body><noscript>The dashboard needs JavaScript. The API is in the <a href="openapi.json">OpenAPI document</a>.</noscript></body>`,
+  script: "dashboard.js",
+  isModule: true,
+  stylesheet: "dashboard.css",
 };
+
+/** Sessions' sockets are at the public address, though the page may have been opened at another. */
+export function socketOrigin(publicUrl: string | undefined): string | undefined {
+  return publicUrl && new URL(publicUrl).origin.replace(/^http/, "ws");
+}

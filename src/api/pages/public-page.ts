@@ -5,7 +5,7 @@ import { findAssistantBySlug } from "../../store/assistant-versions.ts";
 import { errorReply } from "../errors.ts";
 import type { RouteInput } from "../route.ts";
 import { socketUrl } from "../session-socket.ts";
-import { conversationPage, notice, renderPage } from "./html.ts";
+import { conversationPage, notice, renderPage, socketOrigin } from "./html.ts";
 import { Visits } from "./visits.ts";
 
 type Input = Pick<RouteInput<unknown, unknown>, "gateway" | "params" | "request" | "reply">;
@@ -72,7 +72,7 @@ export async function showPage(input: Input): Promise<void> {
   const shown = await publishedPage(input).then(
     (page) => ({
       ...conversationPage(page.facts),
-      connectsTo: publicUrl && new URL(publicUrl).origin.replace(/^http/, "ws"),
+      connectsTo: socketOrigin(publicUrl),
       framedBy: ["'self'", ...(originsOf(page) ?? ["*"])].join(" "),
     }),
     (error: unknown) => {

@@ -5,20 +5,20 @@ import { defineRoute } from "../route.ts";
 const home = defineRoute({
   method: "GET",
   url: "/",
-  summary: "Where to begin",
+  summary: "The dashboard",
   access: "public",
   contentType: "text/html",
   data: z.string(),
-  async handle({ request, reply }) {
-    const { HOME, renderPage } = await import("../pages/html.ts");
-    return renderPage(HOME, request, reply);
+  async handle({ gateway, request, reply }) {
+    const { DASHBOARD, renderPage, socketOrigin } = await import("../pages/html.ts");
+    return renderPage({ ...DASHBOARD, connectsTo: socketOrigin(gateway.settings.publicUrl) }, request, reply);
   },
 });
 
 const asset = defineRoute({
   method: "GET",
   url: "/web/*",
-  summary: "The Web SDK, the widget, and the public page's files",
+  summary: "The Web SDK, the widget, and the files of the public page and the dashboard",
   access: "public",
   data: z.unknown(),
   handle: async ({ params, request, reply }) =>

@@ -1,0 +1,114 @@
+import type { ReactNode } from "react";
+import type { Agent } from "../api/types.ts";
+import { DraftPage, type Opened } from "../drafts/draft-page.tsx";
+import { Fields, FieldsOf } from "../forms/schema-field.tsx";
+import { Card, Disclosure } from "../ui/page.tsx";
+import { AgentTools } from "./agent-tools.tsx";
+import { PublishTab } from "./publish-tab.tsx";
+import { StepGraph } from "./step-graph.tsx";
+import { TestPanel } from "./test-panel.tsx";
+
+const PROMPT = ["system_prompt", "first_message"];
+const MODEL = ["provider", "name", "temperature", "max_tokens"];
+const TURNS = ["endpoint_ms", "barge_in_min_words", "barge_in", "protect_first_message", "speculate", "record"];
+const STEPS = ["steps", "contexts", "navigation_fillers"];
+const GENERAL = ["name", "description", "language", "time_zone"];
+const STATE = ["variables", "required_variables", "sensitive_variables"];
+const WITH_OWN_CARD = [
+  "model",
+  "tools",
+  "mcp_servers",
+  "voice",
+  "transcriber",
+  "call_handling",
+  "speaks_first",
+  "caller_identity",
+  "public_page",
+];
+
+function tabsOf(opened: Opened<Agent>): Record<string, ReactNode> {
+  const { fields } = opened.editor;
+  return {
+    Prompt: (
+      <>
+        <Card title="Instructions">
+          <Fields {...fields} only={PROMPT} />
+        </Card>
+        <Card title="Model" about="With no provider: the first one that has a key, or else the local model.">
+          <FieldsOf {...fields} name="model" only={MODEL} />
+          <Disclosure summary={<strong>Sampling, endpoint and fallbacks</strong>}>
+            <FieldsOf {...fields} name="model" except={MODEL} />
+          </Disclosure>
+        </Card>
+      </>
+    ),
+    Tools: (
+      <>
+        <AgentTools {...opened} />
+        <Card
+          title="Whole MCP servers"
+          about="Their tools are listed as each conversation starts, so new ones need no publish."
+        >
+          <Fields {...fields} only={["mcp_servers"]} />
+        </Card>
+      </>
+    ),
+    Voice: (
+      <>
+        <Card title="Voice" about="Speaks the agent's words.">
+          <FieldsOf {...fields} name="voice" />
+        </Card>
+        <Card title="Transcriber" about="Turns the caller's speech into text.">
+          <FieldsOf {...fields} name="transcriber" />
+        </Card>
+        <Card title="Turn-taking">
+          <FieldsOf {...fields} name="call_handling" only={TURNS} />
+          <Fields {...fields} only={["speaks_first"]} />
+        </Card>
+        <Card title="Call handling">
+          <FieldsOf {...fields} name="call_handling" except={TURNS} />
+        </Card>
+      </>
+    ),
+    Steps: (
+      <>
+        <StepGraph definition={fields.value} />
+        <Card title="Definition" about="A tool outside the current step is neither offered nor run.">
+          <Fields {...fields} only={STEPS} />
+        </Card>
+      </>
+    ),
+    Settings: (
+      <>
+        <Card title="General">
+          <Fields {...fields} only={GENERAL} />
+        </Card>
+        <Card
+          title="Caller identity"
+          about="The carrier's number, or the identifier that your server gives as a session starts."
+        >
+          <FieldsOf
+            {...fields}
+            name="caller_identity"
+            onChange={(next) =>
+              fields.onChange({ ...next, caller_identity: { enabled: false, ...Object(next.caller_identity) } })
+            }
+          />
+        </Card>
+        <Card title="State">
+          <Fields {...fields} only={STATE} />
+        </Card>
+        <Card title="Advanced">
+          <Fields {...fields} except={[...PROMPT, ...STEPS, ...GENERAL, ...STATE, ...WITH_OWN_CARD]} />
+        </Card>
+      </>
+    ),
+    Publish: <PublishTab {...opened} />,
+  };
+}
+
+export function AgentPage({ id, tab }: { id: string; tab?: string }): ReactNode {
+  return (
+    <DraftPage<Agent> kind="assistants" {...{ id, tab }} tabs={tabsOf} tester={(opened) => <TestPanel {...opened} />} />
+  );
+}

@@ -1,0 +1,105 @@
+import {
+  keepPreviousData,
+  MutationCache,
+  QueryCache,
+  QueryClient,
+  type UseMutationResult,
+  type UseQueryResult,
+  useMutation,
+  useQuery,
+} from "@tanstack/react-query";
+import { useState } from "react";
+import { hasStatus, type Reply, request, withQuery } from "./client.ts";
+import type { Agent } from "./types.ts";
+
+const PAGE_SIZE = 50;
+const LONGEST_CHOICE = 2000;
+
+export const ME = "/me";
+
+function noticeSignOut(error: unknown): void {
+  if (hasStatus(error, 401)) void queryClient.invalidateQueries({ queryKey: [ME] });
+}
+
+export const queryClient: QueryClient = new QueryClient({
+  queryCache: new QueryCache({ onError: (error, { queryKey }) => queryKey[0] === ME || noticeSignOut(error) }),
+  mutationCache: new MutationCache({ onError: noticeSignOut }),
+  // A gateway on this machine answers even when the browser is offline.
+  defaultOptions: { queries: { retry: false, networkMode: "always" }, mutations: { networkMode: "always" } },
+});
+
+export type Query<Data> = UseQueryResult<Reply<Data>>;
+
+interface ReadOptions {
+  refetchInterval?: number | false;
+  staleTime?: "static";
+  placeholderData?: typeof keepPreviousData;
+}
+
+/** With no path, nothing is asked. */
+export function useGet<Data>(path: string | undefined, options?: ReadOptions): Query<Data> {
+  const queryFn = (): Promise<Reply<Data>> => request("GET", path ?? "");
+  return useQuery({ queryKey: [path], queryFn, enabled: path !== undefined, ...options });
+}
+
+/** Every page of a list, for choosing from. */
+export function useAll<Item>(path: string): Query<Item[]> {
+  return useQuery({
+    queryKey: [path, "all"],
+    staleTime: 10_000,
+    async queryFn() {
+      const data: Item[] = [];
+      let cursor: string | null | undefined;
+      do {
+        const page: Reply<Item[]> = await request("GET", withQuery(path, { cursor }));
+        data.push(...page.data);
+        cursor = page.next_cursor;
+      } while (cursor && data.length < LONGEST_CHOICE);
+      return { data };
+    },
+  });
+}
+
+export function useAgentNames(): (id: string) => string {
+  const agents = useAll<Agent>("/assistants").data?.data;
+  return (id) => (agents ? (agents.find((agent) => agent.id === id)?.name ?? id) : "…");
+}
+
+export interface Pages<Item> {
+  query: Query<Item[]>;
+  previous?(): void;
+  next?(): void;
+}
+
+/** One page at a time, so a list of any length costs the same. Only the first page refreshes itself. */
+export function usePages<Item>(path: string, refreshMs?: number): Pages<Item> {
+  const [place, setPlace] = useState({ path, cursors: [] as string[] });
+  const cursors = place.path === path ? place.cursors : [];
+  const query = useGet<Item[]>(withQuery(path, { limit: PAGE_SIZE, cursor: cursors.at(-1) }), {
+    placeholderData: keepPreviousData,
+    refetchInterval: cursors.length === 0 && refreshMs,
+  });
+  const cursor = query.data?.next_cursor;
+  const turnTo = (wanted: string[]) => (): void => {
+    if (!query.isPlaceholderData) setPlace({ path, cursors: wanted });
+  };
+  return {
+    query,
+    previous: cursors.length > 0 ? turnTo(cursors.slice(0, -1)) : undefined,
+    next: cursor ? turnTo([...cursors, cursor]) : undefined,
+  };
+}
+
+/** A change. Whatever is on show is then read again. */
+export function useAction<Result, Input = void>(
+  run: (input: Input) => Promise<Result>,
+  onDone?: (result: Result) => void,
+): UseMutationResult<Result, Error, Input> {
+  return useMutation({
+    mutationFn: run,
+    onSuccess(result) {
+      onDone?.(result);
+      void queryClient.invalidateQueries();
+    },
+  });
+}

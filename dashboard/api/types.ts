@@ -1,0 +1,59 @@
+// The API's replies. Only types come from src/, so none of the gateway's code is bundled.
+import type { Attachment } from "../../src/definitions/assistant.ts";
+
+export type { Finding } from "../../src/definitions/finding.ts";
+export type { Timings, TranscriptLine } from "../../src/definitions/record.ts";
+export type { Attempt, ToolCall } from "../../src/definitions/tool-call.ts";
+export type { ApiKey } from "../../src/gateway/api-keys.ts";
+export type { ListedSession, SessionRecord } from "../../src/store/session-records.ts";
+
+/** What a form edits: JSON whose shape only a schema knows. */
+export type Values = Record<string, unknown>;
+
+export type DraftKind = "assistants" | "tools";
+
+export interface Draft extends Values {
+  id: string;
+  name: string;
+  description?: string;
+  revision: number;
+  origin: string | null;
+  has_unpublished_changes: boolean;
+  published_version: number | null;
+  updated_at: string;
+}
+
+export interface Tool extends Draft {
+  key: string;
+  type: string;
+  risk_level: string;
+}
+
+export type ToolEntry = Partial<Attachment> & Values;
+
+export interface Agent extends Draft {
+  tools: ToolEntry[];
+  caller_identity?: { enabled: boolean; label?: string };
+  public_page?: { slug: string };
+  required_variables?: string[];
+}
+
+export interface Version extends Values {
+  id: string;
+  version: number;
+  is_published: boolean;
+  created_at: string;
+}
+
+export interface Named {
+  id: string;
+  name: string;
+}
+
+export function isValues(value: unknown): value is Values {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export const valuesIn = (value: unknown): Values => (isValues(value) ? value : {});
+export const listIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const textIn = (value: unknown): string => (typeof value === "string" ? value : "");

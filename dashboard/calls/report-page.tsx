@@ -1,0 +1,51 @@
+import { type ReactNode, useState } from "react";
+import type { SessionRecord } from "../api/types.ts";
+import { textIn } from "../api/types.ts";
+import { Form } from "../forms/form.tsx";
+import { SourceField } from "../forms/source-field.tsx";
+import { navigate } from "../location.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Button } from "../ui/button.tsx";
+import { Card, Page } from "../ui/page.tsx";
+import { RecordView } from "./record-view.tsx";
+import { recordOfReport } from "./report.ts";
+
+const BACK: [string, string] = ["#/calls", "Calls"];
+
+export function ReportPage(): ReactNode {
+  const [record, setRecord] = useState<SessionRecord>();
+  if (record)
+    return (
+      <Page
+        title={record.assistant_id || "Report"}
+        back={BACK}
+        badge={<Badge>Report</Badge>}
+        actions={<Button onClick={() => setRecord(undefined)}>Open another</Button>}
+      >
+        <RecordView record={record} facts={{ Call: record.id && <code>{record.id}</code> }} />
+      </Page>
+    );
+  return (
+    <Page title="Open a report" back={BACK}>
+      <Card title="SignalWire post-prompt report" about="It is read in this browser, and is neither sent nor stored.">
+        <Form
+          name="report"
+          verb="Open"
+          send={async ({ report }) => ({ data: recordOfReport(textIn(report)) })}
+          onDone={setRecord}
+          onCancel={() => navigate("/calls")}
+        >
+          {({ value, onChange }) => (
+            <SourceField
+              label="Report"
+              path="report"
+              help="The JSON that was posted to post_prompt_url."
+              value={value.report}
+              onChange={(report) => onChange({ report })}
+            />
+          )}
+        </Form>
+      </Card>
+    </Page>
+  );
+}

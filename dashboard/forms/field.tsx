@@ -1,0 +1,65 @@
+import { createContext, type ReactNode, use, useId } from "react";
+import type { Finding } from "../api/types.ts";
+import { isUnder } from "./schema.ts";
+
+/** `subject` picks the wording of the fields, as "tools" does. */
+export const FormContext = createContext<{ subject: string; findings: readonly Finding[] }>({
+  subject: "",
+  findings: [],
+});
+
+export function useFindings(path: string): Finding[] {
+  return use(FormContext).findings.filter((finding) => isUnder(finding.path, path));
+}
+
+export const hasError = (findings: readonly Finding[]): boolean => findings.some(({ level }) => level === "error");
+
+export function Remarks({ findings, id }: { findings: readonly Finding[]; id?: string }): ReactNode {
+  if (findings.length === 0) return null;
+  return (
+    <p id={id} className={`remark ${hasError(findings) ? "error" : findings[0]?.level}`}>
+      {[...new Set(findings.map(({ message }) => message))].join(" ")}
+    </p>
+  );
+}
+
+export interface Control {
+  id: string;
+  "aria-describedby": string;
+  "aria-invalid": boolean;
+}
+
+interface FieldProps {
+  label: string;
+  /** Findings at or under it are shown here. */
+  path: string;
+  help?: ReactNode;
+  problem?: string;
+  layout?: "wide" | "switch";
+  children(control: Control): ReactNode;
+}
+
+export function Field({ label, path, help, problem, layout, children }: FieldProps): ReactNode {
+  const id = useId();
+  const found = useFindings(path);
+  const findings: Finding[] = problem ? [{ level: "error", path, message: problem }] : found;
+  return (
+    <div className={`field ${layout ?? ""}`}>
+      <label htmlFor={id}>{label}</label>
+      {children({ id, "aria-describedby": `${id}-remark ${id}-help`, "aria-invalid": hasError(findings) })}
+      <Remarks id={`${id}-remark`} findings={findings} />
+      {help && (
+        <p id={`${id}-help`} className="help">
+          {help}
+        </p>
+      )}
+    </div>
+  );
+}
+
+/** Call it once a refusal is on show. */
+export function focusFirstInvalid(): void {
+  requestAnimationFrame(() =>
+    (document.querySelector("dialog[open]") ?? document).querySelector<HTMLElement>("[aria-invalid=true]")?.focus(),
+  );
+}

@@ -1,0 +1,180 @@
+// A form's fields come from the API's schemas. This adds only words, so a field that is not named here still appears.
+import { inWords } from "../ui/format.ts";
+import type { Schema } from "./schema.ts";
+
+export interface Wording {
+  label: string;
+  help?: string;
+  placeholder?: string;
+  /** What applies when it is not set, where the schema does not say. */
+  default?: unknown;
+  choices?: string[];
+  /** The list whose ids it takes. */
+  pickFrom?: string;
+  rows?: number;
+  isWide?: boolean;
+  isSecret?: boolean;
+  /** Another spelling, or something that only an import writes. It is shown only when it is set. */
+  isRare?: boolean;
+}
+
+const RARE = { isRare: true };
+const AUTOMATIC = { placeholder: "Automatic" };
+
+/** By the end of a field's path, without indexes. The longest match wins. */
+const WORDINGS: Record<string, Partial<Wording>> = {
+  assistant_id: { label: "Agent", pickFrom: "/assistants" },
+  credential_id: { label: "Credential", pickFrom: "/credentials", placeholder: "None" },
+  time_zone: { placeholder: "Europe/Paris" },
+  url: { isWide: true, placeholder: "https://" },
+  prompt: { rows: 3 },
+  metadata: { help: "Any JSON of your own." },
+  signing_secret: { help: "Signs the requests of tools. It is stored as a credential." },
+  fallbacks: { help: "Tried in order when the first choice fails." },
+
+  "assistants.description": { help: "For you. The model does not see it." },
+  "assistants.system_prompt": { rows: 9, help: "Use {{variable}} for state, and {{local.spoken_date}} for today." },
+  first_message: { rows: 1, help: "Said word for word. Without it, the agent waits for the caller." },
+  "assistants.language": { placeholder: "en-US" },
+  "assistants.time_zone": { placeholder: "UTC" },
+  speaks_first: { label: "The model speaks first", help: "On a voice call with no first message." },
+  provider: AUTOMATIC,
+  "model.name": { label: "Model name", placeholder: "The provider's default" },
+  "model.api_key": { help: "Only for a key of this agent's own. It is stored as a credential." },
+  "voice.name": { label: "Voice name", ...AUTOMATIC },
+  "voice.model": AUTOMATIC,
+  "transcriber.name": { label: "Model name", ...AUTOMATIC },
+  "transcriber.model": RARE,
+  endpoint_ms: { label: "End of turn (ms)", default: 500, help: "The silence that ends the caller's turn." },
+  barge_in: { label: "The caller can interrupt", default: true },
+  barge_in_min_words: { label: "Words that interrupt", default: 1, help: "Shorter remarks are ignored." },
+  protect_first_message: { label: "The first message is heard whole" },
+  filler_delay_ms: { default: 300, help: "A tool that ends sooner gets no filler." },
+  idle_prompt_ms: { label: "Prompt after silence (ms)", default: 15_000, help: "0 for never." },
+  idle_end_ms: { label: "Hang up after silence (ms)", default: 120_000, help: "0 for never." },
+  max_duration_seconds: { default: 3600 },
+  reconnect_grace_ms: { default: 10_000 },
+  speculate: {
+    label: "Start before the transcript is final",
+    default: true,
+    help: "Only the model and read tools start early.",
+  },
+  record: { label: "Record calls", help: "Telling the caller is up to you." },
+  hints: { help: "Words for the transcriber to expect." },
+  pronunciations: { help: "Words to respell for the voice." },
+  "caller_identity.enabled": { label: "Send caller identity to tools", help: "The model can never set it." },
+  "caller_identity.label": { label: "Label of the identifier", placeholder: "Account number" },
+  "assistants.variables": { label: "Starting variables", placeholder: '{"plan": "standard"}' },
+  required_variables: { help: "A session that lacks one is refused." },
+  sensitive_variables: { help: "Masked in records, events and logs." },
+  max_risk_level: { help: "Calls of riskier tools are rejected." },
+  browser_tools: { help: "Names under which a page may add tools." },
+  server: { help: "For function tools that have no URL." },
+  start_webhook: { help: "Asked as a session starts." },
+  post_prompt: { label: "Post-prompt", help: "Summarises each conversation." },
+  lines: { help: "The fallback and the goodbye." },
+  "assistants.history": { label: "Earlier conversation" },
+  "assistants.source": RARE,
+  includes: RARE,
+  scoped_variables: RARE,
+  on_start: RARE,
+  on_leave: RARE,
+  tool_ids: RARE,
+  slug: { placeholder: "front-desk", help: "The page is at /p/ and this. Empty for no page." },
+  origins: { label: "Allowed sites", help: "Any site, if empty." },
+  max_sessions: { label: "Conversations at once" },
+  criteria: { label: "Done when", isWide: true },
+  valid_steps: { label: "May go on to", help: "The next step, if empty." },
+  contexts: { help: "Named sets of steps, for a conversation with several parts." },
+
+  "tools.key": { label: "Name for the model", placeholder: "Made from the name" },
+  "tools.description": { rows: 2, help: "The model picks the tool by this." },
+  alias: { label: "Name for the model", placeholder: "The tool's own" },
+  method: { choices: ["GET", "POST", "PUT", "PATCH", "DELETE"] },
+  "config.body": { rows: 2, help: "JSON or text, with {{argument}} placeholders. If empty, the arguments are sent." },
+  auth: { label: "Authentication" },
+  "auth.header": RARE,
+  "auth.name": RARE,
+  oauth_connection_id: RARE,
+  follow_redirects: { default: true },
+  "config.timeout_seconds": { label: "Timeout of one attempt (seconds)" },
+  "config.parameters": { label: "Bound values", help: "These win over the model's arguments, and are hidden from it." },
+  path_parameters: { help: "One for each {name} in the URL." },
+  response_extraction: { help: "The model gets only these fields of the reply." },
+  async: RARE,
+  scope: RARE,
+  "api-keys.scope": { help: "admin may do anything, read may look, and sessions may run conversations." },
+  refused_actions: RARE,
+  hold_music_url: RARE,
+  function_name: RARE,
+  app_name: RARE,
+  conversation_id: RARE,
+  send_script_variables: RARE,
+  body_on_delete: RARE,
+  risk_level: { placeholder: "The type's default", help: "A read starts sooner, and an interruption cancels it." },
+  requires_confirmation: { label: "Ask the caller first", help: "The call is held until the caller says yes." },
+  read_back: {
+    label: "Read-back",
+    rows: 1,
+    placeholder: "Shall I book {{date}}?",
+    help: "Without it, the model words the question.",
+  },
+  "tools.reply": {
+    label: "After the call",
+    default: "model",
+    help: "With message, request_complete is the answer, which saves a model round.",
+  },
+  "tools.messages": { help: "Said as the call starts, drags on, succeeds or fails." },
+  "messages.content": { isWide: true },
+  "tools.timeout_seconds": { default: 20, help: "The whole call, retries included." },
+  is_async: { label: "Run in the background" },
+  active: { label: "Offered from the start", default: true },
+  "tools.save": { label: "Save to variables", help: "A variable's name, and a path in the JSON reply." },
+  rules: { help: "What must hold before it runs." },
+
+  "import.description": { rows: 1, help: "The model picks the tool by this." },
+  "import.name": { placeholder: "Made from the URL" },
+  "import.arguments": {
+    label: "Fields for the model to fill in",
+    help: "Their values in the command are only examples.",
+  },
+  "import.values": {
+    label: "Values of variables",
+    help: "For each $NAME or security scheme. Secret ones become credentials.",
+  },
+  server_url: { isWide: true, placeholder: "The document's own" },
+  "mcp.url": { label: "Server URL", isWide: true, placeholder: "https://shop.example/mcp" },
+  "mcp.token": { help: "Optional. It is stored encrypted." },
+  confirmation: { label: "Ask the caller first", default: "never" },
+  prefix: { help: "Put before each name, to tell servers apart." },
+  send_caller: { label: "Send caller identity", default: true },
+  squad: { help: "Whole agents that handoff tools name, as JSON.", rows: 3 },
+
+  "numbers.number": { placeholder: "+14155550100" },
+  fallback_destination: { help: "Takes the calls that the agent cannot." },
+  "campaigns.from": { label: "Call from", placeholder: "The agent's first number" },
+  "campaigns.time_zone": { placeholder: "The agent's" },
+  "retries.on": { label: "Retry on" },
+  target_url: { isWide: true, placeholder: "https://" },
+  "hooks.assistant_id": { label: "Agent", pickFrom: "/assistants", placeholder: "All agents" },
+  "hooks.events": { help: "With none ticked, all are sent." },
+  "credentials.value": { isSecret: true },
+  "hooks.enabled": { default: true },
+  "hooks.source": RARE,
+  private_key: { rows: 3 },
+  requests_per_minute: { placeholder: "The usual limits" },
+};
+
+const SECRET_NAME = /(?:password|token|secret|(?:api|access|secret)_key)$/;
+
+export function wordingFor(subject: string, path: string, schema: Schema): Wording {
+  const names = `${subject}.${path}`.replace(/\[\d+\]/g, "").split(".");
+  const name = names.at(-1) ?? "";
+  const ending = names.map((_, start) => names.slice(start).join(".")).find((key) => Object.hasOwn(WORDINGS, key));
+  return {
+    label: schema.title ?? inWords(name),
+    help: schema.description,
+    isSecret: SECRET_NAME.test(name),
+    ...WORDINGS[ending ?? ""],
+  };
+}

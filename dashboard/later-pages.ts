@@ -1,0 +1,13 @@
+// The pages that the first screen does not need. They are fetched together, when one of them is first opened.
+export { AgentPage } from "./agents/agent-page.tsx";
+export { CallList } from "./calls/call-list.tsx";
+export { CallPage } from "./calls/call-page.tsx";
+export { ReportPage } from "./calls/report-page.tsx";
+export { HealthPage } from "./health/health-page.tsx";
+export { CampaignList, CampaignPage } from "./phone/campaigns.tsx";
+export { NumberList } from "./phone/numbers.tsx";
+export { ApiKeyList } from "./settings/api-keys.tsx";
+export { CredentialList } from "./settings/credentials.tsx";
+export { WebhookList, WebhookPage } from "./settings/webhooks.tsx";
+export { ToolList } from "./tools/tool-list.tsx";
+export { ToolPage } from "./tools/tool-page.tsx";

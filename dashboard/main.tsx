@@ -1,0 +1,11 @@
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createRoot } from "react-dom/client";
+import { queryClient } from "./api/queries.ts";
+import { Shell } from "./shell.tsx";
+import { SignedIn } from "./sign-in.tsx";
+
+createRoot(document.body.appendChild(document.createElement("div"))).render(
+  <QueryClientProvider client={queryClient}>
+    <SignedIn>{(key) => <Shell signedInWith={key} />}</SignedIn>
+  </QueryClientProvider>,
+);

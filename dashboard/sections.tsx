@@ -1,0 +1,89 @@
+import { useQuery } from "@tanstack/react-query";
+import {
+  Activity,
+  Bot,
+  KeyRound,
+  LockKeyhole,
+  type LucideIcon,
+  Megaphone,
+  MessagesSquare,
+  Phone,
+  SearchX,
+  Webhook,
+  Wrench,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import { AgentList } from "./agents/agent-list.tsx";
+import type * as laterPages from "./later-pages.ts";
+import { Button } from "./ui/button.tsx";
+import { Page } from "./ui/page.tsx";
+import { Empty, Loading, Notice } from "./ui/states.tsx";
+
+type PageName = keyof typeof laterPages;
+
+interface Section {
+  name: string;
+  group: string;
+  icon: LucideIcon;
+  list?: PageName;
+  /** The page of one of its items. */
+  item?: PageName;
+  isForAdmins?: boolean;
+}
+
+/** By the first part of the address. */
+export const SECTIONS = new Map<string, Section>([
+  ["agents", { name: "Agents", group: "Build", icon: Bot, item: "AgentPage" }],
+  ["tools", { name: "Tools", group: "Build", icon: Wrench, list: "ToolList", item: "ToolPage" }],
+  ["calls", { name: "Calls", group: "Observe", icon: MessagesSquare, list: "CallList", item: "CallPage" }],
+  ["health", { name: "Tool health", group: "Observe", icon: Activity, list: "HealthPage" }],
+  ["numbers", { name: "Numbers", group: "Reach", icon: Phone, list: "NumberList", isForAdmins: true }],
+  ["campaigns", { name: "Campaigns", group: "Reach", icon: Megaphone, list: "CampaignList", item: "CampaignPage" }],
+  ["credentials", { name: "Credentials", group: "Connect", icon: LockKeyhole, list: "CredentialList" }],
+  ["webhooks", { name: "Webhooks", group: "Connect", icon: Webhook, list: "WebhookList", item: "WebhookPage" }],
+  ["api-keys", { name: "API keys", group: "Connect", icon: KeyRound, list: "ApiKeyList", isForAdmins: true }],
+]);
+
+function LaterPage({ name, ...props }: { name: PageName; id: string; tab?: string }): ReactNode {
+  const { data: pages, error } = useQuery({
+    queryKey: ["pages"],
+    queryFn: () => import("./later-pages.ts"),
+    staleTime: "static",
+  });
+  const Chosen = pages?.[name];
+  if (Chosen) return <Chosen {...props} />;
+  const reload = <Button onClick={() => location.reload()}>Reload</Button>;
+  return (
+    <div className="page">
+      {error ? (
+        <Notice level="error" actions={reload}>
+          This page could not be fetched. The gateway is out of reach, or has been upgraded.
+        </Notice>
+      ) : (
+        <Loading />
+      )}
+    </div>
+  );
+}
+
+export function PageAt({ slug, id, tab }: { slug: string; id: string; tab?: string }): ReactNode {
+  if (slug === "agents" && !id) return <AgentList />;
+  const name = slug === "calls" && id === "report" ? "ReportPage" : SECTIONS.get(slug)?.[id ? "item" : "list"];
+  // An id goes into requests, so it must not be able to name another route.
+  if (name && /^[\w-]*$/.test(id)) return <LaterPage {...{ name, id, tab }} />;
+  return (
+    <Page title="Not found">
+      <div className="list">
+        <Empty
+          icon={SearchX}
+          title="There is no such page"
+          actions={
+            <a className="button" href="#/agents">
+              Go to your agents
+            </a>
+          }
+        />
+      </div>
+    </Page>
+  );
+}

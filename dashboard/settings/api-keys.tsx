@@ -1,0 +1,62 @@
+import { KeyRound } from "lucide-react";
+import type { ReactNode } from "react";
+import { usePages } from "../api/queries.ts";
+import type { ApiKey } from "../api/types.ts";
+import { ResourceForm } from "../forms/form.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { Code } from "../ui/code.tsx";
+import { count, inWords } from "../ui/format.ts";
+import { Page } from "../ui/page.tsx";
+import { DeleteButton, NewButton } from "../ui/row-actions.tsx";
+import { Empty } from "../ui/states.tsx";
+import { type Column, List, Subject, Time } from "../ui/table.tsx";
+
+const COLUMNS: Column<ApiKey>[] = [
+  { name: "Key", cell: ({ name, hint }) => <Subject detail={`Ends in ${hint}`}>{name}</Subject> },
+  { name: "Scope", cell: ({ scope }) => <Badge>{inWords(scope)}</Badge> },
+  {
+    name: "Limit",
+    kind: "minor",
+    cell: ({ requests_per_minute: limit }) => (limit ? `${count(limit)} a minute` : "Usual"),
+  },
+  { name: "Made", kind: "minor", cell: ({ created_at }) => <Time of={created_at} /> },
+  {
+    name: "Actions",
+    kind: "actions",
+    cell: ({ id, name }) => (
+      <DeleteButton
+        path={`/api-keys/${id}`}
+        verb="Revoke"
+        subject={name}
+        consequence="It stops working at once, and whoever signed in with it is signed out."
+      />
+    ),
+  },
+];
+
+export function ApiKeyList(): ReactNode {
+  const form = (close: () => void): ReactNode => (
+    <ResourceForm<{ key: string }>
+      collection="/api-keys"
+      close={close}
+      outcome={({ key }) => <Code label="Copy it now: it is shown this once" value={key} />}
+    />
+  );
+  return (
+    <Page
+      title="API keys"
+      about="For your servers, and for colleagues to sign in with."
+      actions={<NewButton heading="New key" content={form} />}
+    >
+      <List
+        {...usePages<ApiKey>("/api-keys")}
+        columns={COLUMNS}
+        empty={
+          <Empty icon={KeyRound} title="No stored keys">
+            The key in CALLWRIGHT_API_KEY works, and is not listed.
+          </Empty>
+        }
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,84 @@
+import { Play } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { request } from "../api/client.ts";
+import { useAction } from "../api/queries.ts";
+import { type Agent, type ToolCall, type Values, valuesIn } from "../api/types.ts";
+import { CallCard } from "../calls/call-card.tsx";
+import { Field, FormContext } from "../forms/field.tsx";
+import { type Editing, JsonField, TextInput } from "../forms/inputs.tsx";
+import { withValue } from "../forms/schema.ts";
+import { Fields } from "../forms/schema-field.tsx";
+import { refuseUnparsed } from "../forms/unparsed.ts";
+import { Button } from "../ui/button.tsx";
+import { Disclosure } from "../ui/page.tsx";
+import { Failure } from "../ui/states.tsx";
+
+type Identity = Agent["caller_identity"];
+
+/** Edits `{identifier, variables}`. */
+export function CallerFields({ identity, value, onChange }: Editing<Values> & { identity: Identity }): ReactNode {
+  const editing = (name: string): Editing => ({
+    value: value[name],
+    onChange: (next) => onChange(withValue(value, name, next)),
+  });
+  return (
+    <>
+      {identity?.enabled && (
+        <Field label={identity.label || "Identifier"} path="identifier">
+          {(control) => <TextInput {...control} {...editing("identifier")} />}
+        </Field>
+      )}
+      <JsonField
+        label="Variables"
+        path="variables"
+        placeholder='{"name": "value"}'
+        rows={2}
+        {...editing("variables")}
+      />
+    </>
+  );
+}
+
+interface ToolRunnerProps {
+  /** The route that runs it. */
+  path: string;
+  name?: string;
+  parameters: unknown;
+  identity?: Identity;
+}
+
+/** Runs one tool, with no model. */
+export function ToolRunner({ path, name, parameters, identity }: ToolRunnerProps): ReactNode {
+  const [given, setGiven] = useState<Values>({});
+  const [caller, setCaller] = useState<Values>({});
+  const run = useAction(async () => {
+    refuseUnparsed({ ...caller, arguments: given });
+    const { identifier, variables } = caller;
+    return request<ToolCall>("POST", path, { name, arguments: given, variables, caller: { identifier } });
+  });
+  const schema = valuesIn(parameters);
+  return (
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!run.isPending) run.mutate();
+      }}
+    >
+      <p className="faint">The saved draft really runs, with no model and no confirmation.</p>
+      <FormContext value={{ subject: "arguments", findings: [] }}>
+        {Object.keys(valuesIn(schema.properties)).length > 0 && (
+          <Fields schema={schema} path="" value={given} onChange={setGiven} />
+        )}
+        <Disclosure summary={<strong>Caller and variables</strong>}>
+          <CallerFields identity={identity} value={caller} onChange={setCaller} />
+        </Disclosure>
+      </FormContext>
+      <Button tone="primary" type="submit" icon={Play} busy={run.isPending} className="add">
+        Run
+      </Button>
+      <Failure error={run.error} />
+      <div aria-live="polite">{run.data && <CallCard call={run.data.data} startsOpen />}</div>
+    </form>
+  );
+}

@@ -1,0 +1,102 @@
+import { X } from "lucide-react";
+import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
+import { createPortal } from "react-dom";
+import { useAction } from "../api/queries.ts";
+import { Button, type ButtonProps } from "./button.tsx";
+import { Failure } from "./states.tsx";
+
+interface DialogProps {
+  title: string;
+  onClose(): void;
+  wide?: boolean;
+  children: ReactNode;
+}
+
+export function Dialog({ title, onClose, wide, children }: DialogProps): ReactNode {
+  const id = useId();
+  const element = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const dialog = element.current;
+    dialog?.showModal();
+    dialog?.querySelector<HTMLElement>("input:not([type=file]), textarea, select")?.focus();
+    // Closing it before it is removed gives the focus back to what opened it.
+    return () => dialog?.close();
+  }, []);
+  return createPortal(
+    <dialog
+      ref={element}
+      className={wide ? "wide" : undefined}
+      aria-labelledby={id}
+      onClose={(event) => event.target === event.currentTarget && onClose()}
+      onSubmit={(event) => event.stopPropagation()}
+    >
+      <div className="dialog-head">
+        <h2 id={id}>{title}</h2>
+        <Button tone="quiet" icon={X} label="Close" onClick={onClose} />
+      </div>
+      <div className="dialog-body stack">{children}</div>
+    </dialog>,
+    document.body,
+  );
+}
+
+export interface DialogButtonProps extends ButtonProps {
+  heading: string;
+  wide?: boolean;
+  content(close: () => void): ReactNode;
+}
+
+export function DialogButton({ heading, wide, content, ...button }: DialogButtonProps): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const close = (): void => setOpen(false);
+  return (
+    <>
+      <Button {...button} onClick={() => setOpen(true)} />
+      {isOpen && (
+        <Dialog title={heading} wide={wide} onClose={close}>
+          {content(close)}
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+interface Question {
+  verb: string;
+  consequence: string;
+  run(): Promise<unknown>;
+}
+
+function Confirmation({ verb, consequence, run, close }: Question & { close(): void }): ReactNode {
+  const action = useAction(run, close);
+  return (
+    <>
+      <p>{consequence}</p>
+      <Failure error={action.error} />
+      <div className="dialog-foot">
+        <Button onClick={close}>Cancel</Button>
+        <Button tone="danger" busy={action.isPending} onClick={() => action.mutate()}>
+          {verb}
+        </Button>
+      </div>
+    </>
+  );
+}
+
+/** For what cannot be undone. */
+export function ConfirmButton({
+  verb,
+  subject,
+  consequence,
+  run,
+  ...button
+}: Question & ButtonProps & { subject: string }): ReactNode {
+  return (
+    <DialogButton
+      label={button.children ? undefined : `${verb} ${subject}`}
+      {...button}
+      heading={`${verb} ${subject}?`}
+      content={(close) => <Confirmation {...{ verb, consequence, run, close }} />}
+    />
+  );
+}
