@@ -1,5 +1,7 @@
 import { verify } from "retell-sdk";
 import { expect, test } from "vitest";
+import { importAgent } from "../../src/dialects/import-agent.ts";
+import { inspectAgent } from "../../src/gateway/inspect-agent.ts";
 import { calling } from "../phone/scene.ts";
 import { startScene } from "../support/gateway.ts";
 import { orderSchema, retellAgent, retellTool } from "./exports.ts";
@@ -195,4 +197,61 @@ test("the API's separate agents and LLMs are read as a list, and an agent swap h
   expect((await chat.say("My invoice.")).text).toBe("Billing here.");
   await chat.say("Is it paid?");
   expect(llm.requests[1].messages[0].content).toContain("Handle invoices.");
+});
+
+test("a calendar tool books through Cal.com's API with the exported key, which is not stored inline", async () => {
+  const book = {
+    type: "book_appointment_cal",
+    name: "book",
+    cal_api_key: "cal_live_0123456789",
+    event_type_id: 42,
+    timezone: "Europe/Rome",
+  };
+  const { assistant, secrets } = importAgent(retellAgent({ general_tools: [book] }));
+  const { chat, backend } = await startScene({
+    agent: ({ url }) => JSON.stringify(assistant).replace("https://api.cal.com", url),
+    env: { CALLWRIGHT_CREDENTIAL_BOOK_AUTHORIZATION: secrets.book_authorization },
+    script: [
+      calling("book", { start: "2027-03-01T09:00:00+01:00", name: "Ada", email: "ada@example.com" }),
+      { text: "Booked." },
+    ],
+  });
+
+  await chat.say("Nine, please.");
+
+  expect(JSON.stringify(assistant)).not.toContain("cal_live");
+  expect(backend.requests[0]).toMatchObject({
+    path: "/v2/bookings",
+    headers: { authorization: "Bearer cal_live_0123456789" },
+    body: { eventTypeId: 42, attendee: { name: "Ada", timeZone: "Europe/Rome" } },
+  });
+});
+
+test("transfers keep the numbers that can be dialled, and an MCP tool gets its server's address", async () => {
+  const transfer = (name, transfer_destination) => ({ type: "transfer_call", name, transfer_destination });
+  const { definition, compiled, notes } = await inspectAgent(
+    retellAgent({
+      mcps: [{ id: "m1", name: "shop", url: "https://shop.invalid/mcp", query_params: { shop: "north & {{shop}}" } }],
+      general_tools: [
+        transfer("pick", { type: "inferred", prompt: "Sales is +1 415 555 0122. Otherwise use {{manager}}." }),
+        transfer("broken", { type: "predefined", number: "555-0100" }),
+        {
+          type: "mcp",
+          name: "stock",
+          description: "Count the stock of an item.",
+          mcp_id: "m1",
+          input_schema: orderSchema,
+        },
+      ],
+    }),
+  );
+
+  const [pick, stock] = definition.tools;
+  expect(compiled).toBeDefined();
+  expect(pick.config.destinations.map(({ number }) => number)).toEqual(["+1 415 555 0122", "{{variables.manager}}"]);
+  expect(stock.config).toMatchObject({
+    tool_name: "stock",
+    url: "https://shop.invalid/mcp?shop=north%20%26%20{{variables.shop|optional}}",
+  });
+  expect(notes.requests.map(({ path }) => path)).toEqual(["retellLlmData.general_tools[1].transfer_destination"]);
 });

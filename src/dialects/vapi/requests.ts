@@ -11,7 +11,11 @@ export function serverOf(holder: Fields, draft: Draft): ServerDefinition | undef
   const server = holder.object("server");
   const url =
     draft.text(server, "url", { argumentNames: [] }) ?? draft.text(holder, "serverUrl", { argumentNames: [] });
-  const secret = server.text("secret") ?? holder.text("serverUrlSecret");
+  // Vapi fills nothing in here, so {{NAME}} was for a script to replace before it uploaded the file.
+  const secret = (server.text("secret") ?? holder.text("serverUrlSecret"))?.replace(
+    /^\{\{\s*(\w+)\s*\}\}$/,
+    "{{secret.$1}}",
+  );
   if (holder.flag("isServerUrlSecretSet") && !secret)
     draft.toSupply(
       holder.pathOf("isServerUrlSecretSet"),

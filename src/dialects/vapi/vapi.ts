@@ -149,7 +149,11 @@ function readSettings(at: Layers, model: Layers, draft: Draft): void {
     voice: speechServiceOf(part("voice"), "voice", draft),
     call_handling: callHandlingOf(at, draft),
     server,
-    call_webhook: events.length > 0 ? { ...(webhook !== server && webhook), protocol: "vapi", events } : undefined,
+    // A member that wants no event must not inherit the leader's.
+    call_webhook:
+      events.length > 0 || (server && draft.leader?.settings.call_webhook)
+        ? { ...(webhook !== server && webhook), protocol: "vapi", events }
+        : undefined,
     post_prompt: analysisOf(part("analysisPlan"), events.includes("analyzed"), draft),
     history: history.length > 0 ? history : undefined,
     metadata: at("metadata").data("metadata"),

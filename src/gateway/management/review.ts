@@ -44,7 +44,7 @@ export interface ReviewOptions {
 }
 
 const TOOL_URLS = ["config.url", "server.url"];
-const ASSISTANT_URLS = ["server.url", "start_webhook.url", "post_prompt.url", "source.swml_url"];
+const ASSISTANT_URLS = ["server.url", "start_webhook.url", "call_webhook.url", "post_prompt.url", "source.swml_url"];
 // Whether these are right depends on the assistant that the tool is attached to.
 const NEEDS_ITS_ASSISTANT = /^(?:active|rules\.requires_tools|config$)/;
 
