@@ -7,10 +7,12 @@ export function secretReference(name: string): string {
   return `{{secret.${name}}}`;
 }
 
-/** Every credential that a definition names, in a template or a `credential_id` field. */
+/** Every credential that a definition names, in a template or a `credential_id` field, and every connection. */
 export function secretNamesIn(definition: unknown): string[] {
   const names = new Set<string>();
   JSON.stringify(definition, (key, value: unknown) => {
+    const connection = key === "config" && Object(value).connection_id;
+    if (typeof connection === "string") names.add(connection);
     if (typeof value !== "string") return key === "metadata" || key === "parameters_schema" ? undefined : value;
     if (key === "credential_id" || key === "oauth_connection_id") names.add(value);
     for (const [, name = ""] of value.matchAll(REFERENCE)) names.add(name);

@@ -6,6 +6,7 @@ import { KEYPAD_SECRET_PREFIX, secretNamesIn } from "../definitions/secret-refer
 import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { Egress } from "../egress/egress.ts";
 import type { Destination } from "../tools/compile-context.ts";
+import { connectionFinding, connectorUses } from "./connections/findings.ts";
 import { credentialVariable, type Vault } from "./vault.ts";
 
 /** Puts each URL to the egress guard. `unresolved` gives the level for a host name that does not resolve now. */
@@ -34,7 +35,10 @@ export async function credentialFindings(
   levelOf: (name: string) => Finding["level"] = () => "warning",
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const name of names) {
+  const uses = connectorUses(Object(definition));
+  for (const use of uses)
+    findings.push(...[await connectionFinding(vault, use, levelOf(use.name))].filter((found) => found !== undefined));
+  for (const name of names.filter((each) => !uses.some((use) => use.name === each))) {
     if (name.startsWith(KEYPAD_SECRET_PREFIX) || (await vault.find(name)) !== undefined) continue;
     const message = `The credential "${name}" is not set. Add it with POST /api/v1/credentials, or set ${credentialVariable(name)}.`;
     findings.push({ level: levelOf(name), path: joinPath(placeOf(name, Object(definition))), message });

@@ -1,14 +1,18 @@
 import { ToolError } from "../conversation/outcomes.ts";
+import type { ConnectorName } from "../definitions/connectors/connectors.ts";
 import { Redactor } from "../definitions/redactor.ts";
 import { KEYPAD_SECRET_PREFIX } from "../definitions/secret-reference.ts";
 import type { Egress } from "../egress/egress.ts";
 import { findCredential, updateCredential } from "../store/credentials.ts";
 import type { Store } from "../store/store.ts";
+import type { Account } from "../tools/connectors/account.ts";
 import type { Secrets } from "../tools/tool-kind.ts";
+import { apiAddress } from "./connections/addresses.ts";
+import { Connections, ConnectionTokens, missingConnection } from "./connections/connections.ts";
 import { AccessTokens } from "./oauth2.ts";
 import type { Environment } from "./settings.ts";
 
-type Secret = string | AccessTokens;
+type Secret = string | AccessTokens | ConnectionTokens;
 
 // Redacting less than this would eat ordinary words and numbers, and protect nothing.
 const SHORTEST_REDACTED = 4;
@@ -19,6 +23,7 @@ export function credentialVariable(name: string): string {
 
 /** The decrypted credentials, each read from the store once. */
 export class Vault {
+  readonly connections: Connections;
   readonly #store: Store;
   readonly #egress: Egress;
   readonly #env: Environment;
@@ -30,6 +35,7 @@ export class Vault {
     this.#store = store;
     this.#egress = egress;
     this.#env = env;
+    this.connections = new Connections(store, egress, env);
   }
 
   find(idOrName: string): Promise<Secret | undefined> {
@@ -64,7 +70,7 @@ export class Vault {
       const secret = await find(name);
       for (const value of typeof secret === "object" ? secret.secrets : [secret ?? ""]) hide(value);
     }
-    const renewable = new Map<string, AccessTokens>();
+    const renewable = new Map<string, Exclude<Secret, string>>();
     return {
       redactor,
       signalWireKey: this.#env.SIGNALWIRE_SIGNING_KEY || undefined,
@@ -85,6 +91,10 @@ export class Vault {
         renewable.set(name, secret);
         return hide(await secret.token());
       },
+      account: async (name, connector) => {
+        const account = await this.#account(name, await find(name), connector);
+        return { ...account, token: async (refused) => hide(await account.token(refused)) };
+      },
       discard(name, value) {
         renewable.get(name)?.discard(value);
         return renewable.has(name);
@@ -92,9 +102,26 @@ export class Vault {
     };
   }
 
+  async #account(name: string, secret: Secret | undefined, connector: ConnectorName | undefined): Promise<Account> {
+    const connection = await this.connections.find(name);
+    if (connection) return this.connections.account(connection);
+    if (secret === undefined || connector === undefined) throw missingConnection(name);
+    const token = async (refused?: string): Promise<string> => {
+      if (typeof secret === "string") return secret;
+      if (refused !== undefined) secret.discard(refused);
+      return secret.token();
+    };
+    return { connector, ...apiAddress(this.#env, connector, {}), values: {}, token, report: async () => {} };
+  }
+
   async #read(idOrName: string): Promise<Secret | undefined> {
     const credential = await findCredential(this.#store, idOrName);
-    if (!credential) return this.#env[credentialVariable(idOrName)];
+    if (!credential) {
+      const connection = await this.connections.find(idOrName);
+      return connection
+        ? new ConnectionTokens(this.connections, idOrName, connection)
+        : this.#env[credentialVariable(idOrName)];
+    }
     if (credential.kind === "value") return credential.value;
     const tokens =
       this.#tokens.get(credential.id) ??

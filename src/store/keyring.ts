@@ -65,12 +65,14 @@ export function openKeyring(database: Database, secretKey: string, previousKeys:
       .values({ name: "keyring", value })
       .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
       .execute();
-    for (const { id, sealed } of await transaction.selectFrom("credentials").select(["id", "sealed"]).execute()) {
-      await transaction
-        .updateTable("credentials")
-        .set({ sealed: keyring.seal(keyring.open(sealed)) })
-        .where("id", "=", id)
-        .execute();
+    for (const table of ["credentials", "connections"] as const) {
+      for (const { id, sealed } of await transaction.selectFrom(table).select(["id", "sealed"]).execute()) {
+        await transaction
+          .updateTable(table)
+          .set({ sealed: keyring.seal(keyring.open(sealed)) })
+          .where("id", "=", id)
+          .execute();
+      }
     }
     return keyring;
   });

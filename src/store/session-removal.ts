@@ -6,7 +6,7 @@ import type { Database } from "./tables.ts";
 /** Deletes all that is stored of these sessions. */
 export function deleteSessions(ids: readonly string[]): JournalStep {
   return async (transaction) => {
-    for (const table of ["outbox", "tool_calls", "entries", "session_states"] as const)
+    for (const table of ["outbox", "thread_messages", "tool_calls", "entries", "session_states"] as const)
       await transaction.deleteFrom(table).where("session_id", "in", ids).execute();
     const deleted = await transaction.deleteFrom("sessions").where("id", "in", ids).returning("fetched_hash").execute();
     await deleteUnusedFetched(

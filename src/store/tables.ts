@@ -1,15 +1,17 @@
 import type { Kysely } from "kysely";
 import type { Channel } from "../definitions/caller.ts";
 import type { ToolCall } from "../definitions/tool-call.ts";
+import type { ConnectionRow } from "./connections.ts";
 import type { DeliveryTables } from "./delivery-tables.ts";
 import type { KnowledgeTables } from "./knowledge-tables.ts";
 import type { ManagementTables } from "./management-tables.ts";
 import type { PhoneTables } from "./phone-tables.ts";
+import type { ThreadTables } from "./threads.ts";
 
 // Times are ISO 8601 text and structures are JSON text, which SQLite and PostgreSQL store alike.
 // A `sealed` column is encrypted with the keyring.
 
-export interface Tables extends ManagementTables, KnowledgeTables, DeliveryTables, PhoneTables {
+export interface Tables extends ManagementTables, KnowledgeTables, DeliveryTables, PhoneTables, ThreadTables {
   settings: { name: string; value: string };
   api_keys: {
     id: string;
@@ -23,6 +25,7 @@ export interface Tables extends ManagementTables, KnowledgeTables, DeliveryTable
   };
   /** The dashboard's cookies and one-time links. `sealed` is the digest of the API key that each stands for. */
   sign_ins: { digest: string; sealed: string; expires_at: string };
+  connections: ConnectionRow;
   credentials: {
     id: string;
     name: string;

@@ -30,7 +30,8 @@ export const bindingSchema = z.discriminatedUnion(
   ],
   "Set source to model, static, variable, template or secret.",
 );
-export type Binding = z.infer<typeof bindingSchema>;
+/** `path` is for one that is written elsewhere than in `config.parameters`. */
+export type Binding = z.infer<typeof bindingSchema> & { path?: string };
 
 /** Yields a JSON value, or undefined when it is left out. */
 export type ValueTemplate = (scope: JsonObject) => Json | undefined;

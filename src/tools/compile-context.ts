@@ -1,5 +1,6 @@
 import type { Finding } from "../definitions/finding.ts";
 import type { JsonObject } from "../definitions/json.ts";
+import type { Invocation } from "../definitions/record.ts";
 import { compileTemplate, placeholdersOf, type Template, unknownFilters } from "../definitions/template/template.ts";
 import type { RiskLevel, ToolDefinition } from "../definitions/tool.ts";
 import type { Binding } from "./bindings.ts";
@@ -26,6 +27,7 @@ export class Compilation implements CompileContext {
   readonly destinations: Destination[] = [];
   readonly findings: Finding[] = [];
   warmUp: WarmUp | undefined;
+  vet: ((invocation: Invocation) => void) | undefined;
   dependsOnState = false;
   dependsOnHistory = false;
 
@@ -65,6 +67,10 @@ export class Compilation implements CompileContext {
 
   onConversationStart(warmUp: WarmUp): void {
     this.warmUp = warmUp;
+  }
+
+  beforeConfirming(check: (invocation: Invocation) => void): void {
+    this.vet = check;
   }
 
   destination(url: URL, path: string): void {

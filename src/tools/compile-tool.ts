@@ -47,8 +47,11 @@ export async function compileTool(
   const config = checkWith(kind.config, ownConfig);
   const findings = underPath("config", [...shared.findings, ...config.findings]);
 
-  const bindings = shared.value?.parameters ?? [];
-  const given = definition.parameters_schema ?? (config.value && kind.parameters?.(config.value)) ?? {};
+  const written = shared.value?.parameters ?? [];
+  const adapted = config.value === undefined ? undefined : kind.adapt?.(config.value, definition, written);
+  const bindings = [...written, ...(adapted?.bindings ?? [])];
+  const given =
+    adapted?.parameters ?? definition.parameters_schema ?? (config.value && kind.parameters?.(config.value)) ?? {};
   const boundNames = [...namesBound(bindings, false), ...(kind.reserved ?? [])];
   const schema = prepareSchema(isJsonObject(given) ? given : {}, boundNames, namesBound(bindings, true));
   findings.push(...schema.findings);
@@ -62,7 +65,7 @@ export async function compileTool(
 
   const tool = { ...definition, is_async: definition.is_async || shared.value?.async === true };
   const argumentNames = new Set([...Object.keys(schema.properties), ...bindings.map(({ name }) => name)]);
-  const risk = definition.risk_level ?? kind.risk;
+  const risk = adapted?.risk ?? definition.risk_level ?? kind.risk;
   const context = new Compilation({ tool, host, risk, parameters: schema.schema, argumentNames, bindings });
   if (kind.line && risk === "read")
     context.report(
@@ -110,7 +113,9 @@ function assemble(
 ): { contract: ToolContract } & Pick<CompiledTool, "run" | "warmUp"> {
   const { tool, bindings, warmUp } = context;
   const bound = bindings.flatMap((binding, index) => {
-    const value = compileBinding(binding, (source) => context.template(source, `config.parameters[${index}]`));
+    const value = compileBinding(binding, (source) =>
+      context.template(source, binding.path ?? `config.parameters[${index}]`),
+    );
     return value ? [[binding.name, value] as const] : [];
   });
   const secretArguments = bindings.filter((binding) => secretNamesIn(binding).length > 0).map(({ name }) => name);
@@ -137,7 +142,11 @@ function assemble(
     argumentNames: context.argumentNames,
     sensitiveArguments: [...sensitive, ...bindings.filter((binding) => binding.sensitive).map(({ name }) => name)],
     accept,
-    bind: (invocation) => omit(bind(invocation), secretArguments),
+    bind(invocation) {
+      const whole = bind(invocation);
+      context.vet?.({ ...invocation, arguments: whole });
+      return omit(whole, secretArguments);
+    },
   };
   const secretNames = [...context.secretNames];
   const withSecrets = async (invocation: Invocation, { secrets }: ToolServices): Promise<BoundCall> => {

@@ -5,6 +5,7 @@ import { assistantRoutes } from "./assistants.ts";
 import { callRoutes } from "./calls.ts";
 import { campaignRoutes } from "./campaigns.ts";
 import { carrierCallbackRoutes } from "./carrier-callbacks.ts";
+import { connectionRoutes } from "./connections.ts";
 import { credentialRoutes } from "./credentials.ts";
 import { doNotCallRoutes } from "./do-not-call.ts";
 import { historyRoutes } from "./history.ts";
@@ -12,6 +13,7 @@ import { hookRoutes } from "./hooks.ts";
 import { importRoutes } from "./import.ts";
 import { knowledgeRoutes } from "./knowledge.ts";
 import { mcpRoutes } from "./mcp.ts";
+import { messagingRoutes } from "./messaging.ts";
 import { numberRoutes } from "./numbers.ts";
 import { pageRoutes } from "./pages.ts";
 import { sessionRoutes } from "./sessions.ts";
@@ -56,6 +58,8 @@ export const routes: readonly Route[] = [
   ...signInRoutes,
   ...importRoutes,
   ...credentialRoutes,
+  ...connectionRoutes,
+  ...messagingRoutes,
   ...sessionRoutes,
   ...voiceRoutes,
   ...pageRoutes,

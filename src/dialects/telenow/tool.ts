@@ -6,6 +6,7 @@ import { keyFromName, type ToolInput } from "../../definitions/tool.ts";
 import type { Translation } from "../dialect.ts";
 import { toolExtensions } from "../swml/extensions.ts";
 import { lineOf } from "./calls.ts";
+import { connectorFields } from "./connector.ts";
 import { requestSchema, requestTemplate } from "./request.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 15;
@@ -105,12 +106,7 @@ function kindFields(tool: TelenowTool, place: Place): KindFields | undefined {
     // For a transfer the timeout is how long it rings, for which an HTTP tool's default is too short.
     return { type, config, requires_confirmation: false, timeout_seconds: tool.timeoutSecs };
   }
-  translation.report(
-    "warning",
-    `${path}.kind`,
-    `Tools of kind "${tool.kind}" are not supported, so "${tool.name}" is not offered to the model.`,
-  );
-  return undefined;
+  return connectorFields(tool, place);
 }
 
 function httpFields(tool: TelenowTool, place: Place): KindFields | undefined {

@@ -3,6 +3,7 @@ import type { AssistantDraft } from "../../definitions/assistant.ts";
 import { GatewayError } from "../../definitions/errors.ts";
 import { type JsonObject, mapStrings } from "../../definitions/json.ts";
 import { secretNamesIn } from "../../definitions/secret-reference.ts";
+import { listConnections } from "../../store/connections.ts";
 import { type DraftKind, Drafts } from "../../store/drafts.ts";
 import type { VersionRow } from "../../store/management-tables.ts";
 import { readNumbers } from "../../store/numbers.ts";
@@ -12,7 +13,7 @@ import { attachmentsOf, findAttachments } from "./attachments.ts";
 const USERS_IN_MESSAGE = 20;
 
 export const userSchema = z.object({
-  kind: z.enum(["tool", "assistant", "number"]),
+  kind: z.enum(["tool", "assistant", "number", "connection"]),
   id: z.string(),
   name: z.string(),
   /** The published version that uses it, or null for the draft. */
@@ -43,7 +44,7 @@ export function usersOfTool(database: Database, id: string): Promise<User[]> {
   );
 }
 
-/** Those that can hand a conversation to the assistant, and its phone numbers. */
+/** Those that can hand a conversation to the assistant, its phone numbers, and the connections that it answers. */
 export async function usersOfAssistant(database: Database, id: string): Promise<User[]> {
   const users = await findUsers(database, ["tool", "assistant"], id, (draft, version) => {
     const written: JsonObject = JSON.parse(version?.definition ?? draft);
@@ -58,7 +59,10 @@ export async function usersOfAssistant(database: Database, id: string): Promise<
   const numbers = (await readNumbers(database, id)).map(
     (row): User => ({ kind: "number", id: row.id, name: row.number, version: null }),
   );
-  return [...users.filter((user) => user.id !== id), ...numbers];
+  const connections = (await listConnections(database, { assistant_id: id }, { limit: 1000 })).map(
+    (row): User => ({ kind: "connection", id: row.id, name: row.name, version: null }),
+  );
+  return [...users.filter((user) => user.id !== id), ...numbers, ...connections];
 }
 
 /** `references` are the credential's id, its name, or both. */
@@ -91,6 +95,6 @@ export function refuseIfUsed(subject: string, users: readonly User[]): void {
 }
 
 function describe({ kind, name, id, version }: User): string {
-  if (kind === "number") return `the number ${name} (${id})`;
+  if (kind === "number" || kind === "connection") return `the ${kind} ${name} (${id})`;
   return `the ${kind} "${name}" (${id}, ${version === null ? "draft" : `published version ${version}`})`;
 }

@@ -4,6 +4,8 @@ import { management } from "./002-management.ts";
 import { deliveries } from "./003-deliveries.ts";
 import { telephony } from "./004-telephony.ts";
 import { knowledge } from "./005-knowledge.ts";
+import { connections } from "./006-connections.ts";
+import { threads } from "./007-threads.ts";
 import { signIns } from "./008-sign-ins.ts";
 
 /** Applied in the order of their names. A released one is never edited. */
@@ -13,5 +15,7 @@ export const migrations: Record<string, Migration> = {
   "003-deliveries": deliveries,
   "004-telephony": telephony,
   "005-knowledge": knowledge,
+  "006-connections": connections,
+  "007-threads": threads,
   "008-sign-ins": signIns,
 };

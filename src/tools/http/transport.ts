@@ -41,11 +41,14 @@ export interface HttpRequest {
   method: string;
   headers: Record<string, string>;
   body?: string | Uint8Array;
+  /** Only for a URL from the operator's own settings. */
+  trusted?: boolean;
 }
 
 /** A reply of any status, with the assistant's secrets already redacted. */
 export interface HttpAnswer {
   httpStatus: number;
+  headers: Reply["headers"];
   text: string;
   /** The reply as it came, if it held a secret. */
   unredacted?: string;
@@ -58,7 +61,11 @@ export type Transport = (request: HttpRequest, call: BoundCall, run: RunContext)
 
 const decoder = new TextDecoder();
 
-export function compileTransport(config: TransportConfig, context: CompileContext, vendorSigner?: Signer): Transport {
+export function compileTransport(
+  config: TransportConfig,
+  context: Pick<CompileContext, "tool" | "host" | "risk" | "template" | "report">,
+  vendorSigner?: Signer,
+): Transport {
   const budgetSeconds = context.tool.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS;
   const requestSeconds = config.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS;
   if (config.timeout_seconds !== undefined && requestSeconds > budgetSeconds) {
@@ -99,7 +106,10 @@ export function compileTransport(config: TransportConfig, context: CompileContex
         await sleep(delayMs, undefined, { signal: run.signal });
         continue;
       }
-      if (!failed) return { httpStatus: result.status, text: result.text, unredacted: result.unredacted, inDoubt };
+      if (!failed) {
+        const { status: httpStatus, headers, text, unredacted } = result;
+        return { httpStatus, headers, text, unredacted, inDoubt };
+      }
       if (!inDoubt && result.code !== "aborted") return failure("failed", result.code, result.message);
       return noAnswer({ timedOut: result.code === "aborted", inDoubt }, result.message);
     }

@@ -1,0 +1,107 @@
+import { createHmac } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
+import { asText, type Json } from "../../definitions/json.ts";
+import { readPath, splitPath } from "../../definitions/path.ts";
+import { isSame } from "../phone/signatures.ts";
+
+export interface ThreadEvent {
+  /** The business's side: a phone number's ID, or an Instagram account's. */
+  account: string;
+  /** A number with its plus, or an ID that Instagram scopes to the account. */
+  contact: string;
+}
+
+export interface InboundMessage extends ThreadEvent {
+  id: string;
+  text: string;
+  /** As the contact wrote it in their profile. */
+  name?: string;
+  /** By Meta's clock, in epoch milliseconds. */
+  sentAt?: number;
+}
+
+/** Meta accepted a message, and then could not deliver it. */
+export interface FailedDelivery extends ThreadEvent {
+  failure: string;
+}
+
+const LONGEST_TEXT = 4096;
+const LONGEST_NAME = 100;
+const WHATSAPP_TEXTS = ["text.body", "button.text", "interactive.button_reply.title", "interactive.list_reply.title"];
+// These say nothing that wants an answer.
+const SILENT_TYPES = ["reaction", "system", "request_welcome"];
+
+export function isSignedByMeta(headers: IncomingHttpHeaders, body: Uint8Array, appSecret: string): boolean {
+  const signature = `sha256=${createHmac("sha256", appSecret).update(body).digest("hex")}`;
+  return isSame(String(headers["x-hub-signature-256"] ?? ""), signature);
+}
+
+const textAt = (root: Json, path: string): string => asText(readPath(root, splitPath(path)));
+
+function listAt(root: Json, path: string): Json[] {
+  const list = readPath(root, splitPath(path));
+  return Array.isArray(list) ? list : [];
+}
+
+function timeAt(root: Json, unitMs: number): number | undefined {
+  const ms = Number(textAt(root, "timestamp")) * unitMs;
+  return ms > 0 && Number.isSafeInteger(ms) ? ms : undefined;
+}
+
+const unseen = (type: string): string => `[Sent an attachment that cannot be opened here: ${type.slice(0, 40)}]`;
+const numberOf = (id: string): string => (/^\d+$/.test(id) ? `+${id}` : id);
+
+function whatsAppText(message: Json): string {
+  const type = textAt(message, "type");
+  const written = WHATSAPP_TEXTS.map((path) => textAt(message, path)).find(Boolean);
+  if (written || type === "text" || SILENT_TYPES.includes(type)) return written ?? "";
+  if (type !== "location") return `${unseen(type)} ${textAt(message, `${type}.caption`)}`;
+  const place = ["name", "address", "latitude", "longitude"].map((field) => textAt(message, `location.${field}`));
+  return `[Shared a location: ${place.filter(Boolean).join(", ")}]`;
+}
+
+function whatsAppEvents(entry: Json): (InboundMessage | FailedDelivery)[] {
+  return listAt(entry, "changes").flatMap((change) => {
+    const account = textAt(change, "value.metadata.phone_number_id");
+    const messages = listAt(change, "value.messages").map((message): InboundMessage => {
+      const from = textAt(message, "from");
+      const profile = listAt(change, "value.contacts").find((contact) => textAt(contact, "wa_id") === from);
+      const name = textAt(profile ?? null, "profile.name").slice(0, LONGEST_NAME) || undefined;
+      const [id, text, sentAt] = [textAt(message, "id"), whatsAppText(message), timeAt(message, 1000)];
+      return { account, contact: numberOf(from), id, text, name, sentAt };
+    });
+    const failures = listAt(change, "value.statuses")
+      .filter((status) => textAt(status, "status") === "failed")
+      .map((status) => ({
+        account,
+        contact: numberOf(textAt(status, "recipient_id")),
+        failure: `${textAt(status, "errors[0].title")} (${textAt(status, "errors[0].code")})`.slice(0, 300),
+      }));
+    return [...messages, ...failures];
+  });
+}
+
+function instagramEvents(entry: Json): InboundMessage[] {
+  // An echo is the account's own message: answering it would have the agent talk to itself.
+  const isFromContact = (event: Json): boolean => textAt(event, "message.is_echo") !== "true";
+  return listAt(entry, "messaging")
+    .filter(isFromContact)
+    .map((event) => {
+      const attachments = listAt(event, "message.attachments").map((item) => unseen(textAt(item, "type")));
+      return {
+        account: textAt(event, "recipient.id"),
+        contact: textAt(event, "sender.id"),
+        id: textAt(event, "message.mid") || textAt(event, "postback.mid"),
+        text: [...attachments, textAt(event, "message.text") || textAt(event, "postback.title")].join(" "),
+        sentAt: timeAt(event, 1),
+      };
+    });
+}
+
+/** What a webhook's body holds that needs an answer or a record. Receipts and reactions need neither. */
+export function readMetaWebhook(channel: "whatsapp" | "instagram", body: Json): (InboundMessage | FailedDelivery)[] {
+  return listAt(body, "entry")
+    .flatMap(channel === "whatsapp" ? whatsAppEvents : instagramEvents)
+    .map((event) => ("text" in event ? { ...event, text: event.text.trim().slice(0, LONGEST_TEXT) } : event))
+    .filter((event) => event.contact !== "" && ("failure" in event || (event.id !== "" && event.text !== "")));
+}

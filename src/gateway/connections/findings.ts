@@ -1,0 +1,58 @@
+import { connectors } from "../../definitions/connectors/connectors.ts";
+import { checkWith, type Finding } from "../../definitions/finding.ts";
+import { isJsonObject, type Json, type JsonObject, withoutNulls } from "../../definitions/json.ts";
+import { type ConnectorConfig, connectionOf, connectorsOf } from "../../tools/connectors/config.ts";
+import { connectorKinds } from "../../tools/kinds/connector.ts";
+import type { Vault } from "../vault.ts";
+
+export interface ConnectorUse {
+  /** The connection's id or name. */
+  name: string;
+  config: ConnectorConfig;
+  path: string;
+}
+
+/** The connector tools of an assistant, or the one tool that `definition` is. */
+export function connectorUses(definition: JsonObject): ConnectorUse[] {
+  const { tools } = definition;
+  const places = Array.isArray(tools) ? tools.map((tool, index): [string, Json] => [`tools[${index}].`, tool]) : [];
+  return [["", definition] as const, ...places].flatMap(([prefix, tool]) => {
+    const type = isJsonObject(tool) ? String(tool.type).trim().toLowerCase() : "";
+    const kind = Object.hasOwn(connectorKinds, type) ? connectorKinds[type] : undefined;
+    const config = kind && checkWith(kind.config, withoutNulls(Object(tool).config)).value;
+    const name = config && connectionOf(config);
+    return name ? [{ name, config, path: `${prefix}config.connection_id` }] : [];
+  });
+}
+
+/** What keeps a tool from running on its connection now. `missing` is the level for one that does not exist. */
+export async function connectionFinding(
+  vault: Vault,
+  { name, config, path }: ConnectorUse,
+  missing: Finding["level"],
+): Promise<Finding | undefined> {
+  const able = connectorsOf(config);
+  const wanted = able.map((connector) => connectors[connector].label).join(" or ");
+  const row = (await vault.connections.find(name))?.row;
+  if (!row && (await vault.find(name)) === undefined) {
+    const message = `There is no connection "${name}". Make a ${wanted} one with POST /api/v1/connections, and use its id or give it this name.`;
+    return { level: missing, path, message };
+  }
+  if (!row) {
+    const message = `"${name}" is a bare credential, so set config.connector to ${able.join(" or ")}.`;
+    return able.length > 1 ? { level: "error", path, message } : undefined;
+  }
+  if (!able.includes(row.connector))
+    return {
+      level: "error",
+      path,
+      message: `"${row.name}" is a connection to ${connectors[row.connector].label}. Use one to ${wanted}.`,
+    };
+  if (row.status === "pending" || row.status === "unauthorized")
+    return {
+      level: "warning",
+      path,
+      message: `The connection "${row.name}" is ${row.status}, so calls fail until it is authorised.`,
+    };
+  return undefined;
+}

@@ -1,0 +1,202 @@
+import { randomUUID } from "node:crypto";
+import type { InboundMessage } from "../../channels/messaging/meta-webhook.ts";
+import { isThreadChannel } from "../../definitions/connectors/connectors.ts";
+import { GatewayError, messageOf } from "../../definitions/errors.ts";
+import { MAX_UTTERANCE_CHARACTERS } from "../../definitions/record.ts";
+import {
+  findThread,
+  forgetThreads,
+  leaseThread,
+  markAnswered,
+  openMessages,
+  type ThreadMessageRow,
+  type ThreadRow,
+  updateMessages,
+  updateThread,
+} from "../../store/threads.ts";
+import type { Connection } from "../connections/connections.ts";
+import type { Gateway } from "../gateway.ts";
+import type { LiveSession } from "../live-session.ts";
+import type { Outcome } from "../outbox.ts";
+import { sendReply } from "./sending.ts";
+import { THREAD_RECEIVERS } from "./threads.ts";
+
+const LEASE_MS = 9000;
+const SWEEP_INTERVAL_MS = 3_600_000;
+/** Meta repeats a webhook for up to seven days. */
+const REMEMBERED_MS = 8 * 86_400_000;
+/** Meta's timestamps are whole seconds, from another clock. */
+const CLOCK_SLACK_MS = 5000;
+
+const FINISHED = { status: "done", sealed: null } as const;
+
+// With a status, since the outbox slows all jobs of a receiver whose attempt had none.
+const later = (error: string): Outcome => ({ outcome: "retry", error, responseStatus: 503 });
+
+/** Works through a thread in order: replies that are still to be sent, then a turn left open, then new messages. */
+export class ThreadWorker {
+  readonly #gateway: Gateway;
+  readonly #stopping: AbortSignal;
+  readonly #owner = randomUUID();
+  readonly #running = new Map<string, Promise<Outcome>>();
+  #sweptAt = 0;
+
+  constructor(gateway: Gateway, stopping: AbortSignal) {
+    this.#gateway = gateway;
+    this.#stopping = stopping;
+  }
+
+  async work(threadId: string): Promise<Outcome> {
+    // A run under way may have looked before this job's message was stored, so success is checked afresh.
+    for (let running = this.#running.get(threadId); running; running = this.#running.get(threadId)) {
+      const result = await running;
+      if (result.outcome === "retry") return result;
+    }
+    const run = this.#underLease(threadId)
+      .catch((error: unknown) => later(messageOf(error)))
+      .finally(() => this.#running.delete(threadId));
+    this.#running.set(threadId, run);
+    return run;
+  }
+
+  async #underLease(threadId: string): Promise<Outcome> {
+    const { database } = this.#gateway.store;
+    await this.#sweep();
+    if ((await openMessages(database, threadId)).length === 0) return { outcome: "delivered" };
+    const lease = (forMs: number): Promise<boolean> => leaseThread(database, threadId, this.#owner, forMs);
+    if (!(await lease(LEASE_MS))) return later("Another node is working on the thread.");
+    let isHeld = true;
+    const extend = async (): Promise<void> => {
+      isHeld = await lease(LEASE_MS).catch(() => isHeld);
+    };
+    const timer = setInterval(extend, LEASE_MS / 3).unref();
+    try {
+      while (isHeld) {
+        const outcome = await this.#step(threadId);
+        if (outcome) return outcome;
+      }
+      return later("Another node has taken the thread.");
+    } finally {
+      clearInterval(timer);
+      await lease(0);
+    }
+  }
+
+  /** Undefined while there may be more to do. */
+  async #step(threadId: string): Promise<Outcome | undefined> {
+    const { store, vault } = this.#gateway;
+    const thread = await findThread(store.database, "id", threadId);
+    const open = await openMessages(store.database, threadId);
+    if (!thread || open.length === 0) return { outcome: "delivered" };
+    const connection = await vault.connections.find(thread.connection_id);
+    if (!connection) return this.#drop(open, "its connection has been deleted");
+
+    const unsent = open.find(({ status }) => status === "unsent");
+    if (unsent) return sendReply(this.#gateway, connection, unsent);
+    if (this.#stopping.aborted) return later("The gateway is stopping.");
+    try {
+      return await this.#answer(thread, connection, open);
+    } catch (error) {
+      const message = `A message waits for its answer: ${messageOf(error)}`;
+      await vault.connections.report(connection.row.id, { code: "not_answered", message });
+      throw error;
+    }
+  }
+
+  async #answer(thread: ThreadRow, connection: Connection, open: ThreadMessageRow[]): Promise<undefined> {
+    const { store, journal } = this.#gateway;
+    const batch = this.#nextBatch(open);
+    const [first] = batch;
+    let session = await this.#sessionOf(thread);
+    if (!session && first) {
+      session = await this.#start(thread, connection, first.message);
+      if (!session) return this.#drop(open, "no assistant takes it");
+    }
+    if (!session) return void (await markAnswered(store.database, thread.id));
+
+    const { conversation, runnable } = session;
+    // A turn whose save failed is in memory already, and must not be heard a second time.
+    if (session.unsavedSteps.length > 0) return void (await conversation.save());
+    if (runnable.compiled.agent.hasOpening && conversation.state.turns === 0) {
+      await conversation.greet(false);
+      // An assistant that ends as it opens would otherwise be started for ever.
+      return conversation.ended ? this.#drop(open, "the assistant ended as it opened") : undefined;
+    }
+    if (first) {
+      const rows = batch.map(({ row }) => row);
+      session.unsavedSteps.push((transaction) => updateMessages(transaction, rows, { status: "heard", sealed: null }));
+    }
+    const text = batch.map(({ message }) => message.text).join("\n");
+    // With nothing new, the gateway stopped in the last turn, whose words are in the record but were never answered.
+    const turn = await (first
+      ? conversation.hear(text, { startedAt: startOf(first, thread) })
+      : conversation.inject({ respond: true }));
+    if (!(turn?.interrupted && this.#stopping.aborted))
+      await journal.run((transaction) => markAnswered(transaction, thread.id));
+    return undefined;
+  }
+
+  /** Messages that came while the last was being answered make one turn. */
+  #nextBatch(open: readonly ThreadMessageRow[]): Received[] {
+    let characters = 0;
+    return open
+      .filter(({ status }) => status === "waiting")
+      .map((row): Received => ({ row, message: JSON.parse(this.#gateway.store.keyring.open(row.sealed ?? "")) }))
+      .filter(({ message }) => {
+        characters += message.text.length + 1;
+        return characters <= MAX_UTTERANCE_CHARACTERS;
+      });
+  }
+
+  async #sessionOf({ session_id }: ThreadRow): Promise<LiveSession | undefined> {
+    if (session_id === null) return undefined;
+    const session = await Promise.resolve(this.#gateway.sessions.get(session_id)).catch(ignoring("not_found"));
+    return session?.conversation.ended ? undefined : session;
+  }
+
+  async #start(
+    thread: ThreadRow,
+    { row }: Connection,
+    { contact, name }: InboundMessage,
+  ): Promise<LiveSession | undefined> {
+    const { sessions, store } = this.#gateway;
+    const { assistant_id: assistantId, connector: channel } = row;
+    if (assistantId === null || !isThreadChannel(channel)) return undefined;
+    const request = { assistantId, channel, contact, variables: name ? { contact_name: name } : undefined };
+    const session = await sessions.start(request).catch(ignoring("session_declined"));
+    if (session) await updateThread(store.database, thread.id, { session_id: session.id, told_seq: -1 });
+    return session;
+  }
+
+  async #drop(messages: readonly ThreadMessageRow[], cause: string): Promise<undefined> {
+    this.#gateway.log.warn({ count: messages.length }, `A message was not answered: ${cause}.`);
+    await updateMessages(this.#gateway.store.database, messages, FINISHED);
+    return undefined;
+  }
+
+  async #sweep(): Promise<void> {
+    if (Date.now() - this.#sweptAt < SWEEP_INTERVAL_MS) return;
+    this.#sweptAt = Date.now();
+    const cutoff = new Date(Date.now() - REMEMBERED_MS).toISOString();
+    await forgetThreads(this.#gateway.store.database, cutoff, THREAD_RECEIVERS);
+  }
+}
+
+interface Received {
+  row: ThreadMessageRow;
+  message: InboundMessage;
+}
+
+/** A message written before the last reply reached the contact is no answer to it, so it can confirm nothing. */
+function startOf({ row, message }: Received, { replied_at }: ThreadRow): number {
+  const receivedAt = Date.parse(row.created_at);
+  const writtenAt = Math.min(receivedAt, (message.sentAt ?? receivedAt) + CLOCK_SLACK_MS);
+  return replied_at !== null && writtenAt >= Date.parse(replied_at) ? receivedAt : 0;
+}
+
+function ignoring(code: GatewayError["code"]): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof GatewayError && error.code === code) return undefined;
+    throw error;
+  };
+}
