@@ -78,6 +78,12 @@ export const goHighLevel: Vendor = {
     "crm.create_contact": saveContact,
     "crm.get_contact": findContact,
   },
-  probe: (api) =>
-    api.request({ path: "/calendars/", query: { locationId: locationOf(api, {}) }, headers: CALENDARS }, z.object({})),
+  async probe(api) {
+    // Consent brings the location, so its lack is named first.
+    await api.account.token();
+    await api.request(
+      { path: "/calendars/", query: { locationId: locationOf(api, {}) }, headers: CALENDARS },
+      z.object({}),
+    );
+  },
 };
