@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { inspectAgent } from "../../src/gateway/inspect-agent.ts";
 import { calling } from "../phone/scene.ts";
 import { startGateway, startScene } from "../support/gateway.ts";
 import { orderSchema, vapiAssistant, vapiFunction } from "./exports.ts";
@@ -158,5 +159,48 @@ test("the report says what carried over, what changed and what is still to suppl
       "model.provider",
       "voice.provider",
     ]),
+  );
+});
+
+test("Vapi's other tool types become the native ones", async () => {
+  const tools = [
+    {
+      type: "transferCall",
+      destinations: [{ type: "number", number: "+14155550122", transferPlan: { mode: "warm-transfer-say-summary" } }],
+    },
+    ...[
+      "dtmf",
+      "sms",
+      "voicemail",
+      "bash",
+      "textEditor",
+      "computer",
+      "google.calendar.event.create",
+      "gohighlevel.contact.get",
+    ].map((type) => ({ type })),
+    { type: "sipRequest", verb: "INFO", headers: { type: "object", properties: { "X-Desk": fixed("4") } } },
+    {
+      type: "query",
+      knowledgeBases: [{ name: "faq", provider: "google", description: "Opening hours.", fileIds: ["f1"] }],
+    },
+    { type: "google.sheets.row.append", metadata: { spreadsheetId: "sheet-1", range: "Leads!A:F" } },
+    { type: "slack.message.send" },
+    { type: "mcp", server: { url: "https://shop.invalid/mcp" } },
+  ];
+
+  const { definition, compiled, notes } = await inspectAgent(vapiAssistant("https://shop.invalid", tools));
+
+  expect(compiled).toBeDefined();
+  expect(definition.tools.map(({ type }) => type).join(" ")).toBe(
+    "transfer_call dtmf sms voicemail bash text_editor computer google_calendar_create_event gohighlevel_contact_get sip_request query google_sheets_append_row",
+  );
+  expect(definition.tools.at(-1).config).toEqual({
+    connection_id: "google_sheets",
+    spreadsheet_id: "sheet-1",
+    sheet_name: "Leads",
+  });
+  expect(definition.mcp_servers).toEqual([{ url: "https://shop.invalid/mcp", send_caller: false }]);
+  expect(notes.requests).toContainEqual(
+    expect.objectContaining({ path: "model.tools[12]", message: expect.stringContaining("metadata.channel") }),
   );
 });

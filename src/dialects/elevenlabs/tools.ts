@@ -9,6 +9,7 @@ import {
   missingExport,
   PRESS_KEYS,
   saveOf,
+  type ToolOwner,
   TRANSFER,
   transferTool,
   unsupportedTool,
@@ -16,13 +17,9 @@ import {
 import type { Fields } from "../swml/fields.ts";
 import { clientTool, webhookTool } from "./requests.ts";
 
-/** What a tool needs of its agent. */
-export interface Host {
-  draft: Draft;
+export interface Host extends ToolOwner {
   /** The agent's own tools, as an export lists them beside their ids. */
   inline: readonly Fields[];
-  /** Enlists another agent, and returns its name. */
-  enlist(agent: Fields): string;
 }
 
 const DESCRIPTIONS = new Map([

@@ -6,6 +6,13 @@ import type { Fields } from "../swml/fields.ts";
 import type { Draft, ToolBody } from "./draft.ts";
 import { unusedName } from "./export.ts";
 
+/** What a tool needs of its agent. */
+export interface ToolOwner {
+  draft: Draft;
+  /** Enlists another agent, and returns its name. */
+  enlist(agent: Fields): string;
+}
+
 export const ANY_NUMBER = { min: Number.MIN_SAFE_INTEGER, max: Number.MAX_SAFE_INTEGER };
 export const END_CALL = "End the call, once the conversation is over.";
 export const PRESS_KEYS = "Press keys on the phone's keypad.";
@@ -134,11 +141,11 @@ export function handoffTool(destinations: readonly Colleague[], passed: JsonObje
   };
 }
 
-/** Asks for an export that the agent names by its id alone. */
+/** Asks for an export that the agent only names. */
 export function missingExport(draft: Draft, path: string, what: string, request: string): undefined {
   return draft.toSupply(
     path,
-    `${what} is exported as an id only, so it is left out. Save the reply of ${request}, and pass it to callwright convert after the agent's file.`,
+    `${what} is named but not defined in this export, so it is left out. Save the reply of ${request}, and pass it to callwright convert after the agent's file.`,
   );
 }
 

@@ -12,6 +12,7 @@ import {
   rememberTool,
   saveOf,
   secondsAt,
+  type ToolOwner,
   TRANSFER,
   timeouts,
   transferTool,
@@ -21,13 +22,9 @@ import type { Fields } from "../swml/fields.ts";
 import { calendarTool } from "./calendar.ts";
 import { schemaOfVariables } from "./variables.ts";
 
-/** What a tool needs of its agent. */
-export interface Host {
-  draft: Draft;
+export interface Host extends ToolOwner {
   /** The MCP servers that its tools may name. */
   servers: readonly Fields[];
-  /** Enlists another agent, and returns its name. */
-  enlist(agent: Fields): string;
 }
 
 /** How a flow's node, which has no tool of its own, runs as one. */

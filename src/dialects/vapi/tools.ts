@@ -11,20 +11,18 @@ import {
   type Line,
   missingExport,
   PRESS_KEYS,
+  type ToolOwner,
   TRANSFER,
   transferTool,
   unsupportedTool,
 } from "../hosted/tools.ts";
 import type { Fields } from "../swml/fields.ts";
+import { integrationTool, isIntegration } from "./integrations.ts";
 import { speechOf } from "./messages.ts";
 import { addMcpServer, apiRequestTool, functionTool, propertiesOf } from "./requests.ts";
 
-/** What a tool needs of its assistant. */
-export interface Host {
-  draft: Draft;
+export interface Host extends ToolOwner {
   farewell?: string;
-  /** Enlists another assistant, and returns its name. */
-  enlist(assistant: Fields): string;
 }
 
 const DESCRIPTIONS = new Map([
@@ -32,6 +30,9 @@ const DESCRIPTIONS = new Map([
   ["transferCall", TRANSFER],
   ["handoff", "Hand the conversation to another assistant."],
   ["dtmf", PRESS_KEYS],
+  ["bash", "Run a shell command."],
+  ["computer", "See and use a desktop."],
+  ["textEditor", "View and edit text files."],
   ["sms", "Send the caller a text message."],
   ["voicemail", "Leave a message, when a machine has answered."],
 ]);
@@ -95,9 +96,23 @@ function bodyOf(tool: Fields, declared: Fields, type: string, name: string, host
       return undefined;
     case "query":
       return queryOf(tool, draft);
+    case "bash":
+    case "computer":
+    case "textEditor":
+      return sandboxTool(tool, type);
     default:
-      return unsupportedTool(draft, tool, name, type);
+      return isIntegration(type) ? integrationTool(tool, type, draft) : unsupportedTool(draft, tool, name, type);
   }
+}
+
+function sandboxTool(tool: Fields, type: string): ToolBody {
+  tool.get("subType", "server");
+  tool.warn("server", "It runs in the gateway's sandbox, and no server is called.");
+  const config = {
+    display_width_px: bounded(tool, "displayWidthPx", [320, 1920]),
+    display_height_px: bounded(tool, "displayHeightPx", [240, 1200]),
+  };
+  return { type: type === "textEditor" ? "text_editor" : type, config };
 }
 
 function queryOf(tool: Fields, draft: Draft): ToolBody {
