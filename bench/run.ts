@@ -3,6 +3,7 @@ const benchmarks = {
   turns: () => import("./turns/compare.ts"),
   dialects: () => import("./turns/dialects.ts"),
   search: () => import("./search.ts"),
+  retrieval: () => import("./retrieval/run.ts"),
   voice: () => import("./voice/compare.ts"),
   phone: () => import("./voice/phone.ts"),
 };

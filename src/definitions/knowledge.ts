@@ -19,7 +19,7 @@ export const knowledgeNameSchema = z
   .trim()
   .min(1)
   .max(200)
-  .regex(/^\P{Cc}*$/u, "Leave out control characters.");
+  .refine((name) => !/\p{Cc}/u.test(name), "Leave out control characters.");
 
 export const passageCountSchema = z.int().min(1).max(20);
 
@@ -50,7 +50,7 @@ export const knowledgeBaseSchema = z.strictObject({
   description: z
     .string()
     .max(2000)
-    .regex(/^[^\0]*$/, "Leave out NUL characters.")
+    .refine((text) => !text.includes("\0"), "Leave out NUL characters.")
     .optional(),
   embedding: embeddingSchema.optional(),
 });

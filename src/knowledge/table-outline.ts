@@ -50,5 +50,9 @@ function widthsWith(text: string, separator: string): number[] {
 function headerIndex(rows: readonly string[][]): number {
   const counts = rows.slice(0, SAMPLE_ROWS).map((row) => filled(row).length);
   const usual = counts.toSorted((one, other) => one - other)[Math.floor(counts.length / 2)] ?? 0;
-  return counts.findIndex((count) => count >= Math.max(Math.min(usual, 2), usual - 1));
+  const first = counts.findIndex((count) => count >= Math.max(Math.min(usual, 2), usual - 1));
+  const [row = [], next = []] = rows.slice(first, first + 2);
+  // A row that only names groups of columns has gaps, and a row of words under it.
+  const namesGroups = row[0] && filled(next).length > filled(row).length && !/\d/.test(next.join());
+  return namesGroups ? first + 1 : first;
 }

@@ -79,6 +79,11 @@ test.each([
   ]);
 });
 
+test("a row that groups columns is not taken for the header", () => {
+  const passages = passagesOf(tableOutline("Goods,,Money\nitem,colour,price\nBell,brass,4\n"));
+  expect(passages).toMatchObject([{ text: "Goods Money" }, { text: "item: Bell\ncolour: brass\nprice: 4" }]);
+});
+
 test("splitting loses nothing, and no passage is empty or over 1,000 characters", () => {
   const piece = fc.oneof(
     fc.constantFrom(" ", "\n", "\n\n", ". ", "。", "\f"),

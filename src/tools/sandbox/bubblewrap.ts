@@ -62,13 +62,13 @@ function systemMounts({ privateFolders }: SandboxSettings): string[] {
   ];
 }
 
-/** Descriptors 1 and 3 carry the jobs' output. On 4, bubblewrap says which process is the sandbox's first. */
+/** Descriptors 1 and 3 carry the jobs' output. */
 export function launch(bubblewrap: string, settings: SandboxSettings): ChildProcess {
   const disk = (path: string, megabytes: number): string[] => ["--size", `${megabytes * 2 ** 20}`, "--tmpfs", path];
   const options = [
     // In a user namespace of its own, a command could mount a disk of any size.
     ...["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"],
-    ...["--die-with-parent", "--new-session", "--hostname", "sandbox", "--info-fd", "4"],
+    ...["--die-with-parent", "--new-session", "--hostname", "sandbox"],
     ...systemMounts(settings),
     ...["--proc", "/proc", "--dev", "/dev"],
     ...[...disk(WORKSPACE, settings.diskMb), ...disk("/tmp", SCRATCH_MB), ...disk("/dev/shm", SCRATCH_MB)],
@@ -81,6 +81,6 @@ export function launch(bubblewrap: string, settings: SandboxSettings): ChildProc
     cwd: "/",
     // Given here and not by an option, since commands can read the environment of bubblewrap itself.
     env: ENVIRONMENT,
-    stdio: ["pipe", "pipe", "pipe", "pipe", "pipe"],
+    stdio: ["pipe", "pipe", "pipe", "pipe"],
   });
 }

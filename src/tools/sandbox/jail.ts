@@ -1,8 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import type { Readable } from "node:stream";
-import { text } from "node:stream/consumers";
-import { parseJson } from "../../definitions/json.ts";
 import type { SandboxSettings } from "../../definitions/sandbox.ts";
 import { launch } from "./bubblewrap.ts";
 import { JobOutput } from "./job-output.ts";
@@ -38,7 +36,6 @@ export class Jail {
   readonly gone: Promise<string>;
   readonly #child: ChildProcess;
   readonly #markPrefix = `\x1e${randomUUID()}`;
-  readonly #firstProcess: Promise<number | undefined>;
   #reason: string | undefined;
   #marks = 0;
 
@@ -60,10 +57,6 @@ export class Jail {
       child.on("error", (error) => end(error.message));
       child.on("close", () => end(complaint.slice(0, LONGEST_COMPLAINT).trim() || "its shell was killed"));
     });
-    this.#firstProcess = text(child.stdio[4] as Readable).then(
-      (info) => Object(parseJson(info))["child-pid"],
-      () => undefined,
-    );
   }
 
   get isAlive(): boolean {
@@ -99,11 +92,11 @@ export class Jail {
     return { status, stopped, isCut: output.isCut, output: ownMark < 0 ? bytes : bytes.subarray(0, ownMark) };
   }
 
-  /** The kernel limits each process; this limits their sum. Only once a job has run is there a /proc to read. */
+  /** The kernel limits each process; this limits their sum. Call it once a job has run. */
   async watchMemory(limitMb: number): Promise<void> {
-    const used = await memoryUse((await this.#firstProcess) ?? 0).catch(() => undefined);
-    if (used === undefined) this.destroy("its memory could not be measured");
-    else if (used > limitMb) this.destroy(`it used over ${limitMb} MB of memory`);
+    const { megabytes, processes } = await memoryUse(this.#child.pid ?? 0);
+    if (processes === 1) this.destroy("its processes can no longer be seen");
+    else if (megabytes > limitMb) this.destroy(`it used over ${limitMb} MB of memory`);
     else if (this.isAlive) setTimeout(() => void this.watchMemory(limitMb), MEMORY_CHECK_MS).unref();
   }
 

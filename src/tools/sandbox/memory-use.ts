@@ -1,13 +1,18 @@
 import { readdir, readFile } from "node:fs/promises";
 
-/** What a sandbox's processes hold between them, in MB, as its own /proc tells. `pid` is one of them, seen from outside. */
-export async function memoryUse(pid: number): Promise<number> {
-  const proc = `/proc/${pid}/root/proc`;
+// A process may end while it is being read.
+const read = (path: string): Promise<string> => readFile(path, "latin1").catch(() => "");
+
+/** What a process and its descendants hold between them, in MB. An orphan stays a descendant inside a sandbox. */
+export async function memoryUse(root: number): Promise<{ megabytes: number; processes: number }> {
+  const pids = new Set([String(root)]);
   let kilobytes = 0;
-  for (const name of await readdir(proc)) {
-    // A process may end meanwhile.
-    const status = /^\d+$/.test(name) ? await readFile(`${proc}/${name}/status`, "latin1").catch(() => "") : "";
+  for (const pid of pids) {
+    const status = await read(`/proc/${pid}/status`);
     for (const [, size] of status.matchAll(/^(?:RssAnon|RssShmem|VmSwap):\s*(\d+)/gm)) kilobytes += Number(size);
+    const threads = /^Threads:\s*1$/m.test(status) ? [pid] : await readdir(`/proc/${pid}/task`).catch(() => []);
+    for (const thread of threads)
+      for (const child of (await read(`/proc/${pid}/task/${thread}/children`)).match(/\d+/g) ?? []) pids.add(child);
   }
-  return kilobytes / 1024;
+  return { megabytes: kilobytes / 1024, processes: pids.size };
 }
