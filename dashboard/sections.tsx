@@ -1,6 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import {
   Activity,
+  Blocks,
+  BookOpen,
   Bot,
   KeyRound,
   LockKeyhole,
@@ -35,10 +37,12 @@ interface Section {
 export const SECTIONS = new Map<string, Section>([
   ["agents", { name: "Agents", group: "Build", icon: Bot, item: "AgentPage" }],
   ["tools", { name: "Tools", group: "Build", icon: Wrench, list: "ToolList", item: "ToolPage" }],
+  ["knowledge", { name: "Knowledge", group: "Build", icon: BookOpen, list: "KnowledgeList", item: "KnowledgePage" }],
   ["calls", { name: "Calls", group: "Observe", icon: MessagesSquare, list: "CallList", item: "CallPage" }],
   ["health", { name: "Tool health", group: "Observe", icon: Activity, list: "HealthPage" }],
   ["numbers", { name: "Numbers", group: "Reach", icon: Phone, list: "NumberList", isForAdmins: true }],
   ["campaigns", { name: "Campaigns", group: "Reach", icon: Megaphone, list: "CampaignList", item: "CampaignPage" }],
+  ["integrations", { name: "Integrations", group: "Connect", icon: Blocks, list: "IntegrationList" }],
   ["credentials", { name: "Credentials", group: "Connect", icon: LockKeyhole, list: "CredentialList" }],
   ["webhooks", { name: "Webhooks", group: "Connect", icon: Webhook, list: "WebhookList", item: "WebhookPage" }],
   ["api-keys", { name: "API keys", group: "Connect", icon: KeyRound, list: "ApiKeyList", isForAdmins: true }],

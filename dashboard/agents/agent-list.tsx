@@ -3,9 +3,8 @@ import type { ReactNode } from "react";
 import { request } from "../api/client.ts";
 import { type Agent, type Named, textIn, valuesIn } from "../api/types.ts";
 import { DraftList, DraftStatus } from "../drafts/draft-list.tsx";
-import { Form, ResourceForm } from "../forms/form.tsx";
+import { ResourceForm } from "../forms/form.tsx";
 import { Fields } from "../forms/schema-field.tsx";
-import { SourceField } from "../forms/source-field.tsx";
 import { navigate } from "../location.ts";
 import { ActionButton } from "../ui/button.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
@@ -13,6 +12,7 @@ import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Subject, Time } from "../ui/table.tsx";
 import { EXAMPLE_AGENT } from "./example.ts";
+import { ImportForm } from "./import-form.tsx";
 
 const talkTo = (id: string): string => `/agents/${id}/test?start=text`;
 const open = ({ id }: Named): void => navigate(`/agents/${id}`);
@@ -47,52 +47,17 @@ const COLUMNS: Column<Agent>[] = [
   },
 ];
 
-function ImportForm({ close }: { close(): void }): ReactNode {
-  return (
-    <Form<Named & { dialect: string | null }>
-      name="import an agent"
-      verb="Import and publish"
-      send={({ file }) => {
-        const text = textIn(file);
-        return request(
-          "POST",
-          "/assistants/import",
-          /^\s*https?:\/\/\S+\s*$/.test(text) ? { swml_url: text.trim() } : text,
-        );
-      }}
-      outcome={({ name, dialect }) => (
-        <p>
-          <strong>{name}</strong> is published.
-          {dialect && (
-            <>
-              {" "}
-              It was read as <code>{dialect}</code>.
-            </>
-          )}
-        </p>
-      )}
-      onDone={open}
-      onCancel={close}
-    >
-      {({ value, onChange }) => (
-        <SourceField
-          label="Agent file"
-          path="file"
-          help="JSON or YAML, native or from another vendor, or the URL of an SWML agent. The format is recognised."
-          value={value.file}
-          onChange={(file) => onChange({ file })}
-        />
-      )}
-    </Form>
-  );
-}
-
 export function AgentList(): ReactNode {
   const tryExample = async (): Promise<void> =>
     navigate(talkTo((await request<Named>("POST", "/assistants/import", EXAMPLE_AGENT)).data.id));
   const actions = (
     <>
-      <DialogButton icon={Import} heading="Import an agent" wide content={(close) => <ImportForm close={close} />}>
+      <DialogButton
+        icon={Import}
+        heading="Import an agent"
+        wide
+        content={(close) => <ImportForm onDone={open} onCancel={close} />}
+      >
         Import
       </DialogButton>
       <DialogButton

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Agent } from "../api/types.ts";
 import { DraftPage, type Opened } from "../drafts/draft-page.tsx";
+import type { Schema } from "../forms/schema.ts";
 import { Fields, FieldsOf } from "../forms/schema-field.tsx";
 import { Card, Disclosure } from "../ui/page.tsx";
 import { AgentTools } from "./agent-tools.tsx";
@@ -18,6 +19,7 @@ const WITH_OWN_CARD = [
   "model",
   "tools",
   "mcp_servers",
+  "squad",
   "voice",
   "transcriber",
   "call_handling",
@@ -25,6 +27,16 @@ const WITH_OWN_CARD = [
   "caller_identity",
   "public_page",
 ];
+
+/** The API takes any object as a member. These are the fields that one usually has. */
+function squadSchemaOf({ properties = {} }: Schema): Schema {
+  const own = Object.fromEntries(["name", ...PROMPT, "model", "voice"].map((name) => [name, properties[name] ?? {}]));
+  return {
+    properties: {
+      squad: { type: "array", items: { type: "object", properties: { ...own, tools: { type: "array" } } } },
+    },
+  };
+}
 
 function tabsOf(opened: Opened<Agent>): Record<string, ReactNode> {
   const { fields } = opened.editor;
@@ -75,6 +87,12 @@ function tabsOf(opened: Opened<Agent>): Record<string, ReactNode> {
         <StepGraph definition={fields.value} />
         <Card title="Definition" about="A tool outside the current step is neither offered nor run.">
           <Fields {...fields} only={STEPS} />
+        </Card>
+        <Card
+          title="Squad"
+          about="Other agents that a handoff tool can pass the caller to. Each takes from this one the settings that it leaves out."
+        >
+          <Fields {...fields} schema={squadSchemaOf(fields.schema)} />
         </Card>
       </>
     ),

@@ -164,7 +164,7 @@ export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode 
                 Your changes are not in version {version}.
               </Notice>
             )}
-            <Disclosure summary={<strong>Caller and variables</strong>} needsAttention={needsCaller}>
+            <Disclosure summary={<strong>Caller and variables</strong>} needsAttention={needsCaller && !sessionId}>
               <CallerFields identity={saved.caller_identity} value={caller} onChange={setCaller} />
             </Disclosure>
             <div className="starters">

@@ -10,11 +10,7 @@ import { isInDoubt } from "./turns.ts";
 const PREVIEW_CHARACTERS = 120;
 
 export function CallStatus({ of: call }: { of: Pick<ToolCall, "status" | "may_have_happened"> }): ReactNode {
-  return call.status !== "unknown" && isInDoubt(call) ? (
-    <Badge tone="alarm">May have happened</Badge>
-  ) : (
-    <Status of={call.status} />
-  );
+  return isInDoubt(call) ? <Badge tone="alarm">Unknown write</Badge> : <Status of={call.status} />;
 }
 
 function Exchange({

@@ -1,5 +1,5 @@
 import { MessagesSquare } from "lucide-react";
-import { memo, type ReactNode, useDeferredValue, useEffect, useMemo } from "react";
+import { type CSSProperties, memo, type ReactNode, useDeferredValue, useEffect, useMemo } from "react";
 import type { SessionRecord } from "../api/types.ts";
 import { useParameters } from "../location.ts";
 import { Button } from "../ui/button.tsx";
@@ -11,7 +11,7 @@ import { Time } from "../ui/table.tsx";
 import { CallCard } from "./call-card.tsx";
 import { Line } from "./line.tsx";
 import { isInDoubt, type Step, type Turn, turnsOf, waitOf } from "./turns.ts";
-import { Waterfall } from "./waterfall.tsx";
+import { scaleOf, Waterfall } from "./waterfall.tsx";
 
 /** These are drawn at once, and the rest without holding up the page. */
 const FIRST_TURNS = 20;
@@ -93,10 +93,7 @@ export function RecordView({
   return (
     <>
       {doubtful.length > 0 && (
-        <Notice
-          level="warning"
-          actions={<Button onClick={() => setParameters({ call: doubtful[0]?.id })}>Show</Button>}
-        >
+        <Notice level="error" actions={<Button onClick={() => setParameters({ call: doubtful[0]?.id })}>Show</Button>}>
           <strong>{counted(doubtful.length, "write")} may or may not have happened:</strong>{" "}
           {[...new Set(doubtful.map(({ name }) => name))].join(", ")}. Check with your backend.
         </Notice>
@@ -105,7 +102,7 @@ export function RecordView({
       <div className="record">
         <Card title="Conversation" about="An interrupted line holds only what the caller heard." flush>
           {turns.length === 0 && <Empty icon={MessagesSquare} title="Nothing was said" />}
-          <ol className="turns">
+          <ol className="turns" style={{ "--scale": scaleOf(turns) } as CSSProperties}>
             {shown.map((turn, index) => (
               <TurnView
                 key={index}

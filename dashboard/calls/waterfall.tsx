@@ -2,17 +2,22 @@ import type { ReactNode } from "react";
 import { duration } from "../ui/format.ts";
 import { type Span, spansOf, type Turn, waitOf } from "./turns.ts";
 
-/** Speaking outlasts the rest many times over, so the scale leaves it only this much more. */
-const ROOM_FOR_PLAYBACK = 1.2;
+/** The milliseconds that a track's width stands for. Speaking outlasts the rest many times over, so only its start must fit. */
+export function scaleOf(turns: Turn[]): number {
+  const endOf = ({ stage, start, length }: Span): number => (stage === "playback" ? start * 1.1 : start + length);
+  return turns
+    .filter((turn) => waitOf(turn) !== undefined)
+    .flatMap(spansOf)
+    .reduce((longest, span) => Math.max(longest, endOf(span)), 1);
+}
 
+const percent = (ms: number): string => `calc(${ms}% * 100 / var(--scale))`;
+
+/** Drawn to the `--scale` that an ancestor sets, so that a call's turns can be compared. */
 export function Waterfall({ turn }: { turn: Turn }): ReactNode {
   const spans = spansOf(turn);
   const wait = waitOf(turn);
   if (wait === undefined || spans.length === 0) return null;
-  const endOf = ({ stage, start, length }: Span): number =>
-    stage === "playback" ? start * ROOM_FOR_PLAYBACK : start + length;
-  const whole = Math.max(wait, 1, ...spans.map(endOf));
-  const percent = (ms: number): string => `${(100 * ms) / whole}%`;
   return (
     <figure className="waterfall" aria-label="Where the turn's time went">
       <figcaption>

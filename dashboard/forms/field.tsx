@@ -1,9 +1,16 @@
-import { createContext, type ReactNode, use, useId } from "react";
+import { createContext, type ReactNode, use, useId, useLayoutEffect } from "react";
 import type { Finding } from "../api/types.ts";
 import { isUnder } from "./schema.ts";
 
-/** `subject` picks the wording of the fields, as "tools" does. */
-export const FormContext = createContext<{ subject: string; findings: readonly Finding[] }>({
+interface FormState {
+  /** Picks the wording of the fields, as "tools" does. */
+  subject: string;
+  findings: readonly Finding[];
+  /** Told of those that are shown beside a field. */
+  onPlaced?(findings: readonly Finding[]): void;
+}
+
+export const FormContext = createContext<FormState>({
   subject: "",
   findings: [],
 });
@@ -15,6 +22,8 @@ export function useFindings(path: string): Finding[] {
 export const hasError = (findings: readonly Finding[]): boolean => findings.some(({ level }) => level === "error");
 
 export function Remarks({ findings, id }: { findings: readonly Finding[]; id?: string }): ReactNode {
+  const { onPlaced } = use(FormContext);
+  useLayoutEffect(() => onPlaced?.(findings));
   if (findings.length === 0) return null;
   return (
     <p id={id} className={`remark ${hasError(findings) ? "error" : findings[0]?.level}`}>

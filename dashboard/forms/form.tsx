@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from "react";
 import { findingsOf, type Reply, request } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
-import type { Values } from "../api/types.ts";
+import type { Finding, Values } from "../api/types.ts";
 import { Button } from "../ui/button.tsx";
-import { Failure, Findings, Loaded } from "../ui/states.tsx";
+import { Failure, Findings, Loaded, Notice } from "../ui/states.tsx";
 import { changesBetween } from "./changes.ts";
 import { FormContext, focusFirstInvalid } from "./field.tsx";
 import type { Editing } from "./inputs.tsx";
@@ -20,7 +20,7 @@ interface FormProps<Data> {
   verb: string | ((values: Values) => string);
   /** Resolves to nothing if that was only a first step, and the form is to stay. */
   send(values: Values): Promise<Reply<Data> | undefined>;
-  /** What to show in place of the form once it is sent, such as a new secret. Findings are always shown. */
+  /** What to show in place of the form once it is sent, such as a new secret. Warnings are always shown. */
   outcome?(data: Data): ReactNode;
   onDone(data: Data): void;
   onCancel(): void;
@@ -50,10 +50,17 @@ export function Form<Data>({
     (reply) => {
       if (!reply) return;
       setKept(undefined);
-      if (outcome || reply.findings?.length) setSent(reply);
+      if (outcome || reply.findings?.some(({ level }) => level !== "info")) setSent(reply);
       else onDone(reply.data);
     },
   );
+  const [placed, setPlaced] = useState<readonly Finding[]>([]);
+  const findings = findingsOf(action.error);
+  const errors = findings.filter(({ level }) => level === "error");
+  const unplaced = errors.filter((error) => !placed.includes(error));
+  const onPlaced = (shown: readonly Finding[]): void => {
+    if (shown.some((finding) => unplaced.includes(finding))) setPlaced((before) => [...before, ...shown]);
+  };
   if (sent)
     return (
       <>
@@ -74,10 +81,13 @@ export function Form<Data>({
         if (!action.isPending) action.mutate(undefined, { onError: focusFirstInvalid });
       }}
     >
-      <FormContext value={{ subject, findings: findingsOf(action.error) }}>
-        {children({ value, onChange: setKept })}
-      </FormContext>
-      <Failure error={action.error} />
+      <FormContext value={{ subject, findings, onPlaced }}>{children({ value, onChange: setKept })}</FormContext>
+      {errors.length === 0 && <Failure error={action.error} />}
+      {unplaced.length > 0 && (
+        <Notice level="error">
+          <Findings of={unplaced} />
+        </Notice>
+      )}
       <div className="dialog-foot">
         <Button
           onClick={() => {

@@ -21,6 +21,8 @@ import { branchesOf, childPath, fits, isScalar, type Schema, tagOf, typeOf, with
 import { isUnparsed } from "./unparsed.ts";
 import { type Wording, wordingFor } from "./wording.ts";
 
+const MOST_UNFOLDED = 5;
+
 interface Placed {
   schema: Schema;
   /** As findings write it: `tools[0].config.url`. */
@@ -238,6 +240,30 @@ function ObjectField({ schema, path, wording, isRequired, value, onChange }: Sch
   );
 }
 
+/** One with many fields is folded under its name. */
+function Item(props: Placed & Editing<Values>): ReactNode {
+  const findings = useFindings(props.path);
+  const { name, key, label, url } = props.value;
+  const title = textIn(name ?? key ?? label ?? url);
+  const fields = (
+    <>
+      <Remarks findings={findings.filter(({ path }) => path === props.path)} />
+      <Variant {...props} />
+    </>
+  );
+  if (Object.keys(props.schema.properties ?? {}).length <= MOST_UNFOLDED) return <div className="stack">{fields}</div>;
+  return (
+    <Disclosure
+      className="folded"
+      summary={<strong>{title || "Unnamed"}</strong>}
+      startsOpen={!title}
+      needsAttention={hasError(findings)}
+    >
+      {fields}
+    </Disclosure>
+  );
+}
+
 /** `schema` is that of an item. */
 function ListField(props: SchemaFieldProps): ReactNode {
   const { schema, path, wording, onChange } = props;
@@ -247,28 +273,26 @@ function ListField(props: SchemaFieldProps): ReactNode {
     <Group {...props} holdsFields>
       {items.map((item, index) => (
         <fieldset key={index} className="item" aria-label={`${label} ${index + 1}`}>
-          <Variant
+          <Item
             schema={schema}
             path={`${path}[${index}]`}
             value={valuesIn(item)}
             onChange={(next) => onChange(items.with(index, next))}
           />
-          <div>
+          {index > 0 && (
             <Button
               tone="quiet"
-              icon={X}
-              label="Remove"
-              onClick={() => onChange(unlessEmpty(items.toSpliced(index, 1)))}
+              icon={ArrowUp}
+              label="Move up"
+              onClick={() => onChange(items.toSpliced(index - 1, 2, item, items[index - 1]))}
             />
-            {index > 0 && (
-              <Button
-                tone="quiet"
-                icon={ArrowUp}
-                label="Move up"
-                onClick={() => onChange(items.toSpliced(index - 1, 2, item, items[index - 1]))}
-              />
-            )}
-          </div>
+          )}
+          <Button
+            tone="quiet"
+            icon={X}
+            label="Remove"
+            onClick={() => onChange(unlessEmpty(items.toSpliced(index, 1)))}
+          />
         </fieldset>
       ))}
       <Button className="add" icon={Plus} label={`Add to ${label}`} onClick={() => onChange([...items, {}])}>

@@ -8,6 +8,8 @@ export interface Schema {
   title?: string;
   description?: string;
   default?: unknown;
+  /** A secret. */
+  writeOnly?: boolean;
   const?: unknown;
   enum?: unknown[];
   minimum?: number;

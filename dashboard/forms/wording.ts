@@ -1,4 +1,5 @@
 // A form's fields come from the API's schemas. This adds only words, so a field that is not named here still appears.
+import type { ModelProvider } from "../../src/definitions/model.ts";
 import { inWords } from "../ui/format.ts";
 import type { Schema } from "./schema.ts";
 
@@ -20,11 +21,24 @@ export interface Wording {
 
 const RARE = { isRare: true };
 const AUTOMATIC = { placeholder: "Automatic" };
+const MODELS = {
+  ...AUTOMATIC,
+  choices: ["openai", "anthropic", "groq", "custom", "customapi", "local"] satisfies ModelProvider[],
+};
+const VOICES = { ...AUTOMATIC, choices: ["elevenlabs", "deepgram", "openai", "local"] };
+const TRANSCRIBERS = { ...AUTOMATIC, choices: ["deepgram", "openai", "local"] };
 
 /** By the end of a field's path, without indexes. The longest match wins. */
 const WORDINGS: Record<string, Partial<Wording>> = {
   assistant_id: { label: "Agent", pickFrom: "/assistants" },
   credential_id: { label: "Credential", pickFrom: "/credentials", placeholder: "None" },
+  connection_id: { label: "Connection", pickFrom: "/connections", help: undefined },
+  knowledge_base_id: { label: "Knowledge base", pickFrom: "/knowledge-bases" },
+  knowledge_base_ids: { label: "More knowledge bases", help: "Each by its name or id." },
+  "knowledge-bases.description": { rows: 1 },
+  embedding: { help: "How passages are matched by meaning. It cannot change later." },
+  columns: { help: "Each becomes a parameter that the model fills in." },
+  "connections.assistant_id": { label: "Agent", pickFrom: "/assistants", placeholder: "None" },
   time_zone: { placeholder: "Europe/Paris" },
   url: { isWide: true, placeholder: "https://" },
   prompt: { rows: 3 },
@@ -33,12 +47,20 @@ const WORDINGS: Record<string, Partial<Wording>> = {
   fallbacks: { help: "Tried in order when the first choice fails." },
 
   "assistants.description": { help: "For you. The model does not see it." },
+  system_prompt: { rows: 4 },
   "assistants.system_prompt": { rows: 9, help: "Use {{variable}} for state, and {{local.spoken_date}} for today." },
   first_message: { rows: 1, help: "Said word for word. Without it, the agent waits for the caller." },
   "assistants.language": { placeholder: "en-US" },
   "assistants.time_zone": { placeholder: "UTC" },
   speaks_first: { label: "The model speaks first", help: "On a voice call with no first message." },
-  provider: AUTOMATIC,
+  "model.provider": MODELS,
+  "model.fallbacks.provider": MODELS,
+  "voice.provider": VOICES,
+  "voice.fallbacks.provider": VOICES,
+  "transcriber.provider": TRANSCRIBERS,
+  "transcriber.fallbacks.provider": TRANSCRIBERS,
+  temperature: AUTOMATIC,
+  max_tokens: AUTOMATIC,
   "model.name": { label: "Model name", placeholder: "The provider's default" },
   "model.api_key": { help: "Only for a key of this agent's own. It is stored as a credential." },
   "voice.name": { label: "Voice name", ...AUTOMATIC },
@@ -101,14 +123,14 @@ const WORDINGS: Record<string, Partial<Wording>> = {
   "config.parameters": { label: "Bound values", help: "These win over the model's arguments, and are hidden from it." },
   path_parameters: { help: "One for each {name} in the URL." },
   response_extraction: { help: "The model gets only these fields of the reply." },
-  async: RARE,
-  scope: RARE,
+  "config.async": RARE,
+  "config.scope": RARE,
   "api-keys.scope": { help: "admin may do anything, read may look, and sessions may run conversations." },
   refused_actions: RARE,
   hold_music_url: RARE,
-  function_name: RARE,
-  app_name: RARE,
-  conversation_id: RARE,
+  "config.function_name": RARE,
+  "config.app_name": RARE,
+  "config.conversation_id": RARE,
   send_script_variables: RARE,
   body_on_delete: RARE,
   risk_level: { placeholder: "The type's default", help: "A read starts sooner, and an interruption cancels it." },
@@ -148,7 +170,8 @@ const WORDINGS: Record<string, Partial<Wording>> = {
   confirmation: { label: "Ask the caller first", default: "never" },
   prefix: { help: "Put before each name, to tell servers apart." },
   send_caller: { label: "Send caller identity", default: true },
-  squad: { help: "Whole agents that handoff tools name, as JSON.", rows: 3 },
+  squad: { label: "Members" },
+  "squad.tools": { help: "Whole tools, as JSON." },
 
   "numbers.number": { placeholder: "+14155550100" },
   fallback_destination: { help: "Takes the calls that the agent cannot." },
@@ -170,11 +193,13 @@ const SECRET_NAME = /(?:password|token|secret|(?:api|access|secret)_key)$/;
 export function wordingFor(subject: string, path: string, schema: Schema): Wording {
   const names = `${subject}.${path}`.replace(/\[\d+\]/g, "").split(".");
   const name = names.at(-1) ?? "";
+  // A tool's arguments are its author's, whatever their names mean elsewhere.
+  if (subject === "arguments") return { label: name, help: schema.description };
   const ending = names.map((_, start) => names.slice(start).join(".")).find((key) => Object.hasOwn(WORDINGS, key));
   return {
     label: schema.title ?? inWords(name),
     help: schema.description,
-    isSecret: SECRET_NAME.test(name),
+    isSecret: schema.writeOnly ?? SECRET_NAME.test(name),
     ...WORDINGS[ending ?? ""],
   };
 }

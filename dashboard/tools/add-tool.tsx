@@ -1,18 +1,19 @@
 import { FileJson, Library, Plug, Plus, Terminal } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useAll } from "../api/queries.ts";
-import { listIn, type Tool } from "../api/types.ts";
+import { listIn, type Tool, type Values } from "../api/types.ts";
 import { Form, ResourceForm } from "../forms/form.tsx";
 import { Button, type ButtonProps } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Tile } from "../ui/tile.tsx";
+import { ConnectorCards } from "./connector-cards.tsx";
 import { FromCurl, FromMcp, FromOpenApi } from "./import-tools.tsx";
 import { chosenAmong, type SourceProps, ToolChoice } from "./tool-choice.tsx";
 import { ToolForm } from "./tool-form.tsx";
 import { useToolTypes } from "./tool-types.ts";
 
-export interface Source {
+interface Source {
   title: string;
   content(props: SourceProps): ReactNode;
 }
@@ -42,15 +43,17 @@ function FromStore({ attached, onAdded, onCancel }: SourceProps & { attached: st
   );
 }
 
-function FromType({ type, onAdded, onCancel }: SourceProps & { type: string }): ReactNode {
-  return (
-    <ResourceForm<Tool> collection="/tools" initial={{ type }} close={onCancel} onDone={({ id }) => onAdded([id])}>
+/** The whole form of a new tool. */
+function startingFrom(title: string, initial: Values): Source {
+  const content = ({ onAdded, onCancel }: SourceProps): ReactNode => (
+    <ResourceForm<Tool> collection="/tools" initial={initial} close={onCancel} onDone={({ id }) => onAdded([id])}>
       {(fields) => <ToolForm {...fields} />}
     </ResourceForm>
   );
+  return { title: `New tool: ${title}`, content };
 }
 
-function Sources({ attached, onChoose }: { attached?: string[]; onChoose(source: Source): void }): ReactNode {
+function Sources({ attached, onAdded, onChoose }: AddToolProps & { onChoose(source: Source): void }): ReactNode {
   const tile = (title: string, content: Source["content"]): { title: string; onClick(): void } => ({
     title,
     onClick: () => onChoose({ title, content }),
@@ -81,15 +84,13 @@ function Sources({ attached, onChoose }: { attached?: string[]; onChoose(source:
           />
         )}
       </div>
+      <ConnectorCards onAdded={onAdded} onNeedsSettings={(title, tool) => onChoose(startingFrom(title, tool))} />
       <h3>Or start from a type</h3>
       <Loaded query={useToolTypes()}>
         {(types) => (
           <div className="row">
             {types.map(({ type, label }) => (
-              <Button
-                key={type}
-                onClick={tile(`New tool: ${label}`, (props) => <FromType {...props} type={type} />).onClick}
-              >
+              <Button key={type} onClick={() => onChoose(startingFrom(label, { type }))}>
                 {label}
               </Button>
             ))}
@@ -120,7 +121,7 @@ export function AddToolButton({ tone, attached, onAdded }: AddToolProps): ReactN
       </Button>
       {open === "sources" && (
         <Dialog title="Add a tool" wide onClose={close}>
-          <Sources attached={attached} onChoose={setOpen} />
+          <Sources attached={attached} onChoose={setOpen} onAdded={finish} />
         </Dialog>
       )}
       {open && open !== "sources" && (

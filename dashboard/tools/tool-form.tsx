@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { textIn, type Values } from "../api/types.ts";
+import { textIn, type Values, valuesIn } from "../api/types.ts";
 import { hasError, Remarks, useFindings } from "../forms/field.tsx";
 import { childPath, isUnder, withValue } from "../forms/schema.ts";
 import { Fields, FieldsOf, type FieldsProps } from "../forms/schema-field.tsx";
@@ -7,6 +7,7 @@ import { Badge } from "../ui/badge.tsx";
 import { inWords } from "../ui/format.ts";
 import { Card, Disclosure } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
+import { ConnectorFields } from "./connector-fields.tsx";
 import { ParameterEditor } from "./parameter-editor.tsx";
 import { useToolType, useToolTypes } from "./tool-types.ts";
 
@@ -19,6 +20,7 @@ const RARELY_SET = [
   "follow_redirects",
   "retry",
   "signing_secret",
+  "signature",
   "send_unplaced_arguments",
   "send_conversation",
   "parameters",
@@ -52,7 +54,20 @@ export function ToolForm(fields: FieldsProps): ReactNode {
       <Card title={type?.label ?? "Tool"}>
         <Fields {...fields} only={NAMING} />
         <Remarks findings={findings.filter((finding) => finding.path === configPath)} />
-        <Loaded query={useToolTypes()}>{() => <FieldsOf {...config} except={RARELY_SET} />}</Loaded>
+        <Loaded query={useToolTypes()}>
+          {() =>
+            value.type === "connector" ? (
+              <ConnectorFields
+                schema={type?.config_schema ?? {}}
+                path={configPath}
+                value={valuesIn(value.config)}
+                onChange={(next) => onChange({ ...value, config: next })}
+              />
+            ) : (
+              <FieldsOf {...config} except={RARELY_SET} />
+            )
+          }
+        </Loaded>
       </Card>
       <ParameterEditor
         path={childPath(path, "parameters_schema")}

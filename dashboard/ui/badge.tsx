@@ -4,10 +4,10 @@ import { inWords } from "./format.ts";
 export type Tone = "good" | "warn" | "bad" | "live" | "alarm";
 
 const WITH_TONE: Record<Tone, string[]> = {
-  good: ["succeeded", "delivered", "completed", "published", "ready", "enabled", "passed"],
-  live: ["running", "calling", "live", "indexing"],
-  warn: ["awaiting_confirmation", "rejected", "paused", "do_not_call"],
-  bad: ["failed", "timed_out", "invalid", "not_found"],
+  good: ["succeeded", "delivered", "completed", "published", "working", "enabled", "passed"],
+  live: ["running", "calling", "live"],
+  warn: ["awaiting_confirmation", "rejected", "paused", "rate_limited", "do_not_call"],
+  bad: ["failed", "timed_out", "invalid", "not_found", "unauthorized"],
   alarm: ["unknown"],
 };
 

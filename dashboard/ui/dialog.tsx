@@ -17,10 +17,22 @@ export function Dialog({ title, onClose, wide, children }: DialogProps): ReactNo
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const dialog = element.current;
-    dialog?.showModal();
-    dialog?.querySelector<HTMLElement>("input:not([type=file]), textarea, select")?.focus();
-    // Closing it before it is removed gives the focus back to what opened it.
-    return () => dialog?.close();
+    if (!dialog) return undefined;
+    dialog.showModal();
+    // A form's fields may come later, with their schema.
+    const focusFirstField = (): void => {
+      const field = dialog.querySelector<HTMLElement>("input:not([type=file]), textarea, select");
+      field?.focus();
+      if (field) watcher.disconnect();
+    };
+    const watcher = new MutationObserver(focusFirstField);
+    watcher.observe(dialog, { childList: true, subtree: true });
+    focusFirstField();
+    return () => {
+      watcher.disconnect();
+      // Closing it before it is removed gives the focus back to what opened it.
+      dialog.close();
+    };
   }, []);
   return createPortal(
     <dialog

@@ -1,0 +1,246 @@
+import { expect, test } from "vitest";
+import { serveCli, TAXI } from "../support/cli.ts";
+import { temporaryDirectory } from "../support/gateway.ts";
+import { startScriptedLlm } from "../support/scripted-llm.ts";
+import { openTab } from "../web/harness.ts";
+import { importDesk, MCP_TOKEN, openDashboard, startWorld } from "./harness.ts";
+
+const SHOP_KEY = "sk_live_0123456789abcdef";
+
+test("from an empty gateway to a published agent, a confirmed call and its waterfall", async () => {
+  const { gateway, backend, mcp } = await startWorld({ answer: () => ({ json: { state: "shipped" } }) });
+  const { tab, press, follow, field, sees, dialog, tester, openTab, say } = await openDashboard(gateway);
+  const addTool = async (source) => {
+    await press("Add tool");
+    await tab.getByRole("button", { name: source }).click();
+  };
+
+  await press("New agent");
+  await dialog.field("Name").fill("Shop");
+  await dialog.press("Create");
+  await field("First message").fill("Shop, hello.");
+  await openTab("Settings");
+  await field("Send caller identity to tools").check();
+  await field("Label of the identifier").fill("Account number");
+
+  await openTab("Tools");
+  await addTool("Import from curl");
+  await dialog.field("curl command").fill(`curl ${backend.url}/orders/{id} -H 'X-Api-Key: ${SHOP_KEY}'`);
+  await dialog.field("Name").fill("Find order");
+  await dialog.field("Description").fill("Finds an order.");
+  await dialog.press("Add the tool");
+  await addTool("Connect MCP server");
+  await dialog.field("Server URL").fill(mcp.url);
+  await dialog.field("Token").fill(MCP_TOKEN);
+  await dialog.field("Ask the caller first").selectOption("writes");
+  await dialog.press("Verify");
+  await tab.getByRole("checkbox", { name: "reserve" }).check();
+  await dialog.press("Add 1 tool");
+  await sees("Asks first");
+  await press("Publish");
+  await sees("Published v1");
+  await tab.getByRole("button", { name: "Run reserve" }).waitFor();
+
+  await tester.field("Account number").fill("acct_17");
+  await press("Start by text");
+  await tester.sees("Shop, hello.");
+  await say('find_order {"id": "A17"}');
+  await tester.sees(/Heard.*shipped/);
+  await say('reserve {"item": "bell"}');
+  await tester.sees("Awaiting confirmation");
+  await tester.sees(/^Heard(?!.*shipped)/);
+  const reservations = () => mcp.requests.filter(({ method }) => method === "tools/call");
+  expect(reservations()).toEqual([]);
+  await say("Yes");
+  await tester.sees("Heard: Reserved");
+  expect(backend.requests).toMatchObject([{ path: "/orders/A17", headers: { "x-api-key": SHOP_KEY } }]);
+  expect(reservations()).toMatchObject([
+    { params: { arguments: { item: "bell", caller: { identifier: "acct_17" } } } },
+  ]);
+
+  await press("End");
+  await follow("Open the record");
+  const waterfalls = tab.getByRole("figure", { name: "Where the turn's time went" });
+  await expect
+    .poll(() => waterfalls.allInnerTexts())
+    .toEqual([
+      expect.stringMatching(/Answered in.*Model.*find_order.*Model/s),
+      expect.not.stringContaining("reserve"),
+      expect.stringMatching(/reserve.*Model/s),
+    ]);
+  await tab.locator("summary", { hasText: "find_order" }).click();
+  await sees("x-api-key: [redacted]");
+  expect(await tab.content()).not.toContain(SHOP_KEY);
+});
+
+test("the link that npm start prints signs in once, and one click starts a conversation", async () => {
+  const llm = await startScriptedLlm([]);
+  const { output } = await serveCli(["--chat", TAXI], {
+    env: {
+      ...llm.env,
+      CALLWRIGHT_DATA_DIR: temporaryDirectory(),
+      OPENAI_API_KEY: llm.env.OPENAI_API_KEY,
+      DEEPGRAM_API_KEY: "unused",
+      DEEPGRAM_BASE_URL: llm.url,
+    },
+  });
+  await expect.poll(() => output.stdout).toMatch(/Dashboard: \S+sign-in\S+ /);
+  const [, link] = /Dashboard: (\S+)/.exec(output.stdout);
+  const tab = await openTab();
+  await tab.goto(link);
+  await tab.getByRole("link", { name: "Talk to Lantern Cabs" }).click();
+  await tab.getByRole("log").getByText("Where from, and where to?").waitFor();
+
+  await tab.getByRole("button", { name: "Sign out" }).click();
+  await tab.getByLabel("API key", { exact: true }).waitFor();
+  await tab.goto(link);
+  expect(await tab.getByRole("alert").innerText()).toContain("This link has been used");
+});
+
+test("an empty gateway offers an example, whose booking changes the state on show", async () => {
+  const { gateway } = await startWorld();
+  const { tab, press, tester, say } = await openDashboard(gateway);
+  await press("Talk to an example");
+  await tester.sees("Which day would you like to ride?");
+  await say('book_bikes {"day": "Friday", "bikes": 2}');
+  await tester.sees("That is 2 for Friday.");
+  await say("Yes");
+  await tester.sees("Heard: Booked.");
+  await tab.locator("summary", { hasText: "1 variable" }).click();
+  expect(await tab.getByRole("figure", { name: "Variables" }).innerText()).toContain('"booked_day": "Friday"');
+});
+
+test("a fault is shown beside its field, and an unsaved edit outlives everything but discarding it", async () => {
+  const world = await startWorld();
+  const { gateway } = world;
+  const { id } = await importDesk(world);
+  const path = `/api/v1/assistants/${id}`;
+  const { tab, visit, press, field, sees, openTab, remarkOn } = await openDashboard(gateway);
+  await visit(`/agents/${id}`);
+  await field("System prompt").fill("Be brief.");
+  await field("Temperature").fill("warm");
+  await press("Save");
+  await expect.poll(() => remarkOn("Temperature")).toContain("Write a number");
+  await field("Temperature").fill("0.2");
+
+  await openTab("Settings");
+  await field("Starting variables").fill('{"plan": ');
+  await visit("/calls");
+  await tab.reload();
+  await visit(`/agents/${id}/settings`);
+  expect(await field("Starting variables").inputValue()).toBe('{"plan": ');
+  await press("Save");
+  await tab.getByRole("alert").getByText("This is not JSON").waitFor();
+  await field("Starting variables").fill('{"plan": "gold"}');
+
+  await gateway.call("PATCH", path, { description: "From a colleague" });
+  await tab.keyboard.press("Control+s");
+  await press("Save mine over it");
+  await sees("Changed since v1");
+  expect(await gateway.call("GET", path)).toMatchObject({
+    system_prompt: "Be brief.",
+    model: { temperature: 0.2 },
+    variables: { plan: "gold" },
+    description: "From a colleague",
+  });
+
+  await openTab("Versions");
+  await expect
+    .poll(() => tab.getByRole("figure", { name: "system_prompt" }).locator("ins").allInnerTexts())
+    .toContain("brief");
+  await press("Restore");
+  await tab.getByRole("dialog").getByRole("button", { name: "Restore" }).click();
+  await sees("These two are the same.");
+});
+
+test("every tool type has a form, and a tool can be written, run alone and pinned", async () => {
+  const world = await startWorld({ answer: ({ query }) => ({ json: { asked: query } }) });
+  const { gateway, backend } = world;
+  const { tab, visit, press, field, sees, dialog, tester, remarkOn } = await openDashboard(gateway);
+  await visit("/tools");
+  await press("Add tool");
+  // A click by script skips the browser's wait for each button to settle.
+  const click = (name) => tab.getByRole("dialog").getByRole("button", { name, exact: true }).dispatchEvent("click");
+  for (const { label } of await gateway.call("GET", "/api/v1/tool-types")) {
+    await click(label);
+    await tab.getByRole("heading", { name: "Risk and confirmation" }).waitFor();
+    await click("Cancel");
+  }
+
+  await dialog.press("API request");
+  await dialog.field("Name").fill("Count seats");
+  await dialog.field("Description").fill("Counts free seats.");
+  await dialog.field("Method").selectOption("GET");
+  await dialog.press("Create");
+  await expect.poll(() => remarkOn("URL")).toContain("Required");
+  await dialog.field("URL").fill(`${backend.url}/seats`);
+  await dialog.press("Add a parameter");
+  const parameter = tab.getByRole("group", { name: "Parameter 1" });
+  await parameter.getByLabel("Name").pressSequentially("row");
+  await parameter.getByLabel("Type").selectOption("integer");
+  await dialog.press("JSON");
+  expect(JSON.parse(await field("JSON Schema").inputValue())).toMatchObject({
+    properties: { row: { type: "integer" } },
+    required: ["row"],
+  });
+  await tab.keyboard.press("Escape");
+  await press("Add tool");
+  await dialog.press("API request");
+  await dialog.press("Create");
+
+  await tester.field("row").fill("7");
+  await press("Run");
+  await tester.sees('"row": "7"');
+  await press("Publish");
+  await sees("Published v1");
+
+  const [tool] = await gateway.call("GET", "/api/v1/tools");
+  const { id } = await importDesk(world, { tools: [{ tool_id: tool.id }] });
+  await visit(`/agents/${id}/tools`);
+  await tab.locator("summary", { hasText: "Counts free seats." }).click();
+  await field("Version").selectOption("Pinned to version 1");
+  await press("Save");
+  await sees("Saved the draft");
+  const { tools } = await gateway.call("GET", `/api/v1/assistants/${id}`);
+  expect(tools).toMatchObject([{ pin_mode: "pinned", tool_version_id: tool.published_version_id }]);
+});
+
+test("a vendor's agent is imported with its report, and operations are picked from OpenAPI", async () => {
+  const { gateway, backend } = await startWorld();
+  const { tab, press, sees, dialog, openTab } = await openDashboard(gateway);
+  await press("Import");
+  await dialog.field("Agent file").fill("name: [");
+  await dialog.press("Import and publish");
+  await dialog.sees("cannot be read");
+  const file = {
+    name: "Moved in",
+    firstMessage: "Hi.",
+    backgroundSound: "office",
+    model: { provider: "openai", model: "gpt-4o", messages: [{ role: "system", content: "Help." }] },
+  };
+  await dialog
+    .field("Choose a file")
+    .setInputFiles({ name: "agent.json", mimeType: "application/json", buffer: Buffer.from(JSON.stringify(file)) });
+  await expect.poll(() => dialog.field("Agent file").inputValue()).toContain("Moved in");
+  await dialog.press("Import and publish");
+  await dialog.sees("Read as vapi");
+  await dialog.sees("backgroundSound");
+  await dialog.press("Done");
+
+  await openTab("Tools");
+  await press("Add tool");
+  await tab.getByRole("button", { name: "Import from OpenAPI" }).click();
+  const get = (operationId) => ({ get: { operationId, summary: `Runs ${operationId}.`, responses: {} } });
+  const document = {
+    openapi: "3.1.0",
+    info: { title: "Books", version: "1" },
+    servers: [{ url: backend.url }],
+    paths: { "/books": get("listBooks"), "/loans": get("listLoans") },
+  };
+  await dialog.field("OpenAPI document").fill(JSON.stringify(document));
+  await dialog.press("List operations");
+  await tab.getByRole("checkbox", { name: "list_loans" }).check();
+  await dialog.press("Add 1 tool");
+  await sees("Unsaved");
+  expect(await gateway.call("GET", "/api/v1/tools")).toMatchObject([{ key: "list_loans" }]);
+});

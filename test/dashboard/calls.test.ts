@@ -1,0 +1,90 @@
+import { expect, test } from "vitest";
+import { importDesk, openDashboard, startWorld } from "./harness.ts";
+
+const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
+
+test("a live call fills in as it goes, markup stays text, and an unknown write stands out everywhere", async () => {
+  const answer = ({ path }, response) => (path === "/book_ride" ? void response.destroy() : { json: { note: MARKUP } });
+  const world = await startWorld({ answer });
+  const { gateway } = world;
+  const { id } = await importDesk(world, { name: MARKUP });
+  const calm = await gateway.startSession(id, { identifier: "calm" });
+  await calm.say('quote_fare {"to": "pier"}');
+  const chat = await gateway.startSession(id, { identifier: "troubled" });
+  const { tab, visit, press, field, sees, expectAccessible } = await openDashboard(gateway);
+  await visit(`/calls/${chat.id}`);
+  await sees("Nothing was said");
+
+  await chat.say(`quote_fare ${JSON.stringify({ to: MARKUP })}`);
+  await tab.locator("summary", { hasText: "quote_fare" }).click();
+  await sees(/^quote = .*<b>bold/);
+  await chat.say("book_ride {}");
+  await chat.say("Yes");
+  await sees("1 write may or may not have happened");
+  await press("Show");
+  await sees("Idempotency key");
+  expect(await tab.locator("main img, main b").count()).toBe(0);
+  await expectAccessible("an open call");
+
+  await visit("/calls");
+  const rows = tab.locator("tbody tr");
+  await expect
+    .poll(() => rows.allInnerTexts())
+    .toEqual([expect.stringContaining("Unknown write"), expect.not.stringContaining("Unknown")]);
+  await field("Tool outcome").selectOption("unknown");
+  await expect.poll(() => rows.allInnerTexts()).toEqual([expect.stringContaining("troubled")]);
+
+  await visit("/health");
+  const bar = tab.getByRole("figure", { name: "Volume" }).getByRole("button", { name: /Failed 1$/ });
+  await bar.focus();
+  await tab.keyboard.press("ArrowLeft");
+  await tab.keyboard.press("Enter");
+  await bar.click();
+  await press("Failed");
+  const behind = tab.getByRole("region", { name: "The calls behind it" }).getByRole("link");
+  await expect.poll(() => behind.allInnerTexts()).toEqual(["book_ride"]);
+  await behind.click();
+  await sees("Idempotency key");
+});
+
+test("the gateway's own post-prompt report opens in the same view", async () => {
+  const world = await startWorld({ answer: () => ({ json: { fare: "$27" } }) });
+  const { gateway, backend } = world;
+  const { id } = await importDesk(world, { post_prompt: { prompt: "Summarise.", url: `${backend.url}/report` } });
+  const chat = await gateway.startSession(id);
+  await chat.say('quote_fare {"to": "pier"}');
+  await chat.end();
+  await expect.poll(() => backend.requests.at(-1).path).toBe("/report");
+
+  const { tab, visit, press, field, sees } = await openDashboard(gateway);
+  await visit("/calls/report");
+  await field("Report").fill("{}");
+  await press("Open");
+  await sees("This is not a post-prompt report");
+  await field("Report").fill(backend.requests.at(-1).text);
+  await press("Open");
+  await tab.locator("summary", { hasText: 'to: "pier"' }).click();
+  await sees(`POST ${backend.url}/quote_fare`);
+  await sees("Answered in");
+  expect(await tab.getByRole("region", { name: "Summary" }).innerText()).toContain("Heard:");
+});
+
+test("calls are listed a page at a time, and a long call is all there", async () => {
+  const world = await startWorld();
+  const { gateway } = world;
+  const history = Array.from({ length: 1000 }, (_, index) => ({ role: "user", text: `Line ${index + 1}` }));
+  const long = await gateway.startSession((await importDesk(world, { name: "Long", public_page: null, history })).id);
+  await long.say("The last one");
+  const { id } = await importDesk(world);
+  await Promise.all(Array.from({ length: 60 }, () => gateway.startSession(id)));
+
+  const { tab, visit, press, follow } = await openDashboard(gateway);
+  const rows = tab.locator("tbody tr");
+  await visit("/calls");
+  await expect.poll(() => rows.count()).toBe(50);
+  await press("Next");
+  await expect.poll(() => rows.count()).toBe(11);
+  await follow("Long");
+  await expect.poll(() => tab.locator(".turn").count()).toBeGreaterThan(1000);
+  expect(await tab.locator(".turn").last().textContent()).toContain("Heard: The last one");
+});
