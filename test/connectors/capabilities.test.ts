@@ -258,6 +258,9 @@ test("what cannot work is refused when the tool is written", async () => {
   expect(await slack({ channel: null })).toEqual(["config.channel", "config.connection_id"]);
   expect(await slack({ connection_id: "absent" })).toEqual(["config.connection_id"]);
   expect(await slack({ connection_id: "slack" }, { risk_level: "read" })).toEqual(["risk_level"]);
+  const { id: connection_id } = await connect("stripe");
+  const reworked = { connection_id, capability: "payment.link", settings: { amount: "{{arguments.amount|digits}}" } };
+  expect(await faults({ config: reworked })).toEqual(["config.settings.amount"]);
   const settings = { day_start: "9am" };
   expect(await faults({ config: { connection_id: "slack", capability: "calendar.availability", settings } })).toEqual([
     "config.connection_id",
@@ -321,7 +324,8 @@ test.each(["caller_identifier", "{caller_identifier|no_plus}", { source: "caller
     const config = { capability: "whatsapp.send", bindings: { to, message: "Hi {who|upper}: {message|trim}" } };
     const { vendors, call, offered } = await telenow("whatsapp", { config });
     await call({ who: "ann", message: " ready ", to: "+19995550000" });
-    expect(Object.keys(offered().parameters.properties)).toEqual(["who", "message"]);
+    expect(offered().parameters.required).toEqual(["who", "message"]);
+    expect(offered().parameters.properties).not.toHaveProperty("to");
     expect(vendors.data.messages).toMatchObject([{ to: "+14155550123", text: { body: "Hi ANN: ready" } }]);
   },
 );

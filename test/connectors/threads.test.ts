@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { readMetaWebhook } from "../../src/channels/messaging/meta-webhook.ts";
 import { partsOf } from "../../src/channels/messaging/parts.ts";
 import { forgetThreads } from "../../src/store/threads.ts";
+import { serveCli } from "../support/cli.ts";
 import { gate, never } from "../support/http-server.ts";
 import { metaError } from "./fake-vendors.ts";
 import { obedient, startConnectors, toolOf } from "./scene.ts";
@@ -115,6 +116,28 @@ test("a turn that a stop cuts short is answered after the restart, and heard onc
   await scene.restart();
   expect(await scene.replies()).toEqual(["You said: Hello"]);
   expect(scene.llm.requests[1].messages.filter(({ role }) => role === "user")).toHaveLength(1);
+});
+
+test("after a kill during a write, the message is answered and the write is not replayed", {
+  timeout: 60_000,
+}, async () => {
+  const tools = [toolOf({ type: "slack_send_message", config: { connection_id: "slack", channel: "#desk" } })];
+  const scene = await startThread({ agent: { tools } });
+  const { llm, vendors } = scene;
+  await scene.connect("slack");
+  await scene.gateway.stop();
+  const env = { ...llm.env, ...vendors.env, CALLWRIGHT_DATA_DIR: scene.gateway.dataDir };
+  scene.gateway = await serveCli([], { env });
+  vendors.intercept = (request, _response, serve) => (request.path.includes("slack") ? serve() && never : serve());
+  await scene.write("m1", '{"message":"Hello"}');
+  await expect.poll(() => vendors.data.posts.length, PATIENT).toBe(1);
+  scene.gateway.child.kill("SIGKILL");
+  await scene.gateway.exited;
+
+  scene.gateway = await serveCli([], { env });
+  await scene.write("m1", '{"message":"Hello"}');
+  await expect.poll(scene.texts, { timeout: 40_000 }).toEqual(["Done."]);
+  expect([llm.lastToolResult(), vendors.data.posts.length]).toEqual([expect.stringContaining("may have happened"), 1]);
 });
 
 test("a reply that is throttled shows on the connection, outlives a restart, and keeps its place", async () => {

@@ -21,7 +21,7 @@ import type { Outcome } from "../outbox.ts";
 import { sendReply } from "./sending.ts";
 import { THREAD_RECEIVERS } from "./threads.ts";
 
-const LEASE_MS = 9000;
+const LEASE_MS = 6000;
 const SWEEP_INTERVAL_MS = 3_600_000;
 /** Meta repeats a webhook for up to seven days. */
 const REMEMBERED_MS = 8 * 86_400_000;

@@ -131,7 +131,9 @@ export class Plan {
     const read = this.#argumentsIn(template);
     for (const argument of read.filter((each) => !this.#bound.includes(each))) {
       const { arguments: inputs } = this.#capability;
-      this.#ask(argument, (Object.hasOwn(inputs, argument) && inputs[argument]) || { description: argument });
+      // A parameter that only the template asks for would otherwise leave a hole in it.
+      const required = !this.#declared.includes(argument) && !/\| *optional/.test(template);
+      this.#ask(argument, (Object.hasOwn(inputs, argument) && inputs[argument]) || { description: argument, required });
     }
     // A template that reads its own argument only filters what the model gives.
     if (name === undefined || read.includes(name)) return { template, path };

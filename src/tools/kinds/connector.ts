@@ -86,6 +86,9 @@ function reportFaults(config: ConnectorConfig, plan: Plan, context: CompileConte
   if (risk_level !== undefined && risk_level !== risk)
     context.report("warning", "risk_level", 'Ignored: a payment is always "financial", and always confirmed.');
   if (context.tool.trigger) context.report("error", "trigger", "A payment needs the caller's yes. Remove this.");
+  const amount = plan.values.get("amount");
+  if (amount && "template" in amount)
+    context.report("error", amount.path, "The amount that is read back must be the one asked for. Remove this.");
   // The engine adds an amount or a `to` that a read-back leaves out, but knows a recipient by no other name.
   const to = plan.values.get("to");
   const recipient = to && "argument" in to ? to.argument : "to";
