@@ -1,12 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { openGateway } from "../../src/gateway/gateway.ts";
 import { SearchIndex } from "../../src/knowledge/search-index.ts";
 import { encodeVector } from "../../src/knowledge/vector-index.ts";
 import { startApi } from "../api/scene.ts";
 import { runCli } from "../support/cli.ts";
 import { startGateway, temporaryDirectory } from "../support/gateway.ts";
+import { startHttpServer } from "../support/http-server.ts";
 import { createBase, HANDBOOK, pdfOf, startEmbeddings } from "./scene.ts";
 
 const KEY = "sk-embeddings-0123456789";
@@ -105,13 +106,30 @@ test("a base's own embedding URL is guarded, and never gets the operator's key",
   expect(unlisted.requests).toEqual([]);
 });
 
-test("the local model is the default, and finds a passage that shares no word with the question", async (context) => {
+test("the local model is the default, and finds a passage that shares no word with the question", async () => {
   const base = await createBase(await startGateway(), { embedding: undefined });
-  context.skip(base.embedding.provider === "none", "the embedding model cannot be had");
+  expect(base.embedding.provider).toBe("local");
   await base.upload("handbook.md", HANDBOOK);
 
   expect(await base.search("flat bicycle tyre", { mode: "keyword" })).toEqual([]);
   expect(headingsOf(await base.search("flat bicycle tyre", { top_k: 1 }))).toEqual(["Repairs"]);
+});
+
+test("where the local model cannot be had, a base and a tool's own documents are searched by keyword", async () => {
+  const hub = await startHttpServer(() => ({ status: 503 }));
+  vi.stubEnv("HF_ENDPOINT", hub.url);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { v1, data } = await startApi({ env: { CALLWRIGHT_MODEL_DIR: temporaryDirectory() } });
+
+  expect((await v1("POST", "/knowledge-bases", { name: "Handbook" })).body).toMatchObject({
+    data: { embedding: { provider: "none" } },
+    findings: [{ level: "warning", message: expect.stringMatching(/keyword only.*503/) }],
+  });
+  const { id } = await data("POST", "/tools", lookUp("query", { documents: [{ name: "Rules", text: HANDBOOK }] }));
+  expect(await data("POST", `/tools/${id}/test`, { arguments: { query: "refund" } })).toMatchObject({
+    result: expect.stringContaining("30 days"),
+    notes: [expect.stringMatching(/keyword only/)],
+  });
 });
 
 test("the nearest vector is found among more passages than are scored exactly", () => {
