@@ -20,6 +20,7 @@ const TEST_PROGRAMS = {
   xdotool: "xdotool",
   scrot: "scrot",
   xterm: "xterm",
+  pg_ctlcluster: "postgresql",
 };
 
 function run(command) {

@@ -1,5 +1,6 @@
 import { type ErrorCode, GatewayError } from "../definitions/errors.ts";
 import type { Finding } from "../definitions/finding.ts";
+import { isStoreFault, storeUnavailable } from "../store/faults.ts";
 
 const STATUS_OF: Record<ErrorCode, number> = {
   bad_request: 400,
@@ -22,6 +23,7 @@ const STATUS_OF: Record<ErrorCode, number> = {
   carrier_failed: 502,
   agent_unreachable: 424,
   store_unavailable: 503,
+  unavailable: 503,
 };
 
 export interface ErrorReply {
@@ -46,6 +48,7 @@ export function inTelenowShape({ error, findings }: ErrorReply["body"]): object 
 
 function asGatewayError(thrown: unknown, maxBodyBytes: number = 0): GatewayError {
   if (thrown instanceof GatewayError) return thrown;
+  if (isStoreFault(thrown)) return storeUnavailable("The database could not be used", thrown);
   // Fastify's own refusals carry a status.
   const { statusCode, message } = Object(thrown);
   if (statusCode === 413)

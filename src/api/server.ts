@@ -6,6 +6,7 @@ import { MAX_JSON_DEPTH, parseJson } from "../definitions/json.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { Admission } from "./admission.ts";
 import { errorReply, inTelenowShape } from "./errors.ts";
+import { hereOrRelayed, relayRequest } from "./relay.ts";
 import { isTelenowPath, type Route } from "./route.ts";
 import { routes } from "./routes/index.ts";
 import { recogniseCookie } from "./sign-in-cookie.ts";
@@ -24,7 +25,9 @@ const unusedCompiler = (): never => {
 export function createServer(gateway: Gateway): FastifyInstance {
   const refuse = (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
     const { status, body } = errorReply(error, request.routeOptions?.bodyLimit);
-    if (status >= 500) gateway.log.error({ err: error, route: request.routeOptions?.url }, "A request failed.");
+    if (status === 503) void reply.header("retry-after", 1);
+    if (status >= 500 && body.error.type !== "unavailable")
+      gateway.log.error({ err: error, route: request.routeOptions?.url }, "A request failed.");
     void reply
       .code(status)
       .type("application/json")
@@ -49,6 +52,7 @@ export function createServer(gateway: Gateway): FastifyInstance {
       fix: "See docs/api.md.",
     });
   });
+  const { cluster } = gateway.store;
   const admission = new Admission(gateway.apiKeys);
   for (const route of routes) {
     const refusalOf = admission.checkFor(route);
@@ -57,15 +61,27 @@ export function createServer(gateway: Gateway): FastifyInstance {
       url: route.url,
       bodyLimit: route.maxBodyBytes,
       onRequest(request, reply, done) {
+        // A client that keeps its connection would keep coming to a node that is stopping.
+        if (gateway.intake.isClosed) reply.raw.shouldKeepAlive = false;
         const admit = (): void => done(refusalOf(request, reply));
         if (request.headers.cookie && route.access !== "public") recogniseCookie(gateway, request).then(admit, done);
         else admit();
       },
-      handler: (request, reply) => answer(gateway, route, request, reply),
+      handler: (request, reply) =>
+        cluster.isShared
+          ? hereOrRelayed(
+              gateway,
+              request.raw,
+              () => answer(gateway, route, request, reply),
+              (connection) => relayRequest(connection, request, reply, bytesOf(request)),
+            )
+          : answer(gateway, route, request, reply),
     });
   }
   app.addHook("onListen", async () => {
     gateway.phones.listeningAt = app.listeningOrigin;
+    cluster.accept((connection) => app.server.emit("connection", connection));
+    await cluster.takeWork(true);
   });
   const closeSockets = serveSockets(app.server, gateway);
   app.addHook("preClose", async () => closeSockets());
@@ -80,7 +96,7 @@ async function answer(gateway: Gateway, route: Route, request: FastifyRequest, r
     findings.push(...result.findings);
     return result.value;
   };
-  const bytes = Buffer.isBuffer(request.body) ? request.body : NO_BYTES;
+  const bytes = bytesOf(request);
   const body = route.body && checked(route.body, jsonOf(bytes));
   const query = route.query && checked(route.query, { ...Object(request.query) });
   const page = {};
@@ -100,6 +116,10 @@ async function answer(gateway: Gateway, route: Route, request: FastifyRequest, r
   if (route.contentType) return reply.type(String(reply.getHeader("content-type") ?? route.contentType)).send(data);
   const success = isTelenowPath(route.url) || undefined;
   return { success, data, ...page, findings: findings.length > 0 ? findings : undefined };
+}
+
+function bytesOf({ body }: FastifyRequest): Buffer {
+  return Buffer.isBuffer(body) ? body : NO_BYTES;
 }
 
 function jsonOf(bytes: Buffer): unknown {

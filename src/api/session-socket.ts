@@ -46,7 +46,7 @@ export async function admitSessionSocket(
     throw new GatewayError("bad_request", { problem: "The mode is not known.", fix: "Use mode=voice or mode=text." });
 
   const { admitBrowser, isOnLine } = await import("../gateway/browser-lines.ts");
-  const session = await gateway.sessions.get(id);
+  const session = await gateway.sessions.fetch(id);
   if (Number(expiry) < Date.now() && !isOnLine(session, token)) throw badToken();
   const showsToolData = dashboard !== undefined;
   return admitBrowser(gateway, session, {

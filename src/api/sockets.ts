@@ -3,6 +3,7 @@ import type { Duplex } from "node:stream";
 import type { WebSocketServer } from "ws";
 import type { Gateway } from "../gateway/gateway.ts";
 import { errorReply } from "./errors.ts";
+import { hereOrRelayed, relaySocket } from "./relay.ts";
 import { lineAt } from "./routes/carrier-callbacks.ts";
 import { admitSessionSocket } from "./session-socket.ts";
 
@@ -12,11 +13,12 @@ const MEDIA_PATH = /^\/carriers\/([\w-]+)\/([\w-]+)\/media$/;
 /** Takes the sockets of browsers and carriers. Returns a function that closes every open one. */
 export function serveSockets(server: Server, gateway: Gateway): () => void {
   let sockets: WebSocketServer | undefined;
+  const relayed = new Set<Duplex>();
   const accept = async (request: IncomingMessage, connection: Duplex, head: Buffer): Promise<void> => {
     const [path = "", search] = (request.url ?? "").split("?");
     const [, numberId, token = ""] = MEDIA_PATH.exec(path) ?? [];
     const attach = numberId
-      ? (await lineAt(gateway, numberId)).admitSocket(token)
+      ? await (await lineAt(gateway, numberId)).admitSocket(token)
       : await admitSessionSocket(gateway, path, new URLSearchParams(search));
     const { WebSocketServer } = await import("ws");
     sockets ??= new WebSocketServer({ noServer: true, maxPayload: MAX_FRAME_BYTES });
@@ -25,7 +27,11 @@ export function serveSockets(server: Server, gateway: Gateway): () => void {
   };
   server.on("upgrade", (request, connection, head) => {
     connection.on("error", () => connection.destroy());
-    accept(request, connection, head).catch((error: unknown) => {
+    const relay = (onward: Duplex): Promise<unknown> => {
+      relayed.add(connection.once("close", () => relayed.delete(connection)));
+      return relaySocket(onward, request, connection, head);
+    };
+    hereOrRelayed(gateway, request, () => accept(request, connection, head), relay).catch((error: unknown) => {
       const { status, body } = errorReply(error);
       if (status >= 500) gateway.log.error({ err: error }, "A socket could not be opened.");
       connection.end(
@@ -35,5 +41,6 @@ export function serveSockets(server: Server, gateway: Gateway): () => void {
   });
   return () => {
     for (const socket of sockets?.clients ?? []) socket.terminate();
+    for (const connection of relayed) connection.destroy();
   };
 }

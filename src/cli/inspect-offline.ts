@@ -13,6 +13,9 @@ async function inspectServed(own: InspectedAgent, settings: Settings): Promise<I
     import("../gateway/gateway.ts"),
     import("../gateway/import-assistant.ts"),
   ]);
-  const gateway = await openGateway({ ...settings, dataDir: undefined }, { isServer: false, notify() {} });
+  const gateway = await openGateway(
+    { ...settings, dataDir: undefined, databaseUrl: undefined },
+    { isServer: false, notify() {} },
+  );
   return inspectSource(gateway, own).finally(() => gateway.close());
 }

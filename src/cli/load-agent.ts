@@ -60,9 +60,10 @@ async function prepare(name: string): Promise<ReadyAgent> {
 async function publish(gateway: Gateway, agent: ReadyAgent, options: GatewayOptions): Promise<ImportResult> {
   const { source, document } = agent;
   // Trying an edited file must not change what a server on the same data gives its callers.
-  const importing = options.isServer
-    ? importAssistant(gateway, document, source.origin)
-    : importAssistant(gateway, withoutPublicPage(document), `trial:${source.origin}`);
+  const origin = options.isServer ? source.origin : `trial:${source.origin}`;
+  const importing = gateway.store.cluster.exclusively("import", () =>
+    importAssistant(gateway, options.isServer ? document : withoutPublicPage(document), origin),
+  );
   const imported = await importing.catch((error: unknown) => {
     throw error instanceof GatewayError && error.findings.length > 0 ? unusable(source, error.findings) : error;
   });

@@ -53,6 +53,16 @@ const commands: Record<string, Command> = {
     summary: "Print the JSON Schema of a native agent file, for an editor.",
     load: () => import("./schema.ts"),
   },
+  backup: {
+    usage: "backup FOLDER",
+    summary: "Copy all data, from SQLite or PostgreSQL, into a new data directory. The gateway can keep running.",
+    load: () => import("./backup.ts"),
+  },
+  "move-to-postgres": {
+    usage: "move-to-postgres",
+    summary: "Copy the data directory, or a backup, into the empty database at CALLWRIGHT_DATABASE_URL.",
+    load: () => import("./move-to-postgres.ts"),
+  },
   "sip-proxy": {
     usage: "sip-proxy [--kamailio PATH]",
     summary: "Run Kamailio between SIP trunks and the gateway that has the same data directory.",

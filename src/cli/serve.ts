@@ -60,7 +60,10 @@ export async function run(args: string[]): Promise<number> {
     }
 
     const attending = attend(gateway, values.chat ? agents[0] : undefined, [...withPages.values()], signal);
-    return await Promise.race([stopped.then(() => 0), attending]);
+    const ending = await Promise.race([stopped, attending]);
+    // Someone at a terminal wants it to stop now. A supervisor wants callers not to notice.
+    if (ending === "SIGTERM") await gateway.drain(gateway.settings.drainMs, () => server.server.close());
+    return typeof ending === "number" ? ending : 0;
   } finally {
     // New connections stop first; turns in flight then get time to finish on those that are open.
     server.server.close();

@@ -5,7 +5,8 @@ const SAME_SIGNAL_WITHIN_MS = 1000;
 
 export interface Stop {
   signal: AbortSignal;
-  stopped: Promise<void>;
+  /** Resolves to the signal's name. */
+  stopped: Promise<string>;
 }
 
 /** The first SIGINT or SIGTERM asks for an orderly stop. A later one ends the process at once. */
@@ -16,9 +17,9 @@ export function listenForStop(): Stop {
     process.on(name, () => {
       firstAt ??= Date.now();
       if (Date.now() - firstAt > SAME_SIGNAL_WITHIN_MS) process.exit(128 + constants.signals[name]);
-      controller.abort();
+      controller.abort(name);
     });
   }
   const { signal } = controller;
-  return { signal, stopped: new Promise((resolve) => signal.addEventListener("abort", () => resolve())) };
+  return { signal, stopped: new Promise((resolve) => signal.addEventListener("abort", () => resolve(signal.reason))) };
 }

@@ -21,6 +21,7 @@ export type ErrorCode =
   | "carrier_failed"
   | "agent_unreachable"
   | "store_unavailable"
+  | "unavailable"
   | "internal_error";
 
 export interface ErrorDetail {
@@ -59,6 +60,22 @@ export function invalid(subject: string, findings: readonly Finding[]): GatewayE
 
 export function notFound(kind: string, id: string): GatewayError {
   return new GatewayError("not_found", { problem: `There is no ${kind} "${id}".`, fix: "Check the id." });
+}
+
+/** Another node must serve the request. Where it cannot be passed on, the client is told to try again. */
+export class HeldElsewhere extends GatewayError {
+  readonly nodeId: string;
+
+  constructor(nodeId: string) {
+    super("unavailable", { problem: "Another node is busy with this.", fix: "Try again.", retryable: true });
+    this.nodeId = nodeId;
+  }
+}
+
+/** For a `catch`: resolves to undefined if another node has the work, and throws anything else on. */
+export function unlessElsewhere(error: unknown): undefined {
+  if (error instanceof HeldElsewhere) return undefined;
+  throw error;
 }
 
 export function messageOf(error: unknown): string {

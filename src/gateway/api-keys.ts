@@ -1,6 +1,7 @@
 import { hash, randomBytes, randomUUID } from "node:crypto";
 import { GatewayError, notFound } from "../definitions/errors.ts";
 import { type AgePage, isOnPage, NEWEST_FIRST } from "../store/age-pages.ts";
+import { keepFresh } from "../store/cluster/cluster.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 
@@ -20,12 +21,25 @@ export class ApiKeys {
 
   constructor(store: Store) {
     this.#store = store;
+    keepFresh(store.cluster, "keys", () => this.#readStored());
   }
 
   /** Returns a new key if neither the settings nor the store has an admin key. It cannot be shown again. */
   async load(configured: string | undefined): Promise<string | undefined> {
-    for (const { hash: digest, ...key } of await this.#store.database.selectFrom("api_keys").selectAll().execute())
-      this.#byDigest.set(digest, key);
+    return this.#store.cluster.exclusively("keys", () => this.#load(configured));
+  }
+
+  async #readStored(): Promise<void> {
+    const rows = await this.#store.database.selectFrom("api_keys").selectAll().execute();
+    const stored = new Map(rows.map(({ hash: digest, ...key }) => [digest, key]));
+    for (const [digest, { id }] of this.#byDigest)
+      if (id !== CONFIGURED && !stored.has(digest)) this.#byDigest.delete(digest);
+    // A key that is known keeps its object, and with it its allowance.
+    for (const [digest, key] of stored) if (!this.#byDigest.has(digest)) this.#byDigest.set(digest, key);
+  }
+
+  async #load(configured: string | undefined): Promise<string | undefined> {
+    await this.#readStored();
     const admin = { scope: "admin", requests_per_minute: null } as const;
     if (configured) {
       const created_at = new Date().toISOString();
@@ -57,6 +71,7 @@ export class ApiKeys {
       .values({ ...record, hash: digestOf(key) })
       .execute();
     this.#byDigest.set(digestOf(key), record);
+    await this.#store.cluster.announce("keys");
     return { ...record, key };
   }
 
@@ -67,7 +82,12 @@ export class ApiKeys {
   }
 
   /** The key stops working at once. The last admin key stays, or nobody could make another. */
-  async revoke(id: string): Promise<void> {
+  revoke(id: string): Promise<void> {
+    const { cluster } = this.#store;
+    return cluster.exclusively("keys", () => this.#revoke(id).then(() => cluster.announce("keys")));
+  }
+
+  async #revoke(id: string): Promise<void> {
     const [digest, key] = [...this.#byDigest].find(([, candidate]) => candidate.id === id) ?? [];
     if (!digest || !key) throw notFound("API key", id);
     if (id === CONFIGURED)

@@ -5,6 +5,9 @@ import { GatewayError, messageOf } from "../definitions/errors.ts";
 import { openStore, type Store } from "../store/store.ts";
 import type { Settings } from "./settings.ts";
 
+export const KEY_FILE = "secret.key";
+export const LOCK_FILE = "serve.lock";
+
 const newKey = (): string => randomBytes(32).toString("hex");
 
 export function prepareDataDirectory(dataDir: string): void {
@@ -20,14 +23,21 @@ export function prepareDataDirectory(dataDir: string): void {
 }
 
 /** Opens the store under the operator's key, or else under one generated into the data directory. */
-export async function openDataDirectory({ dataDir, secretKey, previousSecretKey }: Settings): Promise<Store> {
-  if (dataDir === undefined) return openStore({ dataDir, secretKey: newKey(), previousSecretKeys: [] });
-  const keyFile = join(dataDir, "secret.key");
+export async function openStoreOf(settings: Settings, reportFault: (error: unknown) => void): Promise<Store> {
+  const { dataDir, databaseUrl, nodeUrl, secretKey, previousSecretKey } = settings;
+  const shared = { dataDir, databaseUrl, nodeUrl, reportFault };
+  if (dataDir === undefined || databaseUrl)
+    return openStore({
+      ...shared,
+      secretKey: secretKey ?? newKey(),
+      previousSecretKeys: previousSecretKey ? [previousSecretKey] : [],
+    });
+  const keyFile = join(dataDir, KEY_FILE);
   if (!secretKey && !existsSync(keyFile)) writeFileSync(keyFile, `${newKey()}\n`, { mode: 0o600, flush: true });
   const generated = existsSync(keyFile) ? readFileSync(keyFile, "utf8").trim() : "";
 
   const previousSecretKeys = [previousSecretKey ?? "", generated].filter(Boolean);
-  const store = await openStore({ dataDir, secretKey: secretKey ?? generated, previousSecretKeys });
+  const store = await openStore({ ...shared, secretKey: secretKey ?? generated, previousSecretKeys });
   // The operator's key has taken over, and a stale one beside the data would only mislead.
   if (secretKey && generated !== secretKey) rmSync(keyFile, { force: true });
   return store;

@@ -1,12 +1,14 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Logger, pino } from "pino";
 import { Egress } from "../egress/egress.ts";
 import { Journal } from "../store/journal.ts";
 import { lockDirectory } from "../store/sqlite.ts";
-import type { Store } from "../store/store.ts";
+import { closeStore, type Store } from "../store/store.ts";
 import { Sandboxes } from "../tools/sandbox/sandboxes.ts";
 import { ApiKeys } from "./api-keys.ts";
-import { openDataDirectory, prepareDataDirectory } from "./data-directory.ts";
+import { LOCK_FILE, openStoreOf, prepareDataDirectory } from "./data-directory.ts";
+import { Intake } from "./intake.ts";
 import { Knowledge } from "./knowledge/knowledge.ts";
 import { type ModelOptions, Models } from "./models.ts";
 import { Outbox } from "./outbox.ts";
@@ -38,11 +40,14 @@ export interface Gateway {
   knowledge: Knowledge;
   sandboxes: Sandboxes;
   sessions: Sessions;
+  intake: Intake;
   journal: Journal;
   outbox: Outbox;
   hooks: Hooks;
   upkeep: Upkeep;
   apiKeys: ApiKeys;
+  /** Takes no new work, and waits up to `limitMs` for calls, turns and relayed requests to end by themselves. */
+  drain(limitMs: number, stopListening: () => void): Promise<void>;
   /** Waits up to `graceMs` for turns and writes in flight. */
   close(graceMs?: number): Promise<void>;
 }
@@ -53,43 +58,58 @@ export interface GatewayOptions extends ModelOptions {
 }
 
 const DEFAULT_GRACE_MS = 25_000;
+const DRAIN_POLL_MS = 50;
 
 export async function openGateway(settings: Settings, options: GatewayOptions): Promise<Gateway> {
-  const { dataDir } = settings;
+  const { dataDir, databaseUrl } = settings;
   if (dataDir) prepareDataDirectory(dataDir);
-  const unlock = dataDir && options.isServer ? lockDirectory(join(dataDir, "serve.lock")) : undefined;
-  const store = await openDataDirectory(settings).catch((error: unknown) => {
+  const unlock = dataDir && !databaseUrl && options.isServer ? lockDirectory(join(dataDir, LOCK_FILE)) : undefined;
+  const log = pino({ level: settings.logLevel, base: null }, process.stderr);
+  const reportFault = (err: unknown): void => log.error({ err }, "A fault in keeping up with the other nodes.");
+  const store = await openStoreOf(settings, reportFault).catch((error: unknown) => {
     unlock?.();
     throw error;
   });
-  const log = pino({ level: settings.logLevel, base: null }, process.stderr);
   const egress = new Egress(settings.egressAllow);
   const vault = new Vault(store, egress, settings.env);
   const models = new Models(settings, egress, vault, options);
   const versions = new Versions({ store, egress, vault, models });
-  const voices = new Voices({ ...options, settings, egress, log });
+  const voices = new Voices({ ...options, settings, store, egress, log });
   const journal = new Journal(store);
   const outbox = new Outbox({ store, journal, egress, log }, options.isServer);
   const phones = new Phones();
   const sandboxes = new Sandboxes(settings.sandbox);
   const knowledge = new Knowledge({ settings, store, egress, vault });
+  const intake = new Intake(settings, store.cluster);
   const sessions = new Sessions(
     { store, egress, vault, versions, voices, phones, knowledge, sandboxes, outbox, log },
     journal,
+    intake,
   );
   const hooks = new Hooks({ store, journal, egress });
   await hooks.load();
   sessions.observers.push(eventObserver({ hooks, outbox }));
   outbox.register(EVENT_JOB, eventHandler({ store, hooks }));
-  const upkeep = new Upkeep({ settings, store, journal, sessions, log });
+  const upkeep = new Upkeep({ settings, store, journal, sessions, outbox, log });
 
+  const drain = async (limitMs: number, stopListening: () => void): Promise<void> => {
+    const deadline = Date.now() + limitMs;
+    await Promise.all([intake.close(), phones.stopDialling()]);
+    // Carriers still have callbacks to make about live calls.
+    while (sessions.areBusy && Date.now() < deadline) await sleep(DRAIN_POLL_MS);
+    stopListening();
+    while (intake.openRequests > 0 && Date.now() < deadline) await sleep(DRAIN_POLL_MS);
+  };
   const close = async (graceMs: number = DEFAULT_GRACE_MS): Promise<void> => {
     stopThreads();
+    await intake.close();
     await upkeep.close();
     await phones.close(() => sessions.close(graceMs));
     await outbox.close(graceMs);
-    await store.database.destroy();
-    await Promise.all([egress.close(), models.close(), voices.close(), knowledge.close()]);
+    // Closing the voices stores the last recordings.
+    await voices.close();
+    await closeStore(store);
+    await Promise.all([egress.close(), models.close(), knowledge.close()]);
     unlock?.();
   };
   const gateway = {
@@ -105,11 +125,13 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     knowledge,
     sandboxes,
     sessions,
+    intake,
     journal,
     outbox,
     hooks,
     upkeep,
     apiKeys: new ApiKeys(store),
+    drain,
     close,
   };
   const stopThreads = attachThreads(gateway);
@@ -120,6 +142,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     await outbox.recover();
     await phones.serve(gateway);
     upkeep.start();
+    intake.watchLoad();
   }
   return gateway;
 }

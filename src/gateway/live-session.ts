@@ -5,7 +5,7 @@ import type { Ports, Speaker, Successor } from "../conversation/ports.ts";
 import { textSpeaker } from "../conversation/speech-queue.ts";
 import type { HandoffTarget } from "../definitions/action.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
-import type { Caller } from "../definitions/caller.ts";
+import { type Caller, isSpoken } from "../definitions/caller.ts";
 import { GatewayError } from "../definitions/errors.ts";
 import type { CallClient } from "../definitions/event.ts";
 import type { JsonObject } from "../definitions/json.ts";
@@ -75,6 +75,8 @@ export class LiveSession {
   /** Sockets and streams that follow the session, and so keep it in memory. */
   followers = 0;
   lastUsedAt = Date.now();
+  /** Something on this node watches over it, so it stays in memory here until it ends. */
+  isPinned = false;
   readonly #toolServices: ToolServices;
   /** Its writes may still be on their way when another agent has taken over. */
   #former: Runnable | undefined;
@@ -189,6 +191,10 @@ export class LiveSession {
       reportFault: (err) => log.error({ err, session_id: this.id }, "A fault in a conversation."),
     };
     this.conversation = new Conversation(this.runnable.compiled.agent, this, start.snapshot, ports);
+  }
+
+  get isOnCall(): boolean {
+    return this.line !== textLine && isSpoken(this.caller.channel) && !this.conversation.ended;
   }
 
   get party(): Party {

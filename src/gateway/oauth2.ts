@@ -17,18 +17,24 @@ export const oauth2Schema = z.strictObject({
 });
 export type OAuth2Settings = z.infer<typeof oauth2Schema>;
 
+export interface SettingsKeeper {
+  keepRotated(settings: OAuth2Settings): Promise<void>;
+  /** Runs `renew`, with the stored settings if another node may have changed them. */
+  withLatest(renew: (latest: OAuth2Settings | undefined) => Promise<string>): Promise<string>;
+}
+
 /** Keeps one credential's access token fresh, with one request however many calls wait for it. */
 export class AccessTokens {
   readonly #egress: Egress;
-  readonly #keepRotated: (settings: OAuth2Settings) => Promise<void>;
+  readonly #keeper: SettingsKeeper;
   #settings: OAuth2Settings;
   #current: { token: string; renewAt: number } | undefined;
   #renewing: Promise<string> | undefined;
 
-  constructor(settings: OAuth2Settings, egress: Egress, keepRotated: (settings: OAuth2Settings) => Promise<void>) {
+  constructor(settings: OAuth2Settings, egress: Egress, keeper: SettingsKeeper) {
     this.#settings = settings;
     this.#egress = egress;
-    this.#keepRotated = keepRotated;
+    this.#keeper = keeper;
   }
 
   get secrets(): string[] {
@@ -37,9 +43,11 @@ export class AccessTokens {
 
   async token(): Promise<string> {
     if (this.#current && Date.now() < this.#current.renewAt) return this.#current.token;
-    this.#renewing ??= this.#renew().finally(() => {
-      this.#renewing = undefined;
-    });
+    this.#renewing ??= this.#keeper
+      .withLatest((latest) => this.#renew(latest))
+      .finally(() => {
+        this.#renewing = undefined;
+      });
     return this.#renewing;
   }
 
@@ -48,7 +56,8 @@ export class AccessTokens {
     if (this.#current?.token === token) this.#current = undefined;
   }
 
-  async #renew(): Promise<string> {
+  async #renew(latest: OAuth2Settings | undefined): Promise<string> {
+    this.#settings = latest ?? this.#settings;
     const { refresh_token, scope, audience } = this.#settings;
     const grant = {
       grant_type: refresh_token ? "refresh_token" : "client_credentials",
@@ -64,7 +73,7 @@ export class AccessTokens {
     );
     if (refresh_token && refreshToken && refreshToken !== refresh_token) {
       this.#settings = { ...this.#settings, refresh_token: refreshToken };
-      await this.#keepRotated(this.#settings);
+      await this.#keeper.keepRotated(this.#settings);
     }
     this.#current = { token, renewAt };
     return token;

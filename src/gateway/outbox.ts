@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { messageOf } from "../definitions/errors.ts";
+import { messageOf, unlessElsewhere } from "../definitions/errors.ts";
 import type { Egress } from "../egress/egress.ts";
 import { afterCommit, type Journal, type JournalStep } from "../store/journal.ts";
 import {
@@ -7,6 +7,7 @@ import {
   insertJob,
   type JobAttempt,
   type JobRow,
+  jobClaim,
   nextJobs,
   updateJob,
   waitingReceivers,
@@ -117,7 +118,7 @@ export class Outbox {
     this.#wake(receiver);
   }
 
-  /** Takes up what an earlier server left. Call it once the handlers are registered. */
+  /** Takes up what an earlier server, or another node, left. Call it once the handlers are registered. */
   async recover(): Promise<void> {
     for (const receiver of await waitingReceivers(this.#services.store.database)) this.#wake(receiver);
   }
@@ -205,7 +206,7 @@ export class Outbox {
   #start(id: string, name: string, receiver: Receiver): void {
     const stop = new AbortController();
     receiver.inFlight++;
-    const done = this.#attempt(id, receiver, stop.signal)
+    const done = this.#attemptIfUnclaimed(id, receiver, stop.signal)
       .catch(async (err: unknown) => {
         this.#services.log.error({ err, job_id: id }, "An attempt of the outbox could not be recorded.");
         // The job is still due, and must not be sent in a loop while the store is down.
@@ -218,6 +219,12 @@ export class Outbox {
         this.#wake(name);
       });
     this.#inFlight.set(id, { done, stop });
+  }
+
+  async #attemptIfUnclaimed(id: string, receiver: Receiver, signal: AbortSignal): Promise<void> {
+    const { cluster } = this.#services.store;
+    if (!(await cluster.claim(jobClaim(id)).catch(unlessElsewhere))) return;
+    await this.#attempt(id, receiver, signal).finally(() => cluster.release(jobClaim(id)));
   }
 
   async #attempt(id: string, receiver: Receiver, signal: AbortSignal): Promise<void> {

@@ -1,6 +1,7 @@
 import type { AssistantDefinition } from "../definitions/assistant.ts";
 import type { CallOperation, ControlResult } from "../definitions/call-control.ts";
 import type { Finding } from "../definitions/finding.ts";
+import { keepFresh } from "../store/cluster/cluster.ts";
 import { readNumbers } from "../store/numbers.ts";
 import type { Gateway } from "./gateway.ts";
 import type { LiveSession } from "./live-session.ts";
@@ -31,12 +32,20 @@ export class Phones {
   /** Only a server answers and makes calls. */
   async serve(gateway: Gateway): Promise<void> {
     this.#gateway = gateway;
-    if ((await readNumbers(gateway.store.database)).length > 0) await this.open();
+    const load = async (): Promise<void> => {
+      if (this.#telephony) await (await this.#telephony).numbers.load();
+      else if ((await readNumbers(gateway.store.database)).length > 0) await this.open();
+    };
+    keepFresh(gateway.store.cluster, "numbers", load);
+    await load();
   }
 
   open(): Promise<Telephony> {
     this.#telephony ??= import("./phone/telephony.ts").then(({ Telephony }) =>
-      Telephony.open(this.#gateway as Gateway),
+      Telephony.open(this.#gateway as Gateway).catch((error: unknown) => {
+        this.#telephony = undefined;
+        throw error;
+      }),
     );
     return this.#telephony;
   }
@@ -58,6 +67,10 @@ export class Phones {
       definition,
       numbers.map(({ settings }) => settings),
     );
+  }
+
+  async stopDialling(): Promise<void> {
+    await (await this.#telephony?.catch(() => undefined))?.campaigns.dialler.stop();
   }
 
   /** Resolves once `endSessions` has run, with no call begun meanwhile, and the carriers have been told. */

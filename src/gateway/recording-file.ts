@@ -9,7 +9,7 @@ const MOST_UNWRITTEN_BYTES = 16 * 1024 * 1024;
 
 interface Listener {
   onFault(error: unknown): void;
-  onClosed(): void;
+  onClosed(): Promise<void>;
 }
 
 /** A two-channel WAV file. Its header follows each write, so it can be played during the call, and after a crash. */

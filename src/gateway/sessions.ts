@@ -1,20 +1,20 @@
 import { CHANNELS, type Channel, isSpoken, resolveCaller } from "../definitions/caller.ts";
-import { notFound } from "../definitions/errors.ts";
+import { HeldElsewhere, notFound, unlessElsewhere } from "../definitions/errors.ts";
 import type { JsonObject } from "../definitions/json.ts";
-import type { Changes } from "../definitions/record.ts";
 import { storeFetched } from "../store/assistant-versions.ts";
-import type { Journal, JournalStep } from "../store/journal.ts";
+import { sessionClaim } from "../store/cluster/claims.ts";
+import type { Journal } from "../store/journal.ts";
 import { newSessionId } from "../store/session-id.ts";
 import {
-  closeSession,
   findSession,
   findUnsettled,
-  forgetOwnSecrets,
   readRecord,
   type SessionRecord,
   type SessionRow,
 } from "../store/session-records.ts";
-import { LiveSession, type Saver, type SessionServices } from "./live-session.ts";
+import type { Intake } from "./intake.ts";
+import { LiveSession, type SessionServices } from "./live-session.ts";
+import { type SaveObserver, SessionSaves } from "./session-saves.ts";
 import { askStartWebhook } from "./start-webhook.ts";
 
 export interface SessionRequest {
@@ -30,18 +30,10 @@ export interface SessionRequest {
   mayLackSpeech?: boolean;
 }
 
-/** Adds work to the transaction that saves a conversation's changes. `event` marks its first and its closing save. */
-export type SaveObserver = (
-  session: LiveSession,
-  changes: Changes,
-  event: "started" | "ended" | undefined,
-) => JournalStep | undefined;
-
 const SWEEP_INTERVAL_MS = 15_000;
 const IDLE_IN_MEMORY_MS = 120_000;
 const IDLE_WITH_CONNECTIONS_MS = 1_800_000;
-/** Longer than any work that a session can have in flight. */
-const WITHDRAWN_FOR_MS = 3_600_000;
+const RECOVERED_AT_ONCE = 200;
 
 /** The conversations in memory. Any other is resumed from its record when it is asked for. */
 export class Sessions {
@@ -50,23 +42,39 @@ export class Sessions {
   readonly #journal: Journal;
   readonly #live = new Map<string, LiveSession>();
   readonly #resuming = new Map<string, Promise<LiveSession>>();
-  /** When each erased session was withdrawn. */
-  readonly #withdrawn = new Map<string, number>();
+  /** Those whose claim is being released. */
+  readonly #leaving = new Map<string, Promise<void>>();
+  readonly #intake: Intake;
+  readonly #saves: SessionSaves;
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_INTERVAL_MS).unref();
 
-  constructor(services: SessionServices, journal: Journal) {
+  constructor(services: SessionServices, journal: Journal, intake: Intake) {
     this.#services = services;
     this.#journal = journal;
+    this.#intake = intake;
+    const { cluster } = services.store;
+    this.#saves = new SessionSaves(journal, cluster, this.observers, (session) => this.#dropIfDone(session));
+    cluster.answer("save session", (id: string) => this.#saveTurn(id));
+    cluster.answer("give up session", (id: string) => this.#giveUp(id));
+    cluster.answer("withdraw sessions", (ids: string[]) => this.#withdrawHere(ids));
+    cluster.answer("readmit sessions", (ids: string[]) => this.#saves.readmit(ids));
+    cluster.on("expelled", () => this.#abandonAll());
   }
 
   get liveCount(): number {
     return this.#live.size;
   }
 
+  /** A call, a turn or a write is under way. */
+  get areBusy(): boolean {
+    return [...this.#live.values()].some((session) => session.isOnCall || !session.conversation.isAtRest);
+  }
+
   /** Resolves once the session is recorded. It has said nothing yet. */
   async start(request: SessionRequest): Promise<LiveSession> {
     const { store, versions, voices } = this.#services;
     const { channel, contact, identifier } = request;
+    this.#intake.admit(channel);
     const createdAt = new Date();
     const id = newSessionId(createdAt.getTime());
     const caller = resolveCaller(id, channel, { contact, identifier });
@@ -90,7 +98,7 @@ export class Sessions {
       created_at: createdAt.toISOString(),
       ended_at: null,
     };
-    const session = await LiveSession.begin(this.#services, row, resolved, variables, this.#saverFor(row, true));
+    const session = await LiveSession.begin(this.#services, row, resolved, variables, this.#saves.saverFor(row, true));
     session.ownNumber = request.ownNumber;
     this.#journal.openSession(row);
     // It was stored when it was compiled, but may since have been deleted with the last session that ran it.
@@ -101,13 +109,15 @@ export class Sessions {
     ]);
     this.#live.set(id, session);
     session.warmUp();
+    if (isSpoken(channel)) this.#intake.calls.add(id);
     return session;
   }
 
-  /** Throws `not_found`. The session may have ended. */
+  /** Throws `not_found`, or `HeldElsewhere`. The session may have ended. */
   get(id: string): LiveSession | Promise<LiveSession> {
     const live = this.#live.get(id);
-    if (live) {
+    if (live && this.#intake.isClosed && this.#isIdle(live)) void this.#drop(id);
+    else if (live) {
       live.lastUsedAt = Date.now();
       return live;
     }
@@ -116,124 +126,174 @@ export class Sessions {
     return resuming;
   }
 
+  /** As `get`, but a session that another node has, and can spare, moves here. */
+  async fetch(id: string): Promise<LiveSession> {
+    try {
+      return await this.get(id);
+    } catch (error) {
+      if (!(error instanceof HeldElsewhere) || this.#intake.isClosed) throw error;
+      if ((await this.#services.store.cluster.ask(error.nodeId, "give up session", id)) === false) throw error;
+      return this.get(id);
+    }
+  }
+
   /** The record as it stands, with a turn in progress. */
   async record(id: string): Promise<SessionRecord> {
-    const live = this.#live.get(id);
-    if (live && !live.conversation.isAtRest) await live.conversation.save();
-    const row = await this.#row(id);
-    return readRecord(this.#services.store, row);
+    const { store } = this.#services;
+    const holder = this.#live.has(id) ? undefined : await store.cluster.holderOf(sessionClaim(id));
+    // If its node does not answer, what it last saved is all that there is.
+    if (holder) await store.cluster.ask(holder, "save session", id).catch(() => {});
+    else await this.#saveTurn(id);
+    return readRecord(store, await this.#row(id));
   }
 
   /** Ends these sessions unrecorded and has `remove` delete them. Nothing that they had in flight is saved afterwards. */
   async withdraw(ids: readonly string[], remove: () => Promise<void>): Promise<void> {
-    for (const id of ids) this.#withdrawn.set(id, Date.now());
+    const { cluster } = this.#services.store;
     try {
-      await Promise.allSettled(ids.map((id) => this.#resuming.get(id)));
-      const live = ids.flatMap((id) => this.#live.get(id) ?? []);
-      for (const id of ids) this.#drop(id);
-      await Promise.allSettled(live.map(({ conversation }) => conversation.end("erased")));
+      await Promise.all([this.#withdrawHere(ids), cluster.askAll("withdraw sessions", [...ids])]);
       await remove();
     } catch (error) {
-      for (const id of ids) this.#withdrawn.delete(id);
+      this.#saves.readmit(ids);
+      await cluster.announce("readmit sessions", [...ids]);
       throw error;
     }
   }
 
-  /** Settles what a crash left open. Only for a process that has the store to itself. */
+  /** Settles what a crash left open: this server's own on SQLite, or any node's on PostgreSQL. */
   async recover(): Promise<void> {
     const { store, log } = this.#services;
     const settle = async ({ id }: SessionRow): Promise<void> => {
-      const { conversation, caller } = await this.get(id);
-      await (isSpoken(caller.channel) && !conversation.ended
-        ? conversation.end("gateway_restarted")
-        : conversation.save());
-      this.#drop(id);
+      const session = await this.get(id);
+      await (store.cluster.isShared ? session.conversation.save() : endIfCall(session));
+      if (this.#isIdle(session)) await this.#drop(id);
     };
     const unsettled = await findUnsettled(store, CHANNELS.filter(isSpoken));
-    await Promise.all(
-      unsettled.map((row) =>
-        settle(row).catch((err: unknown) =>
-          log.error({ err, session_id: row.id }, "A session could not be recovered."),
-        ),
-      ),
-    );
+    const failed = (id: string) => (err: unknown) =>
+      log.error({ err, session_id: id }, "A session could not be recovered.");
+    for (let at = 0; at < unsettled.length && !this.#intake.isClosed; at += RECOVERED_AT_ONCE) {
+      const slice = unsettled.slice(at, at + RECOVERED_AT_ONCE);
+      await Promise.all(slice.map((row) => settle(row).catch(unlessElsewhere).catch(failed(row.id))));
+    }
   }
 
   /** Ends voice calls, and gives turns and writes in flight until the deadline to finish. Chats stay open. */
   async close(deadlineMs: number): Promise<void> {
     clearInterval(this.#sweeper);
     const sessions = [...this.#live.values()];
-    await Promise.allSettled(
-      sessions
-        .filter(({ caller }) => isSpoken(caller.channel))
-        .map(({ conversation }) => conversation.end("gateway_stopped")),
-    );
+    // On PostgreSQL, a browser that has yet to connect can do so to another node.
+    const isCall = (session: LiveSession): boolean =>
+      this.#services.store.cluster.isShared ? session.isOnCall : isSpoken(session.caller.channel);
+    await Promise.allSettled(sessions.filter(isCall).map(({ conversation }) => conversation.end("gateway_stopped")));
     const deadline = Date.now() + deadlineMs;
     while (sessions.some(({ conversation }) => !conversation.isAtRest) && Date.now() < deadline) {
       await new Promise((resolve) => setTimeout(resolve, 20));
     }
     for (const { conversation } of sessions) conversation.interrupt();
     await new Promise(setImmediate);
-    await Promise.all([this.#journal.settled(), ...sessions.map((session) => session.release())]);
+    await this.#saves.close();
+    await Promise.all(
+      sessions.map((session) => (session.conversation.isAtRest ? this.#drop(session.id) : session.release())),
+    );
   }
 
   async #row(id: string): Promise<SessionRow> {
     await this.#journal.settled();
     const row = await findSession(this.#services.store, id);
-    if (!row || this.#withdrawn.has(id)) throw notFound("session", id);
+    if (!row || this.#saves.isWithdrawn(id)) throw notFound("session", id);
     return row;
   }
 
   async #resume(id: string): Promise<LiveSession> {
-    const row = await this.#row(id);
-    const session = await LiveSession.resume(this.#services, row, this.#saverFor(row, false));
+    const { cluster } = this.#services.store;
+    await this.#leaving.get(id);
+    this.#intake.assertOpen();
+    const { nodeId } = cluster;
+    const claimed = await cluster.claim(sessionClaim(id));
+    let session: LiveSession;
+    try {
+      const row = await this.#row(id);
+      session = await LiveSession.resume(this.#services, row, this.#saves.saverFor(row, false, nodeId));
+    } catch (error) {
+      await cluster.release(sessionClaim(id));
+      throw error;
+    }
     this.#live.set(id, session);
+    if (isSpoken(session.caller.channel) && !session.conversation.ended) this.#intake.calls.add(id);
+    // A line lives in one node's memory. A browser that had not begun may still connect.
+    const hasLostLine =
+      session.caller.channel !== "web" || (claimed === "inherited" && session.conversation.state.turns > 0);
+    if (cluster.isShared && hasLostLine && isSpoken(session.caller.channel)) await endIfCall(session);
     return session;
   }
 
-  /** Saves a session's changes, with whatever must commit together with them. */
-  #saverFor(row: SessionRow, isNew: boolean): Saver {
-    let stage: "new" | "open" | "closed" = isNew ? "new" : row.status === "ended" ? "closed" : "open";
-    return async (session, changes, ownSteps) => {
-      if (this.#withdrawn.has(row.id)) return;
-      const reason = changes.state.value.end_reason;
-      const before = stage;
-      const event = stage === "new" ? "started" : stage === "open" && reason !== undefined ? "ended" : undefined;
-      if (event) stage = event === "started" ? "open" : "closed";
-      const steps = [...ownSteps];
-      for (const observe of this.observers) {
-        const step = observe(session, changes, event);
-        if (step) steps.push(step);
-      }
-      if (event === "ended") steps.push(closeSession(row.id, reason ?? ""));
-      else if (stage === "closed") steps.push(forgetOwnSecrets(row.id));
-      try {
-        await this.#journal.save(row, changes, steps);
-      } catch (error) {
-        if (event) stage = before;
-        throw error;
-      }
-      if (stage === "closed") setImmediate(() => this.#releaseIfDone(session));
-    };
+  async #saveTurn(id: string): Promise<void> {
+    const conversation = this.#live.get(id)?.conversation;
+    if (conversation && !conversation.isAtRest) await conversation.save();
   }
 
-  #drop(id: string): void {
+  async #withdrawHere(ids: readonly string[]): Promise<void> {
+    this.#saves.withdraw(ids);
+    await Promise.allSettled(ids.map((id) => this.#resuming.get(id)));
+    const live = ids.flatMap((id) => this.#live.get(id) ?? []);
+    await Promise.allSettled(live.flatMap(({ id, conversation }) => [this.#drop(id), conversation.end("erased")]));
+    await this.#journal.settled();
+  }
+
+  /** True unless the session must stay here. */
+  async #giveUp(id: string): Promise<boolean> {
+    const session = this.#live.get(id);
+    const hasState = session?.keepsThings && session.conversation.state.turns > 0;
+    if (this.#resuming.has(id) || (session && (hasState || session.isPinned || !this.#isIdle(session)))) return false;
+    await this.#drop(id);
+    return true;
+  }
+
+  /** Others have taken over, and nothing of these sessions can be saved from here any more. */
+  #abandonAll(): void {
+    const sessions = [...this.#live.values()];
+    this.#live.clear();
+    this.#intake.calls.clear();
+    for (const session of sessions) {
+      session.conversation.end("gateway_restarted").catch(() => {});
+      void session.release();
+    }
+  }
+
+  #isIdle(session: LiveSession): boolean {
+    return (
+      session.followers === 0 && !session.isOnCall && session.conversation.isAtRest && !this.#saves.isBehind(session)
+    );
+  }
+
+  #drop(id: string): Promise<unknown> | undefined {
+    const { cluster } = this.#services.store;
     const session = this.#live.get(id);
     this.#live.delete(id);
-    if (session?.keepsThings) void session.release();
+    this.#intake.calls.delete(id);
+    const closing = session?.keepsThings ? session.release() : undefined;
+    if (!cluster.isShared) return closing;
+    const leaving = this.#journal.settled().then(() => cluster.release(sessionClaim(id)));
+    this.#leaving.set(id, leaving);
+    void leaving.then(() => this.#leaving.get(id) === leaving && this.#leaving.delete(id));
+    return Promise.all([closing, leaving]);
   }
 
-  #releaseIfDone({ id, conversation }: LiveSession): void {
-    if (conversation.ended && conversation.isAtRest) this.#drop(id);
+  #dropIfDone(session: LiveSession): void {
+    const { id, conversation } = session;
+    const isDone = conversation.ended && conversation.isAtRest && !this.#saves.isBehind(session);
+    if (isDone && this.#live.get(id) === session) void this.#drop(id);
   }
 
   #sweep(): void {
-    for (const [id, at] of this.#withdrawn) if (at < Date.now() - WITHDRAWN_FOR_MS) this.#withdrawn.delete(id);
     for (const session of this.#live.values()) {
-      const { id, conversation, followers, lastUsedAt } = session;
       const idleSince = Date.now() - (session.keepsThings ? IDLE_WITH_CONNECTIONS_MS : IDLE_IN_MEMORY_MS);
-      if (followers === 0 && lastUsedAt < idleSince && conversation.isAtRest) this.#drop(id);
-      else this.#releaseIfDone(session);
+      if (session.lastUsedAt < idleSince && !session.isPinned && this.#isIdle(session)) void this.#drop(session.id);
+      else this.#dropIfDone(session);
     }
   }
+}
+
+function endIfCall({ conversation, caller }: LiveSession): Promise<void> {
+  return isSpoken(caller.channel) && !conversation.ended ? conversation.end("gateway_restarted") : conversation.save();
 }

@@ -61,7 +61,21 @@ const portRange = z
 const environmentSchema = z.object({
   CALLWRIGHT_API_KEY: z.string().trim().optional(),
   CALLWRIGHT_DATA_DIR: z.string().optional(),
-  CALLWRIGHT_DATABASE_URL: z.undefined("PostgreSQL is not supported. Unset this to use SQLite.").optional(),
+  CALLWRIGHT_DATABASE_URL: z
+    .string()
+    .trim()
+    .regex(/^postgres(?:ql)?:\/\//i, "Use a URL such as postgres://user:password@host:5432/database.")
+    .optional(),
+  CALLWRIGHT_NODE_URL: z
+    .url({ protocol: /^http$/, error: "Use this node's own address, such as http://10.0.0.5:8080." })
+    .optional(),
+  CALLWRIGHT_DRAIN_SECONDS: z
+    .union(
+      [z.literal("0").transform(Number), countOf("seconds", 86_400)],
+      "Use a number of seconds from 0 to 86400, with no unit.",
+    )
+    .default(25),
+  CALLWRIGHT_MAX_CALLS: countOf("calls", 1_000_000).optional(),
   CALLWRIGHT_SECRET_KEY: z
     .string()
     .min(32, "Use 32 characters or more, such as the output of `openssl rand -hex 32`.")
@@ -98,6 +112,13 @@ export interface Settings {
   apiKey: string | undefined;
   /** Undefined keeps everything in memory. */
   dataDir: string | undefined;
+  databaseUrl: string | undefined;
+  /** Where other nodes can connect to this one. */
+  nodeUrl: string | undefined;
+  /** How long live calls may go on after SIGTERM. */
+  drainMs: number;
+  /** Voice calls on this node. */
+  maxCalls: number | undefined;
   secretKey: string | undefined;
   previousSecretKey: string | undefined;
   publicUrl: string | undefined;
@@ -138,16 +159,21 @@ function sipSettingsFrom(values: z.infer<typeof environmentSchema>, dataDir: str
 export function readSettings(given: Environment, defaultDataDir?: string): Settings {
   const env = Object.fromEntries(Object.entries(given).filter(([, value]) => value?.trim()));
   const parsed = environmentSchema.safeParse(env);
-  if (!parsed.success) {
-    const faults = parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`);
+  const faults = parsed.error?.issues.map(({ path, message }) => `${String(path[0])}: ${message}`) ?? [];
+  if (env.CALLWRIGHT_DATABASE_URL && !env.CALLWRIGHT_SECRET_KEY)
+    faults.push("CALLWRIGHT_SECRET_KEY: With PostgreSQL, give every node the same key of 32 characters or more.");
+  if (!parsed.success || faults.length > 0)
     throw new GatewayError("bad_setting", { problem: faults.join("\n"), fix: "" });
-  }
   const values = parsed.data;
   const dataDir = values.CALLWRIGHT_DATA_DIR ?? defaultDataDir;
   return {
     env,
     apiKey: values.CALLWRIGHT_API_KEY,
     dataDir: dataDir && resolve(dataDir),
+    databaseUrl: values.CALLWRIGHT_DATABASE_URL,
+    nodeUrl: values.CALLWRIGHT_NODE_URL,
+    drainMs: values.CALLWRIGHT_DRAIN_SECONDS * 1000,
+    maxCalls: values.CALLWRIGHT_MAX_CALLS,
     secretKey: values.CALLWRIGHT_SECRET_KEY,
     previousSecretKey: values.CALLWRIGHT_PREVIOUS_SECRET_KEY,
     publicUrl: values.CALLWRIGHT_PUBLIC_URL,

@@ -1,16 +1,16 @@
 import { CHANNELS, type Channel, isSpoken } from "../definitions/caller.ts";
+import { GatewayError, unlessElsewhere } from "../definitions/errors.ts";
 import { closeSession } from "../store/session-records.ts";
 import { endedBefore, idleSince } from "../store/session-removal.ts";
-import { discardLog } from "../store/sqlite.ts";
+import { discardLog, isLogOwed } from "../store/sqlite.ts";
 import { removeSessions, SESSIONS_IN_SLICE } from "./erasure.ts";
 import type { Gateway } from "./gateway.ts";
-import { textLine } from "./live-session.ts";
 
 /** How long a browser has to open a session's socket. */
 export const JOIN_WINDOW_MS = 15 * 60_000;
 const INTERVAL_MS = 30_000;
 
-type Services = Pick<Gateway, "settings" | "store" | "journal" | "sessions" | "log">;
+type Services = Pick<Gateway, "settings" | "store" | "journal" | "sessions" | "outbox" | "log">;
 
 /** Ends the sessions that were left, and deletes the records that are past retention, a slice at a time. */
 export class Upkeep {
@@ -24,9 +24,22 @@ export class Upkeep {
   }
 
   start(): void {
+    const { cluster } = this.#services.store;
+    for (const event of ["node_gone", "rejoined"] as const) cluster.on(event, () => this.#takeUpOrphans());
+    this.#repeat();
+  }
+
+  #repeat(): void {
     void this.run().then(() => {
-      if (!this.#isClosed) this.#timer = setTimeout(() => this.start(), INTERVAL_MS).unref();
+      if (!this.#isClosed) this.#timer = setTimeout(() => this.#repeat(), INTERVAL_MS).unref();
     });
+  }
+
+  async #takeUpOrphans(): Promise<void> {
+    const { store, sessions, outbox } = this.#services;
+    if (this.#isClosed) return;
+    await Promise.all([outbox.recover(), sessions.recover()]);
+    if (!this.#isClosed) await store.cluster.dropOrphans();
   }
 
   /** Does what is due at `nowMs`. Never rejects. */
@@ -44,11 +57,23 @@ export class Upkeep {
   }
 
   async #work(nowMs: number): Promise<void> {
-    const { idleChatMs, retentionMs } = this.#services.settings;
+    const { cluster } = this.#services.store;
+    // A node may have died while nobody could take up its work.
+    if (cluster.isShared) await this.#takeUpOrphans();
+    if (!(await cluster.claim("upkeep").catch(unlessElsewhere))) return;
+    await this.#clearUp(nowMs).finally(() => cluster.release("upkeep"));
+  }
+
+  async #clearUp(nowMs: number): Promise<void> {
+    const {
+      store,
+      settings: { idleChatMs, retentionMs },
+    } = this.#services;
     await this.#endIdle("web", new Date(nowMs - JOIN_WINDOW_MS), "not_joined");
     for (const channel of CHANNELS.filter((channel) => !isSpoken(channel)))
       await this.#endIdle(channel, new Date(nowMs - idleChatMs), "idle_timeout");
     if (retentionMs !== undefined) await this.#expire(new Date(nowMs - retentionMs));
+    if (isLogOwed(store.database)) await discardLog(store.database);
   }
 
   async #endIdle(channel: Channel, cutoff: Date, reason: string): Promise<void> {
@@ -63,14 +88,14 @@ export class Upkeep {
 
   async #end(id: string, reason: string): Promise<void> {
     const { sessions, journal, log } = this.#services;
-    const session = await Promise.resolve(sessions.get(id)).catch(async (err: unknown) => {
+    const session = await sessions.fetch(id).catch(async (err: unknown) => {
+      if (err instanceof GatewayError && err.retryable) return;
       // Left open, it would be tried for ever and never reach retention.
       log.warn({ err, session_id: id }, "An idle session could not be resumed, and is closed as it stands.");
       await journal.run(closeSession(id, reason));
     });
     if (!session || session.conversation.isBusy) return;
-    const isOnCall = isSpoken(session.caller.channel) && session.line !== textLine;
-    if (!isOnCall) await session.conversation.end(reason);
+    if (!session.isOnCall) await session.conversation.end(reason);
   }
 
   async #expire(cutoff: Date): Promise<void> {

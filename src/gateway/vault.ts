@@ -1,8 +1,10 @@
 import { ToolError } from "../conversation/outcomes.ts";
 import type { ConnectorName } from "../definitions/connectors/connectors.ts";
+import type { Json } from "../definitions/json.ts";
 import { Redactor } from "../definitions/redactor.ts";
 import { KEYPAD_SECRET_PREFIX } from "../definitions/secret-reference.ts";
 import type { Egress } from "../egress/egress.ts";
+import { keepFresh } from "../store/cluster/cluster.ts";
 import { findCredential, updateCredential } from "../store/credentials.ts";
 import type { Store } from "../store/store.ts";
 import type { Account } from "../tools/connectors/account.ts";
@@ -36,6 +38,7 @@ export class Vault {
     this.#egress = egress;
     this.#env = env;
     this.connections = new Connections(store, egress, env);
+    keepFresh(store.cluster, "credential", (id) => this.#forgetHere(id));
   }
 
   find(idOrName: string): Promise<Secret | undefined> {
@@ -50,9 +53,15 @@ export class Vault {
   }
 
   /** Call it when a credential is created, changed or deleted. */
-  forget(id: string): void {
+  forget(id: string): Promise<void> {
+    this.#forgetHere(id);
+    return this.#store.cluster.announce("credential", id);
+  }
+
+  #forgetHere(id: Json): void {
     this.#byReference.clear();
-    this.#tokens.delete(id);
+    if (typeof id === "string") this.#tokens.delete(id);
+    else this.#tokens.clear();
   }
 
   /** The secrets of one conversation: `names` from the vault, and `own`, which came with its fetched definition. */
@@ -125,9 +134,15 @@ export class Vault {
     if (credential.kind === "value") return credential.value;
     const tokens =
       this.#tokens.get(credential.id) ??
-      new AccessTokens(JSON.parse(credential.value), this.#egress, (rotated) =>
-        updateCredential(this.#store, { ...credential, value: JSON.stringify(rotated) }),
-      );
+      new AccessTokens(JSON.parse(credential.value), this.#egress, {
+        keepRotated: (rotated) => updateCredential(this.#store, { ...credential, value: JSON.stringify(rotated) }),
+        // A refresh token may work only once, so nodes take turns, each with the one that the last has left.
+        withLatest: (renew) =>
+          this.#store.cluster.exclusively(`credential:${credential.id}`, async () => {
+            const latest = this.#store.cluster.isShared ? await findCredential(this.#store, credential.id) : undefined;
+            return renew(latest?.kind === "oauth2" ? JSON.parse(latest.value) : undefined);
+          }),
+      });
     this.#tokens.set(credential.id, tokens);
     return tokens;
   }

@@ -1,3 +1,4 @@
+import { rm } from "node:fs/promises";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
 import { resolveChoices } from "../providers/language/choice.ts";
 import {
@@ -6,6 +7,7 @@ import {
   type SpeechChoices,
   type SpeechServices,
 } from "../providers/speech/index.ts";
+import { storeRecording } from "../store/recordings.ts";
 import { fixedAudioCache } from "../voice/synthesis.ts";
 import type { AudioTransport } from "../voice/transport.ts";
 import { VoiceCall } from "../voice/voice-call.ts";
@@ -57,7 +59,7 @@ export class VoiceCalls {
       transcriber: () => this.servicesOf(definition()).transcriber,
       synthesiser: (voice) => this.servicesOf(voice ? { voice } : definition()).synthesiser,
       loadAudio: (url) => this.#files.load(url, format),
-      openRecording: () => this.#record(session.id, format.sampleRate, reportFault),
+      openRecording: () => this.#record(session, format.sampleRate, reportFault),
       reportFault,
     });
   }
@@ -77,10 +79,24 @@ export class VoiceCalls {
     for (const url of [...holdAudio].slice(0, PRELOADED_FILES)) this.#files.load(url, format).catch(() => {});
   }
 
-  #record(sessionId: string, sampleRate: number, onFault: (error: unknown) => void): RecordingFile {
-    const file = new RecordingFile(recordingPath(this.#environment.settings.dataDir, sessionId), sampleRate, {
+  #record({ id, conversation }: LiveSession, sampleRate: number, onFault: (error: unknown) => void): RecordingFile {
+    const { settings, store } = this.#environment;
+    const path = recordingPath(settings.dataDir, id);
+    // Nodes share no disk. A call that goes on as text may add to its file later, so that is kept until the end.
+    const share = async (): Promise<void> => {
+      await storeRecording(store.database, id, path);
+      const remove = (): Promise<void> => rm(path, { force: true }).catch(onFault);
+      if (conversation.ended) await remove();
+      else conversation.subscribe(({ type }) => type === "session_end" && void remove());
+    };
+    let sharing: Promise<void> | undefined;
+    const file = new RecordingFile(path, sampleRate, {
       onFault,
-      onClosed: () => this.#recordings.delete(file),
+      onClosed: async () => {
+        if (store.cluster.isShared) sharing ??= share().catch(onFault);
+        await sharing;
+        this.#recordings.delete(file);
+      },
     });
     this.#recordings.add(file);
     return file;

@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
 import type { Finding } from "../definitions/finding.ts";
 import type { Egress } from "../egress/egress.ts";
+import type { Store } from "../store/store.ts";
 import type { ModelOptions } from "./models.ts";
 import type { Environment, Settings } from "./settings.ts";
 import type { VoiceCalls } from "./voice-calls.ts";
@@ -10,6 +11,7 @@ type VoiceSettings = Pick<AssistantDefinition, "voice" | "transcriber" | "call_h
 
 export interface VoiceEnvironment extends ModelOptions {
   settings: Settings;
+  store: Store;
   egress: Egress;
   log: Logger;
 }

@@ -1,4 +1,5 @@
 import type { AssistantDefinition } from "../definitions/assistant.ts";
+import { markInUse } from "./locks.ts";
 import type { Database } from "./tables.ts";
 
 /** The assistant whose published version has this `public_page.slug`. */
@@ -29,6 +30,7 @@ export async function readVersion(database: Database, versionId: string): Promis
 }
 
 export async function storeFetched(database: Database, hash: string, definition: string): Promise<void> {
+  await markInUse(database, hash);
   await database
     .insertInto("fetched_definitions")
     .values({ hash, definition })

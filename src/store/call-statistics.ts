@@ -121,7 +121,7 @@ async function* groupsOf(
       ])
       .where("started_at", ">=", start)
       .where("started_at", "<", end)
-      .groupBy(bucket)
+      .groupBy("bucket")
       .execute();
     start = end;
     await nextPass();

@@ -130,8 +130,24 @@ export function updateContact(
   return contact.where("status", "=", from).set(changes).returningAll().executeTakeFirst();
 }
 
+export async function campaignsWithCalls(database: Database): Promise<string[]> {
+  const rows = await database
+    .selectFrom("campaigns")
+    .select("id")
+    .where(({ exists, selectFrom }) =>
+      exists(
+        selectFrom("contacts")
+          .select("number")
+          .whereRef("campaign_id", "=", "id")
+          .where("contacts.status", "=", "calling"),
+      ),
+    )
+    .execute();
+  return rows.map(({ id }) => id);
+}
+
 /** A call that was under way when the gateway stopped may have reached its contact, so only a callback is made. */
-export function settleInterruptedCalls(database: Database): Promise<unknown> {
+export function settleInterruptedCalls(database: Database, id: string): Promise<unknown> {
   return database
     .updateTable("contacts")
     .set({
@@ -140,7 +156,7 @@ export function settleInterruptedCalls(database: Database): Promise<unknown> {
       callback_at: null,
       outcome: "gateway_restarted",
     })
-    .where("campaign_id", "in", database.selectFrom("campaigns").select("id"))
+    .where("campaign_id", "=", id)
     .where("status", "=", "calling")
     .execute();
 }

@@ -1,13 +1,16 @@
 import { LRUCache } from "lru-cache";
-import { GatewayError, messageOf } from "../definitions/errors.ts";
 import type { Changes, Row } from "../definitions/record.ts";
 import { type Series, seriesOf } from "./call-series.ts";
+import { sessionClaim } from "./cluster/claims.ts";
+import { storeUnavailable } from "./faults.ts";
 import type { Store } from "./store.ts";
 import type { Database, Tables } from "./tables.ts";
 import { Upsert } from "./upsert.ts";
 
 /** Work that commits, or fails, together with a conversation's changes. */
 export type JournalStep = (transaction: Database) => Promise<unknown>;
+
+const DEADLOCK = "40P01";
 
 const waitingForCommit = new WeakMap<Database, (() => void)[]>();
 
@@ -23,7 +26,9 @@ const upserts = {
   states: new Upsert("session_states", ["session_id"], ["updated_at", "body", "sealed"]),
   entries: new Upsert("entries", ["session_id", "seq"], ["body", "sealed"]),
   calls: new Upsert("tool_calls", ["session_id", "seq"], ["entry", "series", "status", "latency_ms", "body", "sealed"]),
-  series: new Upsert("call_series", ["id"], ["status"]),
+  series: new Upsert("call_series", ["id"], []),
+  settings: new Upsert("settings", ["name"], ["value"]),
+  claims: new Upsert("claims", ["name"], []),
 };
 
 class Batch {
@@ -35,8 +40,11 @@ class Batch {
   readonly newSeries = new Map<string, { key: string; series: Series }>();
   readonly steps: JournalStep[] = [];
   readonly committed: Promise<void>;
+  /** Who the node was when the batch was opened. */
+  readonly nodeId: string;
 
-  constructor(commit: (batch: Batch) => Promise<void>) {
+  constructor(nodeId: string, commit: (batch: Batch) => Promise<void>) {
+    this.nodeId = nodeId;
     this.committed = commit(this);
   }
 }
@@ -46,13 +54,14 @@ export class Journal {
   readonly #store: Store;
   readonly #storedSeries = new LRUCache<string, string>({ max: 2000 });
   #open: Batch | undefined;
+  #hasFailed = false;
   #latest: Promise<void> = Promise.resolve();
 
   constructor(store: Store) {
     this.#store = store;
   }
 
-  /** The row commits with the session's first `save`. */
+  /** The row, and this node's claim on it, commit with the session's first `save`. */
   openSession(row: Tables["sessions"]): void {
     this.#batch().sessions.push(row);
   }
@@ -101,6 +110,14 @@ export class Journal {
     return this.#latest;
   }
 
+  /** After a failure it tries a write of its own, since a node that is not ready is sent no other. */
+  async isWritable(): Promise<boolean> {
+    const probe = (transaction: Database): Promise<void> =>
+      upserts.settings.run(transaction, [{ name: "probed_at", value: new Date().toISOString() }]);
+    if (this.#hasFailed) await this.run(probe).catch(() => {});
+    return !this.#hasFailed;
+  }
+
   #seriesId(batch: Batch, fields: Omit<Series, "id">): string {
     const key = `${fields.assistant_id} ${fields.status} ${fields.channel} ${fields.tool}`;
     const stored = this.#storedSeries.get(key);
@@ -113,7 +130,7 @@ export class Journal {
   #batch(): Batch {
     if (this.#open) return this.#open;
     const previous = this.#latest;
-    this.#open = new Batch(async (batch) => {
+    this.#open = new Batch(this.#store.cluster.nodeId, async (batch) => {
       await new Promise(setImmediate);
       await previous;
       this.#open = undefined;
@@ -123,26 +140,37 @@ export class Journal {
     return this.#open;
   }
 
-  async #commit({ sessions, states, entries, calls, newSeries, steps }: Batch): Promise<void> {
+  async #commit(batch: Batch, mayRetry: boolean = true): Promise<void> {
+    const { sessions, states, entries, calls, newSeries, steps, nodeId } = batch;
+    const { database, cluster } = this.#store;
     const callbacks: (() => void)[] = [];
     try {
-      await this.#store.database.transaction().execute(async (transaction) => {
-        await upserts.sessions.run(transaction, sessions);
-        await upserts.states.run(transaction, [...states.values()]);
-        await upserts.entries.run(transaction, [...entries.values()]);
-        await upserts.calls.run(transaction, [...calls.values()]);
-        for (const { series } of newSeries.values()) await upserts.series.run(transaction, [series]);
-        if (steps.length > 0) waitingForCommit.set(transaction, callbacks);
-        for (const step of steps) await step(transaction);
-      });
+      // A session has one owner, so the journals of different nodes need not take turns.
+      await database
+        .transaction()
+        .setIsolationLevel("read committed")
+        .execute(async (transaction) => {
+          if (cluster.fence) {
+            await cluster.fence(transaction, nodeId);
+            await upserts.claims.run(
+              transaction,
+              sessions.map(({ id }) => ({ name: sessionClaim(id), node_id: nodeId })),
+            );
+          }
+          await upserts.sessions.run(transaction, sessions);
+          await upserts.states.run(transaction, [...states.values()]);
+          await upserts.entries.run(transaction, [...entries.values()]);
+          await upserts.calls.run(transaction, [...calls.values()]);
+          for (const [, { series }] of [...newSeries].sort()) await upserts.series.run(transaction, [series]);
+          if (steps.length > 0) waitingForCommit.set(transaction, callbacks);
+          for (const step of steps) await step(transaction);
+        });
     } catch (cause) {
-      throw new GatewayError("store_unavailable", {
-        problem: `The conversation could not be recorded: ${messageOf(cause)}.`,
-        fix: "Check the database and its disk, then try again.",
-        retryable: true,
-        cause,
-      });
+      if (mayRetry && Object(cause).code === DEADLOCK) return this.#commit(batch, false);
+      this.#hasFailed = true;
+      throw storeUnavailable("The conversation could not be recorded", cause);
     }
+    this.#hasFailed = false;
     for (const [id, { key }] of newSeries) this.#storedSeries.set(key, id);
     for (const callback of callbacks) callback();
   }

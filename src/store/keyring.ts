@@ -5,6 +5,7 @@ import type { Database } from "./tables.ts";
 const CIPHER = "aes-256-gcm";
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
+const NODE_SEEN_WITHIN_MS = 60_000;
 
 /** Seals data under the newest of its keys, and opens what any of them sealed. */
 export class Keyring {
@@ -42,19 +43,16 @@ export class Keyring {
  */
 export function openKeyring(database: Database, secretKey: string, previousKeys: readonly string[]): Promise<Keyring> {
   return database.transaction().execute(async (transaction) => {
-    const stored = await transaction
-      .selectFrom("settings")
-      .select("value")
-      .where("name", "=", "keyring")
-      .executeTakeFirst();
+    const stored = await storedRing(transaction);
     const current = stored && unwrap(stored.value, secretKey);
     if (current) return new Keyring(current);
 
     const earlier = stored ? previousKeys.map((key) => unwrap(stored.value, key)).find(Boolean) : [];
-    if (!earlier) {
+    if (!earlier) throw wrongKey();
+    if (stored && (await hasLiveNodes(transaction))) {
       throw new GatewayError("bad_setting", {
-        problem: "CALLWRIGHT_SECRET_KEY is not the key that this data was encrypted with.",
-        fix: "Set the original key or, to rotate, give the original as CALLWRIGHT_PREVIOUS_SECRET_KEY.",
+        problem: "CALLWRIGHT_SECRET_KEY cannot change while other nodes run, as they could not read what it seals.",
+        fix: "Stop every node, wait a minute if one was killed, and start them all with the new key.",
       });
     }
     const keys = [...earlier, randomBytes(32)];
@@ -76,6 +74,30 @@ export function openKeyring(database: Database, secretKey: string, previousKeys:
     }
     return keyring;
   });
+}
+
+export async function assertKeyFits(database: Database, secretKeys: readonly string[]): Promise<void> {
+  const stored = await storedRing(database);
+  if (stored && !secretKeys.some((key) => unwrap(stored.value, key))) throw wrongKey();
+}
+
+function storedRing(database: Database): Promise<{ value: string } | undefined> {
+  return database.selectFrom("settings").select("value").where("name", "=", "keyring").executeTakeFirst();
+}
+
+function wrongKey(): GatewayError {
+  return new GatewayError("bad_setting", {
+    problem: "CALLWRIGHT_SECRET_KEY is not the key that this data was encrypted with.",
+    fix: "Set the original key or, to rotate, give the original as CALLWRIGHT_PREVIOUS_SECRET_KEY.",
+  });
+}
+
+export async function hasLiveNodes(database: Database): Promise<boolean> {
+  const recent = database
+    .selectFrom("nodes")
+    .select("id")
+    .where("seen_at", ">", Date.now() - NODE_SEEN_WITHIN_MS);
+  return (await recent.executeTakeFirst()) !== undefined;
 }
 
 function wrappingKey(secretKey: string): Buffer {

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { z } from "zod";
 import { type AgePage, isOnPage, NEWEST_FIRST } from "./age-pages.ts";
+import { isClaimed } from "./cluster/claims.ts";
 import type { Database, Tables } from "./tables.ts";
 
 export type JobRow = Tables["outbox"];
@@ -31,7 +32,9 @@ export function findJob(database: Database, id: string): Promise<JobRow | undefi
   return database.selectFrom("outbox").selectAll().where("id", "=", id).executeTakeFirst();
 }
 
-/** A receiver's pending jobs, the soonest first. `among` narrows them to some ids. */
+export const jobClaim = (id: string): string => `job:${id}`;
+
+/** A receiver's pending jobs that no node has claimed, the soonest first. `among` narrows them to some ids. */
 export function nextJobs(
   database: Database,
   receiver: string,
@@ -43,6 +46,7 @@ export function nextJobs(
     .select(["id", "due_at"])
     .where("receiver", "=", receiver)
     .where("due_at", "is not", null)
+    .where(sql<boolean>`not ${isClaimed(sql`${jobClaim("")} || outbox.id`)}`)
     .$if(among !== undefined, (query) => query.where("id", "in", among ?? []))
     .orderBy("due_at")
     .limit(limit)

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { z } from "zod";
 import { type Caller, type Channel, channelSchema } from "../definitions/caller.ts";
 import { jsonObjectSchema } from "../definitions/json.ts";
@@ -12,6 +13,7 @@ import {
 import { type ToolCall, toolCallSchema } from "../definitions/tool-call.ts";
 import { storeFetched } from "./assistant-versions.ts";
 import { matchingSeries } from "./call-series.ts";
+import { isClaimed, sessionClaim } from "./cluster/claims.ts";
 import type { JournalStep } from "./journal.ts";
 import { deleteUnusedFetched } from "./session-removal.ts";
 import type { Store } from "./store.ts";
@@ -197,7 +199,7 @@ export function storeSummary(id: string, summary: string): JournalStep {
   return (transaction) => transaction.updateTable("sessions").set({ summary }).where("id", "=", id).execute();
 }
 
-/** The sessions that a crash left with a call running, or on a channel that has no way back. */
+/** The sessions that no live node has, with a call running or on a channel that has no way back. */
 export function findUnsettled({ database }: Store, liveChannels: readonly Channel[]): Promise<SessionRow[]> {
   const running = database
     .selectFrom("tool_calls")
@@ -208,5 +210,10 @@ export function findUnsettled({ database }: Store, liveChannels: readonly Channe
     .select("id as session_id")
     .where("status", "=", "active")
     .where("channel", "in", liveChannels);
-  return database.selectFrom("sessions").selectAll().where("id", "in", running.union(onLine)).execute();
+  return database
+    .selectFrom("sessions")
+    .selectAll()
+    .where("id", "in", running.union(onLine))
+    .where(sql<boolean>`not ${isClaimed(sql`${sessionClaim("")} || sessions.id`)}`)
+    .execute();
 }

@@ -1,14 +1,16 @@
 import type { Channel } from "../definitions/caller.ts";
 import type { JournalStep } from "./journal.ts";
+import { unusedAmong } from "./locks.ts";
 import { firstSessionIdAt } from "./session-id.ts";
 import type { Database } from "./tables.ts";
 
 /** Deletes all that is stored of these sessions. */
 export function deleteSessions(ids: readonly string[]): JournalStep {
   return async (transaction) => {
-    for (const table of ["outbox", "thread_messages", "tool_calls", "entries", "session_states"] as const)
-      await transaction.deleteFrom(table).where("session_id", "in", ids).execute();
+    // First, so that a recording which is being stored is waited for, and then deleted too.
     const deleted = await transaction.deleteFrom("sessions").where("id", "in", ids).returning("fetched_hash").execute();
+    for (const table of ["outbox", "recordings", "thread_messages", "tool_calls", "entries", "session_states"] as const)
+      await transaction.deleteFrom(table).where("session_id", "in", ids).execute();
     await deleteUnusedFetched(
       transaction,
       deleted.flatMap(({ fetched_hash }) => fetched_hash ?? []),
@@ -17,7 +19,8 @@ export function deleteSessions(ids: readonly string[]): JournalStep {
 }
 
 /** A document that was served for one caller may well be about them. */
-export async function deleteUnusedFetched(database: Database, hashes: readonly string[]): Promise<void> {
+export async function deleteUnusedFetched(database: Database, candidates: readonly string[]): Promise<void> {
+  const hashes = await unusedAmong(database, candidates);
   if (hashes.length === 0) return;
   await database
     .deleteFrom("fetched_definitions")

@@ -1,11 +1,17 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { type Dialect, SqliteDialect, sql } from "kysely";
 import { LRUCache } from "lru-cache";
 import { GatewayError } from "../definitions/errors.ts";
+import { isPostgres } from "./locks.ts";
 import type { Database } from "./tables.ts";
 
+const BUSY_MS = 5000;
+const CHECKPOINT_ATTEMPTS = 20;
+const CHECKPOINT_PAUSE_MS = 100;
+
 export function sqliteDialect(file: string): Dialect {
-  const database = new Sqlite(file);
+  const database = new Sqlite(file, { timeout: BUSY_MS });
   database.pragma("journal_mode = WAL");
   // A commit survives a crash of the process at once, and a power cut from the next checkpoint on.
   database.pragma("synchronous = NORMAL");
@@ -16,9 +22,34 @@ export function sqliteDialect(file: string): Dialect {
   return new SqliteDialect({ database: { prepare: (text) => statements.memo(text), close: () => database.close() } });
 }
 
-/** Empties the write-ahead log, which holds earlier versions of deleted rows. */
+const owed = new WeakSet<Database>();
+
+/** The last attempt to discard the log failed. */
+export function isLogOwed(database: Database): boolean {
+  return owed.has(database);
+}
+
+/** Empties SQLite's write-ahead log, which holds earlier versions of deleted rows. */
 export async function discardLog(database: Database): Promise<void> {
-  await sql`pragma wal_checkpoint(TRUNCATE)`.execute(database);
+  if (isPostgres(database)) return;
+  owed.add(database);
+  for (let attempt = 0; attempt < CHECKPOINT_ATTEMPTS; attempt++) {
+    const isDone = await database.connection().execute(async (connection) => {
+      // Waiting inside SQLite would stall every call.
+      await sql`pragma busy_timeout = 0`.execute(connection);
+      const checkpoint = sql<{ busy: number }>`pragma wal_checkpoint(TRUNCATE)`.execute(connection);
+      const { rows } = await checkpoint.finally(() =>
+        sql`pragma busy_timeout = ${sql.lit(BUSY_MS)}`.execute(connection),
+      );
+      return rows[0]?.busy === 0;
+    });
+    if (isDone) return void owed.delete(database);
+    await sleep(CHECKPOINT_PAUSE_MS);
+  }
+  throw new GatewayError("store_unavailable", {
+    problem: "The records are deleted, but another program is reading the database, so its log still holds copies.",
+    fix: "The gateway empties the log within a minute of that program's end.",
+  });
 }
 
 /** Held until it is released or the process dies, however it dies. */

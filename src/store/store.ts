@@ -1,14 +1,22 @@
 import { join } from "node:path";
-import { Kysely, Migrator } from "kysely";
+import { type Dialect, Kysely, Migrator } from "kysely";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
+import { alone, type Cluster } from "./cluster/cluster.ts";
+import type { ClusterOptions } from "./cluster/postgres-cluster.ts";
 import { type Keyring, openKeyring } from "./keyring.ts";
 import { migrations } from "./migrations/index.ts";
 import { sqliteDialect } from "./sqlite.ts";
 import type { Database, Tables } from "./tables.ts";
 
-export interface StoreOptions {
-  /** Undefined keeps everything in memory. */
-  dataDir: string | undefined;
+export const SQLITE_FILE = "callwright.db";
+
+/** With neither, everything is kept in memory. */
+export interface Location {
+  databaseUrl?: string;
+  dataDir?: string;
+}
+
+export interface StoreOptions extends Location, Omit<ClusterOptions, "databaseUrl"> {
   secretKey: string;
   previousSecretKeys: readonly string[];
 }
@@ -16,27 +24,68 @@ export interface StoreOptions {
 export interface Store {
   database: Database;
   keyring: Keyring;
+  cluster: Cluster;
 }
 
-export async function openStore({ dataDir, secretKey, previousSecretKeys }: StoreOptions): Promise<Store> {
+async function dialectFor({ databaseUrl, dataDir }: Location): Promise<Dialect> {
+  if (databaseUrl) return (await import("./postgres.ts")).postgresDialect(databaseUrl);
+  return sqliteDialect(dataDir === undefined ? ":memory:" : join(dataDir, SQLITE_FILE));
+}
+
+function unopened({ databaseUrl }: Location, cause: unknown): GatewayError {
+  if (cause instanceof GatewayError && cause.code !== "store_unavailable") return cause;
+  const original = cause instanceof GatewayError ? cause.cause : cause;
+  const place = databaseUrl ? "CALLWRIGHT_DATABASE_URL names a running database" : "CALLWRIGHT_DATA_DIR is writable";
+  return new GatewayError("store_unavailable", {
+    problem: `The database could not be opened: ${messageOf(original) || Object(original).code}.`,
+    fix: `Check that ${place}, and that no newer Callwright has written to it.`,
+    cause,
+  });
+}
+
+/** The name of the latest migration that it has had. */
+export async function formatOf(database: Database): Promise<string | undefined> {
+  const applied = database.withTables<{ kysely_migration: { name: string } }>().selectFrom("kysely_migration");
+  return (await applied.select("name").orderBy("name", "desc").executeTakeFirst())?.name;
+}
+
+/** Opens the tables, and brings them up to `format`. */
+export async function openDatabase(
+  location: Location,
+  format: string | "latest" | "as it is" = "latest",
+): Promise<Database> {
   let database: Database | undefined;
   try {
-    database = new Kysely<Tables>({
-      dialect: sqliteDialect(dataDir === undefined ? ":memory:" : join(dataDir, "callwright.db")),
-    });
-    const { error } = await new Migrator({
-      db: database,
-      provider: { getMigrations: async () => migrations },
-    }).migrateToLatest();
+    database = new Kysely<Tables>({ dialect: await dialectFor(location) });
+    if (format === "as it is") {
+      await formatOf(database);
+      return database;
+    }
+    const migrator = new Migrator({ db: database, provider: { getMigrations: async () => migrations } });
+    const { error } = await (format === "latest" ? migrator.migrateToLatest() : migrator.migrateTo(format));
     if (error) throw error;
-    return { database, keyring: await openKeyring(database, secretKey, previousSecretKeys) };
+    return database;
   } catch (cause) {
     await database?.destroy();
-    if (cause instanceof GatewayError) throw cause;
-    throw new GatewayError("store_unavailable", {
-      problem: `The database could not be opened: ${messageOf(cause)}.`,
-      fix: "Check that CALLWRIGHT_DATA_DIR is writable, and was not written by a newer Callwright.",
-      cause,
-    });
+    throw unopened(location, cause);
   }
+}
+
+export async function openStore(options: StoreOptions): Promise<Store> {
+  const { databaseUrl, secretKey, previousSecretKeys } = options;
+  const database = await openDatabase(options);
+  try {
+    const keyring = await openKeyring(database, secretKey, previousSecretKeys);
+    if (!databaseUrl) return { database, keyring, cluster: alone };
+    const { PostgresCluster } = await import("./cluster/postgres-cluster.ts");
+    return { database, keyring, cluster: await PostgresCluster.join(database, keyring, { ...options, databaseUrl }) };
+  } catch (cause) {
+    await database.destroy();
+    throw unopened(options, cause);
+  }
+}
+
+export async function closeStore({ database, cluster }: Store): Promise<void> {
+  await cluster.leave();
+  await database.destroy();
 }

@@ -12,6 +12,12 @@ import type { ThreadTables } from "./threads.ts";
 // A `sealed` column is encrypted with the keyring.
 
 export interface Tables extends ManagementTables, KnowledgeTables, DeliveryTables, PhoneTables, ThreadTables {
+  /** The gateways that share a PostgreSQL database. `seen_at` is in epoch milliseconds, by the database's clock. */
+  nodes: { id: string; url: string | null; takes_work: number; seen_at: number };
+  /** What each node has in hand. A claim whose node is gone can be taken. */
+  claims: { name: string; node_id: string };
+  /** Finished recordings, in parts, where nodes share no disk. `position` and `size` are in bytes. */
+  recordings: { session_id: string; position: number; size: number; base64: string };
   settings: { name: string; value: string };
   api_keys: {
     id: string;

@@ -33,11 +33,13 @@ export class Upsert<Table extends keyof Tables> {
       .insertInto<string>(this.#table)
       .values(rows)
       .onConflict((conflict) =>
-        conflict
-          .columns(this.#keys)
-          .doUpdateSet(({ ref }) =>
-            Object.fromEntries(this.#updated.map((column) => [column, ref(`excluded.${column}`)])),
-          ),
+        this.#updated.length === 0
+          ? conflict.doNothing()
+          : conflict
+              .columns(this.#keys)
+              .doUpdateSet(({ ref }) =>
+                Object.fromEntries(this.#updated.map((column) => [column, ref(`excluded.${column}`)])),
+              ),
       )
       .compile();
     const compiled = { query, columns: Object.keys(rows[0] ?? {}) as (keyof Tables[Table])[] };

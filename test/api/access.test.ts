@@ -1,14 +1,13 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { routes } from "../../src/api/routes/index.ts";
 import { connect } from "../support/client.ts";
+import { storedText } from "../support/database.ts";
 import { startGateway } from "../support/gateway.ts";
 
 // A route that takes no key has to be named here, on purpose.
 const OPEN = [
   /^POST \/api\/v1\/sign-in-link$/,
-  /^GET \/healthz$/,
+  /^GET \/(healthz|readyz)$/,
   /^GET \/oauth\/callback$/,
   /^(GET|POST) \/messaging\/:id$/,
   /^GET \/(openapi|assistant\.schema)\.json$/,
@@ -71,8 +70,8 @@ test("a key is stored hashed, outlives a restart, and stops when it is revoked",
   await first.call("DELETE", `/api/v1/api-keys/${revoked.id}`);
   expect((await connect(first.url, revoked.key).request("GET", "/api/v1/me")).status).toBe(401);
   await first.stop();
-  expect(readdirSync(first.dataDir)).toContain("callwright.db");
-  expect(readFileSync(join(first.dataDir, "callwright.db")).includes(kept.key)).toBe(false);
+  const stored = await storedText(first.dataDir);
+  expect([stored.includes(kept.id), stored.includes(kept.key)]).toEqual([true, false]);
 
   const { url } = await startGateway({ dataDir: first.dataDir });
   expect(await connect(url, kept.key).call("GET", "/api/v1/me")).toMatchObject({ id: kept.id, scope: "read" });

@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { toSamples } from "../../src/voice/audio/samples.ts";
 import { isPureTone, keyTones } from "../../src/voice/audio/tones.ts";
+import { storedText } from "../support/database.ts";
 import { PHONE, quiet, spoken, tone } from "../support/fake-speech-audio.ts";
 import { functionTool, objectSchema, startScene } from "../support/gateway.ts";
 import { CALLER, calling, lineTool, startPhones, transferTool } from "./scene.ts";
@@ -48,7 +47,7 @@ test("a keyed PIN reaches the tool, and not the model, the transcriber or the di
   expect(backend.requests).toMatchObject([{ body: { arguments: { pin: "927351" } } }]);
   expect((await record()).tool_calls[0].result).toContain("key in their pin first");
   await gateway.stop();
-  const stored = readdirSync(gateway.dataDir).map((name) => readFileSync(join(gateway.dataDir, name), "latin1"));
+  const stored = [await storedText(gateway.dataDir)];
   for (const text of [JSON.stringify(llm.requests), ...stored]) expect(text).not.toMatch(/927351|whispering|Keypad: /);
 });
 

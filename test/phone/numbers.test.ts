@@ -1,6 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
+import { storedText } from "../support/database.ts";
 import { startGateway } from "../support/gateway.ts";
 import { BILLING, CALLER, lineTool, startPhones, transferTool } from "./scene.ts";
 
@@ -9,7 +8,7 @@ test("binding contacts no carrier, hides the credentials, and outlives a restart
   const { id, answer_url } = carrier.number;
   const shown = await gateway.request("GET", `/api/v1/numbers/${id}`);
   await gateway.stop();
-  const stored = readdirSync(gateway.dataDir).map((name) => readFileSync(join(gateway.dataDir, name), "latin1"));
+  const stored = [await storedText(gateway.dataDir)];
 
   const restarted = await startGateway({ ...options, dataDir: gateway.dataDir });
   await (await carrier.callIn({ answerUrl: answer_url.replace(gateway.url, restarted.url) })).hears("Depot here.");

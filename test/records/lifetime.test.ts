@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { textLine } from "../../src/gateway/live-session.ts";
 import { readSettings } from "../../src/gateway/settings.ts";
+import { storedText } from "../support/database.ts";
 import { functionTool, startScene } from "../support/gateway.ts";
 import { gate } from "../support/http-server.ts";
 
@@ -10,11 +11,7 @@ const HOUR = 3_600_000;
 const eventually = (check) => vi.waitFor(check, { timeout: 8000 });
 const statusOf = async (gateway, { id }) => (await gateway.request("GET", `/api/v1/sessions/${id}`)).status;
 
-/** The files of the data directory that hold this text. */
-const filesWith = ({ dataDir }, text) =>
-  readdirSync(dataDir, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(text))
-    .map(({ name }) => name);
+const isStored = async ({ dataDir }, text) => (await storedText(dataDir)).includes(text);
 
 function addRecording({ dataDir }, { id }) {
   mkdirSync(join(dataDir, "recordings"), { recursive: true });
@@ -38,7 +35,7 @@ test("erasing a caller leaves no byte of theirs in the data directory, and spare
   await chat.say("I live at Birch Road.");
   await ended.end();
   const recording = addRecording(gateway, ended);
-  expect(filesWith(gateway, "Quince Lane")).not.toEqual([]);
+  expect(await isStored(gateway, "Quince Lane")).toBe(true);
   const events = await live.follow();
 
   const erased = await gateway.call("POST", "/api/v1/erasures", { identifier: "acct_zq" });
@@ -50,7 +47,7 @@ test("erasing a caller leaves no byte of theirs in the data directory, and spare
     404,
     false,
   ]);
-  for (const text of ["Quince Lane", "Zelda", "acct_zq"]) expect(filesWith(gateway, text)).toEqual([]);
+  for (const text of ["Quince Lane", "Zelda", "acct_zq"]) expect(await isStored(gateway, text)).toBe(false);
   const deliveries = await gateway.call("GET", `/api/v1/hooks/${hook.id}/deliveries`);
   expect(deliveries.map(({ session_id }) => session_id)).toEqual([chat.id]);
   expect((await chat.record()).transcript[0].text).toBe("I live at Birch Road.");
@@ -102,7 +99,7 @@ test("a document that was served for one caller is erased with them, and stored 
   });
 
   await gateway.call("DELETE", `/api/v1/sessions/${chat.id}`);
-  expect(filesWith(gateway, "Zelda")).toEqual([]);
+  expect(await isStored(gateway, "Zelda")).toBe(false);
 
   const { id } = await gateway.startSession(assistant.id);
   expect(await (await restart()).gateway.session(id).say("Hi")).toMatchObject({ text: "Hello." });

@@ -1,17 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
+import { storedText } from "../support/database.ts";
 import { startGateway, startScene } from "../support/gateway.ts";
 import { startHttpServer } from "../support/http-server.ts";
 import { afterReply, aiWithAct, call, logOf, offered, promptOf, say, swml } from "./scene.ts";
 
 const agent = (text, fields) => ({ ai: { prompt: { text }, ...fields } });
 const withSections = (main, others) => ({ sections: { main, ...others } });
-const onDisk = ({ dataDir }) =>
-  readdirSync(dataDir)
-    .filter((name) => /\.(?:db|sqlite)/.test(name))
-    .map((name) => readFileSync(join(dataDir, name), "latin1"))
-    .join();
 
 test("variables, branches, loops and subroutines run before the agent, whose prompt reads them", async () => {
   const main = [
@@ -101,8 +95,8 @@ test("the verbs after ai run when it stops, also after a restart, and a secret a
 
   expect(turn).toMatchObject({ text: "Lane 3, key [redacted].", ended: true });
   expect(backend.requests[1].headers["x-key"]).toBe("script-key-0123456789");
-  expect(onDisk(gateway)).toContain("Lane 3");
-  expect(onDisk(gateway)).not.toContain("script-key-0123456789");
+  expect(await storedText(gateway.dataDir)).toContain("Lane 3");
+  expect(await storedText(gateway.dataDir)).not.toContain("script-key-0123456789");
 });
 
 test("a transfer to a section hands over to its agent, with the state but not the history", async () => {

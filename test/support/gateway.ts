@@ -6,6 +6,7 @@ import { createServer } from "../../src/api/server.ts";
 import { openGateway } from "../../src/gateway/gateway.ts";
 import { readSettings } from "../../src/gateway/settings.ts";
 import { API_KEY, connect } from "./client.ts";
+import { storeSettings } from "./database.ts";
 import { startHttpServer } from "./http-server.ts";
 import { startScriptedLlm } from "./scripted-llm.ts";
 
@@ -22,6 +23,7 @@ export async function startGateway({ env = {}, allow = [], dataDir = temporaryDi
     CALLWRIGHT_DATA_DIR: dataDir,
     CALLWRIGHT_EGRESS_ALLOW: allow.join(),
     CALLWRIGHT_LOG_LEVEL: "warn",
+    ...(await storeSettings(dataDir)),
     ...env,
   });
   const gateway = await openGateway(settings, { isServer: true, notify() {} });

@@ -1,17 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { storedText } from "../support/database.ts";
 import { functionTool, objectSchema, startGateway, startScene } from "../support/gateway.ts";
 import { gate } from "../support/http-server.ts";
 
 const SECRET = "sk/live+9f8e7d=6c5b";
 const callThenAnswer = ({ messages }) =>
   messages.at(-1).role === "user" ? { toolCall: { name: "act" } } : { text: "Ok." };
-const onDisk = (directory) =>
-  readdirSync(directory, { withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map(({ name }) => readFileSync(join(directory, name), "latin1"))
-    .join();
 const withBearer = (backend, fields) =>
   functionTool(backend, "act", { config: { headers: { Authorization: `Bearer ${SECRET}` } }, ...fields });
 
@@ -33,7 +27,7 @@ test.each([
 
   expect(backend.requests[0].headers.authorization).toBe(`Bearer ${SECRET}`);
   expect(llm.lastToolResult()).toContain("[redacted]");
-  const everything = JSON.stringify([events, llm.requests, await chat.record()]) + onDisk(gateway.dataDir);
+  const everything = JSON.stringify([events, llm.requests, await chat.record()]) + (await storedText(gateway.dataDir));
   expect(everything).not.toMatch(new RegExp(`9f8e7d|${btoa(SECRET).slice(0, 16)}`));
 });
 
@@ -113,7 +107,7 @@ describe("sensitive values", () => {
       tool_calls: [{ arguments: { pin: "[redacted]", branch: "north" } }],
     });
     expect(record.transcript[0].text).toBe("My PIN is [redacted].");
-    expect(JSON.stringify([asked, answered, record]) + onDisk(gateway.dataDir)).not.toMatch(
+    expect(JSON.stringify([asked, answered, record]) + (await storedText(gateway.dataDir))).not.toMatch(
       /7391 ?4628|4111111111111111/,
     );
   });

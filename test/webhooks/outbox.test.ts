@@ -6,8 +6,8 @@ import { gate, never, startHttpServer } from "../support/http-server.ts";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 8000 });
 const post = (server, payload) => ({ url: new URL(server.url), headers: {}, body: JSON.stringify(payload) });
-const enqueue = ({ store, outbox }, ...jobs) =>
-  store.database.transaction().execute(async (transaction) => {
+const enqueue = ({ journal, outbox }, ...jobs) =>
+  journal.run(async (transaction) => {
     for (const job of jobs) await outbox.enqueue({ kind: "note", payload: job.id, ...job })(transaction);
   });
 const jobs = ({ store }) => store.database.selectFrom("outbox").selectAll().orderBy("id").execute();

@@ -76,6 +76,7 @@ export class Visits {
 
   #watch(session: LiveSession, onEnd: () => void): void {
     const { conversation, id } = session;
+    session.isPinned = true;
     const turns = new Allowance(TURNS_PER_MINUTE);
     const release = (): void => {
       if (isReleased) return;

@@ -24,10 +24,12 @@ interface Wanted extends Pick<CallRequest, "assistantId" | "to"> {
 }
 
 /** A client that retries under the same Idempotency-Key gets the first outcome, and nobody is rung twice. */
-const recentCalls = new LRUCache<string, Promise<string>>({
+const recentCalls = new LRUCache<string, { placing: Promise<string>; release(): Promise<void> }>({
   maxSize: 100_000,
   sizeCalculation: () => 1,
   ttl: 86_400_000,
+  ttlAutopurge: true,
+  dispose: ({ release }) => void release(),
 });
 
 function placeOnce(
@@ -38,9 +40,18 @@ function placeOnce(
   const given = request.headers["idempotency-key"];
   if (!given) return placeCall(gateway, wanted, paths);
   const key = gateway.store.keyring.digest("call", `${wanted.assistantId} ${wanted.to} ${given}`);
-  const placing = recentCalls.get(key) ?? placeCall(gateway, wanted, paths);
-  recentCalls.set(key, placing);
-  placing.catch(({ cause }: Error) => Object(cause).isInDoubt || recentCalls.delete(key));
+  const known = recentCalls.get(key);
+  if (known) return known.placing;
+  const { cluster } = gateway.store;
+  const release = (): Promise<void> => cluster.release(`placed:${key}`);
+  const placing = cluster
+    .claim(`placed:${key}`)
+    .then(() => placeCall(gateway, wanted, paths))
+    .catch(async (error: Error) => {
+      if (!Object(error.cause).isInDoubt && recentCalls.delete(key)) await release();
+      throw error;
+    });
+  recentCalls.set(key, { placing, release });
   return placing;
 }
 

@@ -66,7 +66,7 @@ const create = defineRoute({
   data: shownSchema,
   async handle({ gateway: { store, vault }, body: { name, value } }) {
     const id = await insertCredential(store, name, asStored(value));
-    vault.forget(id);
+    await vault.forget(id);
     return show(await rowOf(store.database, id));
   },
 });
@@ -125,7 +125,7 @@ const update = defineRoute({
       if (value !== undefined) await updateCredential({ ...store, database }, { id: row.id, ...asStored(value) });
       return rowOf(database, row.id);
     });
-    vault.forget(updated.id);
+    await vault.forget(updated.id);
     return show(updated);
   },
 });
@@ -143,7 +143,7 @@ const remove = defineRoute({
       await deleteCredential(database, row.id);
       return row.id;
     });
-    vault.forget(id);
+    await vault.forget(id);
     return { id, deleted: true as const };
   },
 });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { GatewayError } from "../../definitions/errors.ts";
 import { defineRoute, type Route } from "../route.ts";
 import { apiKeyRoutes } from "./api-keys.ts";
 import { assistantRoutes } from "./assistants.ts";
@@ -33,6 +34,23 @@ const health = defineRoute({
   handle: async () => ({ status: "ok" as const }),
 });
 
+const readiness = defineRoute({
+  method: "GET",
+  url: "/readyz",
+  summary: "Whether this node takes new conversations: 503 while it drains, is overloaded or has no database",
+  access: "public",
+  data: z.object({ status: z.literal("ready") }),
+  async handle({ gateway: { intake, store, journal } }) {
+    const reasons = [
+      intake.isClosed && "it is stopping",
+      intake.isOverloaded && "it is overloaded",
+      !(store.cluster.isConnected && (await journal.isWritable())) && "its database cannot be written",
+    ].filter(Boolean);
+    if (reasons.length === 0) return { status: "ready" as const };
+    throw new GatewayError("unavailable", { problem: `The gateway is not ready: ${reasons.join(", and ")}.`, fix: "" });
+  },
+});
+
 let document: string | undefined;
 const openApi = defineRoute({
   method: "GET",
@@ -49,6 +67,7 @@ const openApi = defineRoute({
 
 export const routes: readonly Route[] = [
   health,
+  readiness,
   openApi,
   ...toolRoutes,
   ...assistantRoutes,

@@ -1,8 +1,10 @@
-import { createReadStream } from "node:fs";
-import { stat } from "node:fs/promises";
+import { open } from "node:fs/promises";
+import type { Readable } from "node:stream";
 import { z } from "zod";
-import { GatewayError } from "../../definitions/errors.ts";
+import { GatewayError, HeldElsewhere } from "../../definitions/errors.ts";
 import { recordingPath } from "../../gateway/recording-path.ts";
+import { sessionClaim } from "../../store/cluster/claims.ts";
+import { readRecording } from "../../store/recordings.ts";
 import { defineRoute } from "../route.ts";
 import { socketUrl } from "../session-socket.ts";
 
@@ -41,6 +43,15 @@ const record = defineRoute({
   },
 });
 
+async function fileOf(path: string): Promise<{ size: number; stream: Readable } | undefined> {
+  const file = await open(path).catch(() => undefined);
+  const size = (await file?.stat())?.size;
+  // A live call's file is still growing.
+  if (file && size) return { size, stream: file.createReadStream({ end: size - 1 }) };
+  await file?.close();
+  return undefined;
+}
+
 const download = defineRoute({
   method: "GET",
   url: "/api/v1/sessions/:id/recording",
@@ -50,17 +61,19 @@ const download = defineRoute({
   data: z.unknown(),
   async handle({ gateway, params, reply }) {
     const { id } = await gateway.sessions.record(params.id ?? "");
-    const path = recordingPath(gateway.settings.dataDir, id);
-    const size = (await stat(path).catch(() => undefined))?.size;
-    if (!size) {
+    const { database, cluster } = gateway.store;
+    const holder = await cluster.holderOf(sessionClaim(id));
+    if (holder) throw new HeldElsewhere(holder);
+    const recording =
+      (await fileOf(recordingPath(gateway.settings.dataDir, id))) ?? (await readRecording(database, id));
+    if (!recording) {
       throw new GatewayError("not_found", {
         problem: "This session has no recording.",
         fix: "Recording is off unless call_handling.record is set.",
       });
     }
-    void reply.headers({ "content-length": size, "content-disposition": `inline; filename="${id}.wav"` });
-    // A live call's file is still growing.
-    return createReadStream(path, { end: size - 1 });
+    void reply.headers({ "content-length": recording.size, "content-disposition": `inline; filename="${id}.wav"` });
+    return recording.stream;
   },
 });
 

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { Response } from "undici";
 import type { WebSocket } from "ws";
@@ -66,7 +65,10 @@ class CarrierLine<Credentials> implements PhoneLine {
   }
 
   dial(call: OutboundCall, listener: LegListener): OutboundLeg {
-    const leg = this.#newLeg();
+    // The claim takes a moment, and the phone some seconds to be answered.
+    const farEnd = this.#carrier.findsOutboundBy && call.to.kind === "number" && call.to.number;
+    const claiming = farEnd ? this.#host.claimDialled(dialledName(farEnd)).catch(() => undefined) : undefined;
+    const leg = this.#newLeg(() => void claiming?.then((release) => release?.()));
     leg.listener = listener;
     leg.place(call);
     return leg;
@@ -74,6 +76,7 @@ class CarrierLine<Credentials> implements PhoneLine {
 
   async answer(given: Callback): Promise<CallbackReply> {
     const id = this.#idIn(given.token);
+    if (id !== OWN_TOKEN && !this.#legs.has(id)) await this.#host.assertLegIsHere(id);
     const { event, fields } = await this.#authentic(given);
     const report = this.#carrier.read(fields);
     const leg = id === OWN_TOKEN ? await this.#legOf(report, event) : this.#legs.get(id);
@@ -91,8 +94,10 @@ class CarrierLine<Credentials> implements PhoneLine {
     return event === "answer" ? leg.answer() : NOTHING;
   }
 
-  admitSocket(token: string): (socket: WebSocket) => void {
-    const leg = this.#legs.get(this.#idIn(token));
+  async admitSocket(token: string): Promise<(socket: WebSocket) => void> {
+    const id = this.#idIn(token);
+    const leg = this.#legs.get(id);
+    if (!leg) await this.#host.assertLegIsHere(id);
     if (leg?.takesStream) return (socket) => leg.openStream(socket);
     throw new GatewayError("conflict", { problem: "This call has ended, or already has its stream.", fix: "" });
   }
@@ -141,6 +146,10 @@ class CarrierLine<Credentials> implements PhoneLine {
     const { callId, ending, from } = report;
     if (!callId)
       throw new GatewayError("bad_request", { problem: "The request names no call.", fix: "Send the call's id." });
+    const { findsOutboundBy } = this.#carrier;
+    const farEnd = findsOutboundBy === "id" ? from : report.to;
+    const dialled = findsOutboundBy && farEnd ? [dialledName(farEnd)] : [];
+    await this.#host.claimCall(callId, dialled, () => this.#incoming.has(callId));
     const outbound = await this.#outboundLegOf(report);
     if (outbound) return outbound;
     const isNew = !this.#incoming.has(callId) && !this.#endedCalls.has(callId);
@@ -170,8 +179,8 @@ class CarrierLine<Credentials> implements PhoneLine {
     return known ?? (findsOutboundBy === "number" ? legs.find((leg) => rings(leg, to)) : undefined);
   }
 
-  #newLeg(): CarrierLeg<Credentials> {
-    const id = randomBytes(12).toString("hex");
+  #newLeg(onOver?: () => void): CarrierLeg<Credentials> {
+    const id = this.#host.newLegId();
     const leg: CarrierLeg<Credentials> = new CarrierLeg({
       carrier: this.#carrier,
       api: this.#api,
@@ -180,6 +189,7 @@ class CarrierLine<Credentials> implements PhoneLine {
       onOver: () => {
         const callId = leg.callId ?? leg.placedId;
         this.#legs.delete(id);
+        onOver?.();
         if (callId === undefined) return;
         this.#incoming.delete(callId);
         this.#endedCalls.set(callId, true);
@@ -188,6 +198,10 @@ class CarrierLine<Credentials> implements PhoneLine {
     this.#legs.set(id, leg);
     return leg;
   }
+}
+
+function dialledName(number: string): string {
+  return `to ${number.slice(-10)}`;
 }
 
 export function callerNumber(written: string = ""): string | undefined {

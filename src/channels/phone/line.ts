@@ -96,7 +96,18 @@ export interface Sms {
   media: readonly string[];
 }
 
-export interface LineHost {
+/** Where several nodes serve a number. Each of these rejects if another node has the call, and is to get the request. */
+export interface CallRouting {
+  /** In hexadecimal digits. */
+  newLegId(): string;
+  assertLegIsHere(legId: string): Promise<void>;
+  /** `dialled` are the names under which the call may have been placed. The claim outlasts `isInUse` by some minutes. */
+  claimCall(callId: string, dialled: string[], isInUse: () => boolean): Promise<void>;
+  /** For a carrier that tells of a placed call by its number alone. Resolves to the function that releases it. */
+  claimDialled(name: string): Promise<() => void>;
+}
+
+export interface LineHost extends CallRouting {
   /** In international form. */
   number: string;
   egress: Egress;
@@ -140,7 +151,7 @@ export interface PhoneLine {
   sendSms?(sms: Sms): Promise<void>;
   /** Only for a carrier that calls back over HTTP. Both throw a `GatewayError` to refuse. */
   answer?(callback: Callback): Promise<CallbackReply>;
-  admitSocket?(token: string): (socket: WebSocket) => void;
+  admitSocket?(token: string): Promise<(socket: WebSocket) => void>;
   /** Takes no more calls. Those under way go on, unless the line itself carries their audio. */
   close(): Promise<void>;
 }

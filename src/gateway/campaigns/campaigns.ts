@@ -12,9 +12,9 @@ import {
   insertCampaign,
   insertContacts,
   nextPosition,
-  settleInterruptedCalls,
   updateCampaign,
 } from "../../store/campaigns.ts";
+import { keepFresh } from "../../store/cluster/cluster.ts";
 import type { Gateway } from "../gateway.ts";
 import type { Telephony } from "../phone/telephony.ts";
 import { WorkQueue } from "../work-queue.ts";
@@ -34,10 +34,13 @@ export class Campaigns {
     this.#gateway = gateway;
     this.#telephony = telephony;
     this.dialler = new Dialler(gateway, telephony);
+    // Answered between two passes, so that no node begins a call once a pause has been acknowledged.
+    keepFresh(gateway.store.cluster, "campaigns", () => this.recover());
+    gateway.store.cluster.on("node_gone", () => this.recover());
   }
 
   async recover(): Promise<void> {
-    await settleInterruptedCalls(this.#gateway.store.database);
+    await this.dialler.recover();
     this.dialler.wake();
   }
 
@@ -77,6 +80,7 @@ export class Campaigns {
     await this.dialler.passes.run(() =>
       updateCampaign(this.#gateway.store.database, id, { status, paused_reason: null }),
     );
+    await this.#gateway.store.cluster.announce("campaigns");
     const row = await this.get(id);
     this.dialler.wake();
     return row;
@@ -95,7 +99,11 @@ export class Campaigns {
     skipsBadRows: boolean,
     findings: Finding[],
   ): Promise<{ added: number; skipped: number }> {
-    return this.#imports.run(() => this.#addContacts(id, bytes, skipsBadRows, findings));
+    return this.#imports.run(() =>
+      this.#gateway.store.cluster.exclusively(`contacts:${id}`, () =>
+        this.#addContacts(id, bytes, skipsBadRows, findings),
+      ),
+    );
   }
 
   async #addContacts(

@@ -1,12 +1,14 @@
 import { type CampaignSettings, type ContactStatus, isWithinHours } from "../../definitions/campaign.ts";
-import { GatewayError, messageOf } from "../../definitions/errors.ts";
+import { GatewayError, messageOf, unlessElsewhere } from "../../definitions/errors.ts";
 import { localTime } from "../../definitions/local-time.ts";
 import {
   type CampaignRow,
   type ContactRow,
+  campaignsWithCalls,
   completeIfDone,
   dueContacts,
   runningCampaigns,
+  settleInterruptedCalls,
   updateCampaign,
   updateContact,
 } from "../../store/campaigns.ts";
@@ -24,6 +26,8 @@ const MINUTE_MS = 60_000;
 const FAILURES_BEFORE_PAUSE = 5;
 const NOT_REACHED = ["busy", "no_answer", "call_failed"];
 const IN_DOUBT = ["call_unknown", "gateway_stopped"];
+
+const claimOf = (campaignId: string): string => `campaign:${campaignId}`;
 
 export function callerIdFor(
   telephony: Telephony,
@@ -63,12 +67,28 @@ export class Dialler {
     const { store, log } = this.#gateway;
     const work = async (): Promise<boolean> => {
       const campaigns = this.#isStopped ? [] : await runningCampaigns(store.database);
-      for (const campaign of campaigns) await this.#advance(campaign, nowMs);
-      return campaigns.length > 0;
+      for (const campaign of campaigns) if (await this.#hold(campaign.id)) await this.#advance(campaign, nowMs);
+      for (const [id, { calls }] of this.#progress) {
+        if (calls.size > 0 || campaigns.some((campaign) => campaign.id === id)) continue;
+        this.#progress.delete(id);
+        await store.cluster.release(claimOf(id));
+      }
+      return campaigns.length + this.#progress.size > 0;
     };
     return this.passes.run(work).catch((err: unknown) => {
       log.error({ err }, "Campaigns could not go on.");
       return true;
+    });
+  }
+
+  /** Settles the calls that a server, or a node, had under way when it died. */
+  recover(): Promise<void> {
+    const { database, cluster } = this.#gateway.store;
+    return this.passes.run(async () => {
+      for (const id of await campaignsWithCalls(database)) {
+        if (this.#progress.has(id) || !(await this.#hold(id))) continue;
+        await cluster.release(claimOf(id));
+      }
     });
   }
 
@@ -81,6 +101,14 @@ export class Dialler {
   /** Resolves once the calls under way have ended, and are recorded. */
   settled(): Promise<unknown> {
     return Promise.all([...this.#progress.values()].flatMap(({ calls }) => [...calls]));
+  }
+
+  /** One node at a time dials for a campaign, so that its limits hold. It keeps the claim until its calls have ended. */
+  async #hold(id: string): Promise<boolean> {
+    const { database, cluster } = this.#gateway.store;
+    if (!(await cluster.claim(claimOf(id)).catch(unlessElsewhere))) return false;
+    if (!this.#progress.has(id)) await settleInterruptedCalls(database, id);
+    return true;
   }
 
   async #advance({ id, settings: text }: CampaignRow, nowMs: number): Promise<void> {
@@ -162,7 +190,8 @@ export class Dialler {
       session_declined: "failed",
       validation_error: "failed",
     };
-    if (!ofContact[code] && code !== "rate_limited") await this.#countFailure(campaign_id, error);
+    if (!ofContact[code] && code !== "rate_limited" && code !== "unavailable")
+      await this.#countFailure(campaign_id, error);
     return { status: ofContact[code] ?? "pending", attempts: attempts - 1 };
   }
 

@@ -10,6 +10,7 @@ import { deleteNumber, readNumbers, writeNumber } from "../../store/numbers.ts";
 import type { Gateway } from "../gateway.ts";
 import { WorkQueue } from "../work-queue.ts";
 import { BoundNumber } from "./bound-number.ts";
+import { callRouting } from "./call-routing.ts";
 import { carrierFindings, numberFindings } from "./findings.ts";
 
 export type IncomingHandler = (number: BoundNumber, leg: IncomingLeg, from: string | undefined) => Promise<void>;
@@ -19,24 +20,37 @@ export class Numbers {
   readonly #gateway: Gateway;
   readonly #onIncoming: IncomingHandler;
   readonly #bound = new Map<string, { number: BoundNumber; sealed: string }>();
-  readonly #changes = new WorkQueue();
+  readonly #loads = new WorkQueue();
 
   constructor(gateway: Gateway, onIncoming: IncomingHandler) {
     this.#gateway = gateway;
     this.#onIncoming = onIncoming;
+    gateway.store.cluster.answer("count calls", (id: string) => this.find(id)?.activeCalls);
   }
 
   get all(): BoundNumber[] {
     return [...this.#bound.values()].map(({ number }) => number);
   }
 
-  /** A line that cannot be opened is logged, and shown with its number. The gateway still starts. */
-  async load(): Promise<void> {
+  /** Catches up with the store. A line that cannot be opened is logged, and shown with its number. */
+  load(): Promise<void> {
+    return this.#loads.run(() => this.#load());
+  }
+
+  async #load(): Promise<void> {
     const { store, log } = this.#gateway;
-    for (const { id, created_at, settings: text, sealed } of await readNumbers(store.database)) {
+    const rows = await readNumbers(store.database);
+    for (const number of this.all.filter(({ id }) => !rows.some((row) => row.id === id))) {
+      this.#bound.delete(number.id);
+      await number.line?.close();
+    }
+    for (const { id, created_at, settings: text, sealed } of rows) {
       const settings: NumberSettings = JSON.parse(text);
-      const number = new BoundNumber(id, created_at, lineKinds[settings.carrier], settings);
+      const known = this.#bound.get(id);
+      const number = known?.number ?? new BoundNumber(id, created_at, lineKinds[settings.carrier], settings);
+      number.settings = settings;
       this.#bound.set(id, { number, sealed });
+      if (known?.sealed === sealed) continue;
       await this.#open(number, sealed).catch((err: unknown) =>
         log.error({ err, number_id: id }, "A number's line could not be opened."),
       );
@@ -59,7 +73,7 @@ export class Numbers {
   }
 
   create(fields: JsonObject, findings: Finding[]): Promise<BoundNumber> {
-    return this.#changes.run(async () => {
+    return this.#change(async () => {
       const { settings, sealed = "" } = await this.#check({ credentials: {}, ...fields }, findings);
       const taken = this.all.find((other) => other.settings.number === settings.number);
       if (taken)
@@ -79,7 +93,7 @@ export class Numbers {
 
   /** Replaces each given field whole. */
   update(id: string, fields: JsonObject, findings: Finding[]): Promise<BoundNumber> {
-    return this.#changes.run(async () => {
+    return this.#change(async () => {
       const number = this.get(id);
       const before = this.#bound.get(id)?.sealed ?? "";
       const { settings, sealed } = await this.#check({ ...(number.settings as JsonObject), ...fields }, findings);
@@ -94,7 +108,7 @@ export class Numbers {
           })),
         );
       if (sealed !== undefined) {
-        assertIdle(number);
+        await this.#assertIdle(number);
         await this.#open(number, sealed).catch(async (error: unknown) => {
           await this.#open(number, before);
           throw error;
@@ -106,12 +120,28 @@ export class Numbers {
   }
 
   delete(id: string): Promise<void> {
-    return this.#changes.run(async () => {
+    return this.#change(async () => {
       const number = this.get(id);
-      assertIdle(number);
+      await this.#assertIdle(number);
       await deleteNumber(this.#gateway.store.database, id);
       this.#bound.delete(id);
       await number.line?.close();
+    });
+  }
+
+  /** One change at a time among all nodes, each of which has heard of it when it resolves. */
+  #change<T>(work: () => Promise<T>): Promise<T> {
+    const { cluster } = this.#gateway.store;
+    return cluster.exclusively("numbers", () => this.#loads.run(work).finally(() => cluster.announce("numbers")));
+  }
+
+  async #assertIdle({ id, activeCalls, settings }: BoundNumber): Promise<void> {
+    const elsewhere = await this.#gateway.store.cluster.askAll("count calls", id);
+    const calls = elsewhere.reduce<number>((sum, count) => sum + Number(count ?? 0), activeCalls);
+    if (calls === 0) return;
+    throw new GatewayError("conflict", {
+      problem: `${settings.number} has ${calls} calls under way.`,
+      fix: "Set limits.max_concurrent_calls to 0, and try again once they have ended.",
     });
   }
 
@@ -161,6 +191,7 @@ export class Numbers {
       sip: settings.sip,
       baseUrl: () => `${phones.baseUrl}/carriers/${number.id}`,
       sign: (text) => store.keyring.digest("carrier", `${number.id} ${text}`).slice(0, 32),
+      ...callRouting(this.#gateway, number.id),
       onIncoming: (leg, from) => this.#onIncoming(number, leg, from),
       reportFault: (err) => log.error({ err, number_id: number.id }, "A fault on a phone line."),
     };
@@ -174,12 +205,4 @@ export class Numbers {
       throw error;
     }
   }
-}
-
-function assertIdle({ activeCalls, settings }: BoundNumber): void {
-  if (activeCalls === 0) return;
-  throw new GatewayError("conflict", {
-    problem: `${settings.number} has ${activeCalls} calls under way.`,
-    fix: "Set limits.max_concurrent_calls to 0, and try again once they have ended.",
-  });
 }

@@ -4,7 +4,7 @@ import { afterCommit, type JournalStep } from "../../store/journal.ts";
 import { findThread, insertMessage, markAnswered, updateThread } from "../../store/threads.ts";
 import type { Gateway } from "../gateway.ts";
 import type { LiveSession } from "../live-session.ts";
-import type { SaveObserver } from "../sessions.ts";
+import type { SaveObserver } from "../session-saves.ts";
 import type { ThreadWorker } from "./worker.ts";
 
 // A webhook stores its messages together with an outbox job. The job has them answered, and a turn's last save

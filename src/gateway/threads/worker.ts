@@ -150,7 +150,7 @@ export class ThreadWorker {
 
   async #sessionOf({ session_id }: ThreadRow): Promise<LiveSession | undefined> {
     if (session_id === null) return undefined;
-    const session = await Promise.resolve(this.#gateway.sessions.get(session_id)).catch(ignoring("not_found"));
+    const session = await this.#gateway.sessions.fetch(session_id).catch(ignoring("not_found"));
     return session?.conversation.ended ? undefined : session;
   }
 

@@ -6,7 +6,7 @@ import { afterCommit, type JournalStep } from "../../store/journal.ts";
 import { findSession, hasRunningCall, storeSummary } from "../../store/session-records.ts";
 import type { Gateway } from "../gateway.ts";
 import type { Outbox } from "../outbox.ts";
-import type { SaveObserver } from "../sessions.ts";
+import type { SaveObserver } from "../session-saves.ts";
 import type { HookEvent } from "./hook-settings.ts";
 import { type Hooks, receiverOf } from "./hooks.ts";
 

@@ -6,6 +6,7 @@ import type { ServerDefinition } from "../../definitions/tool.ts";
 import { liftSecrets, type SecretValues } from "../../dialects/inline-secrets.ts";
 import type { Egress } from "../../egress/egress.ts";
 import { publishedVersionId } from "../../store/assistant-versions.ts";
+import { keepFresh } from "../../store/cluster/cluster.ts";
 import { deleteHook, readHooks, writeHook } from "../../store/hooks.ts";
 import type { Journal } from "../../store/journal.ts";
 import { deleteJobsOf } from "../../store/outbox-jobs.ts";
@@ -49,6 +50,7 @@ export class Hooks {
 
   constructor(services: Services) {
     this.#services = services;
+    keepFresh(services.store.cluster, "hooks", () => this.load());
   }
 
   async load(): Promise<void> {
@@ -71,7 +73,7 @@ export class Hooks {
 
   /** Warnings are added to `findings`. */
   create(given: Partial<HookSettings> & { target_url: string }, findings: Finding[]): Promise<Hook> {
-    return this.#inTurn(() => {
+    return this.#inTurn(async () => {
       if (this.all.length >= MAX_HOOKS)
         throw new GatewayError("conflict", { problem: `There are ${MAX_HOOKS} hooks.`, fix: "Delete one first." });
       const shown = { id: randomUUID(), ...DEFAULT_HOOK_SETTINGS, ...given, created_at: new Date().toISOString() };
@@ -81,7 +83,7 @@ export class Hooks {
   }
 
   update(id: string, change: Partial<HookSettings>, findings: Finding[]): Promise<Hook> {
-    return this.#inTurn(() => {
+    return this.#inTurn(async () => {
       const hook = this.get(id);
       return this.#save({ ...hook, shown: { ...hook.shown, ...change } }, change, findings);
     });
@@ -103,7 +105,10 @@ export class Hooks {
 
   /** One change at a time, so that none is built on what another is about to replace. */
   #inTurn<T>(change: () => Promise<T>): Promise<T> {
-    const result = this.#changes.then(change);
+    const { cluster } = this.#services.store;
+    const result = this.#changes.then(() =>
+      cluster.exclusively("hooks", () => change().finally(() => cluster.announce("hooks"))),
+    );
     this.#changes = result.catch(() => {});
     return result;
   }

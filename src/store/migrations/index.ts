@@ -7,6 +7,7 @@ import { knowledge } from "./005-knowledge.ts";
 import { connections } from "./006-connections.ts";
 import { threads } from "./007-threads.ts";
 import { signIns } from "./008-sign-ins.ts";
+import { cluster } from "./009-cluster.ts";
 
 /** Applied in the order of their names. A released one is never edited. */
 export const migrations: Record<string, Migration> = {
@@ -18,4 +19,5 @@ export const migrations: Record<string, Migration> = {
   "006-connections": connections,
   "007-threads": threads,
   "008-sign-ins": signIns,
+  "009-cluster": cluster,
 };

@@ -1,0 +1,103 @@
+import { type Expression, type RawBuilder, type SqlBool, sql } from "kysely";
+import { HeldElsewhere } from "../../definitions/errors.ts";
+import type { Database } from "../tables.ts";
+import type { Claimed } from "./cluster.ts";
+
+export const sessionClaim = (id: string): string => `session:${id}`;
+
+/** For a query: a live node has claimed the name. */
+export function isClaimed(name: Expression<string>): RawBuilder<SqlBool> {
+  return sql`exists (select 1 from claims join nodes on nodes.id = claims.node_id where claims.name = ${name})`;
+}
+
+/** One row for each piece of work in hand. The row's lock decides between nodes that want the same. */
+export class Claims {
+  readonly #database: Database;
+  readonly #nodeId: () => string;
+  readonly #unwanted = new Set<string>();
+  #releasing: Promise<void> = Promise.resolve();
+
+  constructor(database: Database, nodeId: () => string) {
+    this.#database = database;
+    this.#nodeId = nodeId;
+  }
+
+  async claim(name: string): Promise<Claimed> {
+    this.#unwanted.delete(name);
+    await this.#releasing;
+    const node_id = this.#nodeId();
+    for (;;) {
+      const inserting = this.#database.insertInto("claims").values({ name, node_id });
+      if (
+        await inserting
+          .onConflict((conflict) => conflict.doNothing())
+          .returning("name")
+          .executeTakeFirst()
+      )
+        return "fresh";
+      const held = await this.#database
+        .selectFrom("claims")
+        .leftJoin("nodes", "nodes.id", "claims.node_id")
+        .select(["node_id", "nodes.id as live"])
+        .where("name", "=", name)
+        .executeTakeFirst();
+      if (!held) continue;
+      if (held.node_id === node_id) return "kept";
+      if (held.live) throw new HeldElsewhere(held.live);
+      const taking = this.#database.updateTable("claims").set({ node_id }).where("name", "=", name);
+      if (await taking.where("node_id", "=", held.node_id).returning("name").executeTakeFirst()) return "inherited";
+    }
+  }
+
+  release(name: string): Promise<void> {
+    this.#unwanted.add(name);
+    return this.flush();
+  }
+
+  /** Releases that arrive together share one statement. */
+  flush(): Promise<void> {
+    this.#releasing = this.#releasing.then(async () => {
+      const names = [...this.#unwanted];
+      if (names.length === 0) return;
+      const own = this.#database.deleteFrom("claims").where("node_id", "=", this.#nodeId());
+      const isDone = await own
+        .where(sql<SqlBool>`name = any(${names})`)
+        .execute()
+        .then(
+          () => true,
+          () => false,
+        );
+      if (isDone) for (const name of names) this.#unwanted.delete(name);
+    });
+    return this.#releasing;
+  }
+
+  async holderOf(names: string[]): Promise<string | undefined> {
+    const held = await this.#database
+      .selectFrom("claims")
+      .innerJoin("nodes", "nodes.id", "claims.node_id")
+      .select("node_id")
+      .where("name", "in", names)
+      .where("node_id", "!=", this.#nodeId())
+      .executeTakeFirst();
+    return held?.node_id;
+  }
+
+  /** A browser's call keeps its claim until it is settled, as nothing else says that it has lost its line. */
+  async dropOrphans(): Promise<void> {
+    const sessionId = sql<string>`substr(name, ${sql.lit(sessionClaim("").length + 1)})`;
+    const call = this.#database
+      .selectFrom("sessions")
+      .select("id")
+      .where("id", "=", sessionId)
+      .where("status", "=", "active")
+      .where("channel", "=", "web");
+    await this.#database
+      .deleteFrom("claims")
+      .where(({ not, exists, selectFrom }) =>
+        not(exists(selectFrom("nodes").select("id").whereRef("id", "=", "node_id"))),
+      )
+      .where(({ not, exists }) => not(exists(call)))
+      .execute();
+  }
+}

@@ -1,0 +1,85 @@
+import type { Duplex } from "node:stream";
+import type { Json } from "../../definitions/json.ts";
+import type { Database } from "../tables.ts";
+
+/** `inherited`: its holder died. `kept`: this node had it already. */
+export type Claimed = "fresh" | "inherited" | "kept";
+
+/**
+ * `node_gone`: another's work may need taking up. `rejoined`: news may have been missed.
+ * `expelled`: the others took this node for dead, and all its claims are void.
+ */
+export type ClusterEvent = "node_gone" | "rejoined" | "expelled";
+
+/** How the gateways on one database share out work and reach each other. */
+export interface Cluster {
+  /** False where this is the only node, so that callers can skip work. */
+  readonly isShared: boolean;
+  /** Changes when the node is expelled. */
+  readonly nodeId: string;
+  readonly isConnected: boolean;
+  /** Another node that takes new work. */
+  somePeer(): string | undefined;
+  /** Whether another node of that id is a member. */
+  hasPeer(nodeId: string): Promise<boolean>;
+  /** Whether others may pass new work to this node. */
+  takeWork(takes: boolean): Promise<void>;
+
+  /** Throws `HeldElsewhere`. */
+  claim(name: string): Promise<Claimed>;
+  /** Never rejects: what cannot be released now is released later. */
+  release(name: string): Promise<void>;
+  /** Another live node that has claimed one of the names. */
+  holderOf(...names: string[]): Promise<string | undefined>;
+  /** Deletes the claims of nodes that are gone. */
+  dropOrphans(): Promise<void>;
+  /** Runs `work` while no other node runs any under that name. */
+  exclusively<T>(name: string, work: () => Promise<T>): Promise<T>;
+  /** Throws unless `nodeId` is still a member, which it then stays until the transaction ends. */
+  fence?(transaction: Database, nodeId: string): Promise<void>;
+
+  answer<Question extends Json>(topic: string, handler: (question: Question) => unknown): void;
+  /** Resolves to undefined if the node is gone. */
+  ask(nodeId: string, topic: string, question: Json): Promise<Json | undefined>;
+  /** Resolves once every other node has answered or is gone. */
+  askAll(topic: string, question: Json): Promise<(Json | undefined)[]>;
+  /** Says that something which nodes cache has changed. One that misses it hears `rejoined`, so it never rejects. */
+  announce(topic: string, news?: Json): Promise<void>;
+  on(event: ClusterEvent, listener: () => unknown): void;
+
+  /** A connection to a node's HTTP server. Undefined if the node is gone, and so has been sent nothing. */
+  dial(nodeId: string, clientAddress: string | undefined): Promise<Duplex | undefined>;
+  accept(take: (connection: Duplex) => void): void;
+  leave(): Promise<void>;
+}
+
+const nothing = async (): Promise<undefined> => undefined;
+
+/** With SQLite there is one server, and everything is its own. */
+export const alone: Cluster = {
+  isShared: false,
+  nodeId: "",
+  isConnected: true,
+  somePeer: () => undefined,
+  hasPeer: async () => false,
+  claim: async () => "kept",
+  exclusively: (_name, work) => work(),
+  takeWork: nothing,
+  release: nothing,
+  holderOf: nothing,
+  dropOrphans: nothing,
+  ask: nothing,
+  askAll: async () => [],
+  announce: nothing,
+  dial: nothing,
+  leave: nothing,
+  answer() {},
+  on() {},
+  accept() {},
+};
+
+/** Has `reload` run whenever another node announces `topic`, or may have. */
+export function keepFresh(cluster: Cluster, topic: string, reload: (news: Json) => unknown): void {
+  cluster.answer(topic, async (news) => void (await reload(news)));
+  cluster.on("rejoined", () => reload(null));
+}

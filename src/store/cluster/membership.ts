@@ -1,0 +1,161 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Keyring } from "../keyring.ts";
+import type { Tables } from "../tables.ts";
+import { EVERYONE, type Signal, Signals, type Unsent } from "./signals.ts";
+
+const BEAT_MS = 1000;
+const RECONNECT_MS = 200;
+/** A node is dead once it has been this long without a connection, or the longer time without a heartbeat. */
+const DISCONNECTED_MS = 2500;
+const SILENT_MS = 20_000;
+
+const NOW = "(extract(epoch from clock_timestamp()) * 1000)::bigint";
+// Time in which the database was down is not held against a node.
+const SILENCE = `(${NOW} - greatest(seen_at, extract(epoch from pg_postmaster_start_time()) * 1000))`;
+// Each node holds a lock on its id, which its connection's end frees at once.
+const REAP = `
+  delete from nodes where id in (
+    select id from nodes
+    where id <> $1 and case
+      when least(${SILENCE}, $2) > ${SILENT_MS} then true
+      when least(${SILENCE}, $2) > ${DISCONNECTED_MS} then pg_try_advisory_xact_lock(hashtextextended(id, 0))
+    end
+    for update skip locked)
+  returning id`;
+
+export type Peer = Pick<Tables["nodes"], "id" | "url" | "takes_work">;
+
+export interface MembershipListener {
+  onSignal(signal: Signal): void;
+  /** `peers` were all the other nodes at some time after `asOf`, on the clock of `performance.now`. */
+  onPeers(asOf: number, someHaveGone: boolean): void;
+  onDisconnected(): void;
+  onRejoined(): void;
+  onExpelled(): void;
+}
+
+const newNodeId = (): string => randomBytes(6).toString("hex");
+
+/** Keeps this node's row and connection alive, and deletes the rows of nodes that have died. */
+export class Membership {
+  nodeId = newNodeId();
+  peers: ReadonlyMap<string, Peer> = new Map();
+  readonly #options: { databaseUrl: string; nodeUrl: string | undefined; keyring: Keyring };
+  readonly #listener: MembershipListener;
+  readonly #stop = new AbortController();
+  #signals: Signals | undefined;
+  #takesWork = false;
+  #isRegistered = false;
+  /** Others are judged only for the time in which this node could reach the database itself. */
+  #inTouchSince = 0;
+  #running: Promise<void> | undefined;
+
+  constructor(
+    options: { databaseUrl: string; nodeUrl: string | undefined; keyring: Keyring },
+    listener: MembershipListener,
+  ) {
+    this.#options = options;
+    this.#listener = listener;
+  }
+
+  get isConnected(): boolean {
+    return this.#signals !== undefined;
+  }
+
+  async join(): Promise<void> {
+    await this.#connect();
+    this.#running = this.#stayConnected();
+  }
+
+  send(to: string, signal: Unsent): Promise<void> {
+    return this.#signals?.send(to, signal) ?? Promise.resolve();
+  }
+
+  async takeWork(takes: boolean): Promise<void> {
+    this.#takesWork = takes;
+    await this.beat();
+    await this.send(EVERYONE, { type: "changed" });
+  }
+
+  /** Also reads who else is there. */
+  async beat(): Promise<void> {
+    const signals = this.#signals;
+    if (signals) await this.#beat(signals).catch(() => signals.close());
+  }
+
+  /** What it still has claimed is inherited by the others. */
+  async leave(): Promise<void> {
+    this.#stop.abort();
+    await this.#running;
+    const signals = this.#signals;
+    this.#signals = undefined;
+    await signals?.query("delete from nodes where id = $1", [this.nodeId]).catch(() => {});
+    await signals?.send(EVERYONE, { type: "changed" });
+    await signals?.client.end().catch(() => {});
+  }
+
+  async #stayConnected(): Promise<void> {
+    const { signal } = this.#stop;
+    while (!signal.aborted) {
+      await sleep(this.#signals ? BEAT_MS : RECONNECT_MS, undefined, { signal }).catch(() => {});
+      if (signal.aborted) return;
+      if (this.#signals) await this.beat();
+      else
+        await this.#connect().then(
+          () => this.#listener.onRejoined(),
+          () => {},
+        );
+    }
+  }
+
+  async #connect(): Promise<void> {
+    const { databaseUrl, nodeUrl, keyring } = this.#options;
+    const signals = new Signals(databaseUrl, keyring, this.nodeId, (signal) => this.#listener.onSignal(signal));
+    try {
+      await signals.open();
+      await signals.query("select pg_advisory_lock(hashtextextended($1, 0))", [this.nodeId]);
+      if (this.#isRegistered) this.#inTouchSince = Date.now();
+      else {
+        const row = `insert into nodes (id, url, takes_work, seen_at) values ($1, $2, 0, ${NOW}) on conflict do nothing`;
+        await signals.query(row, [this.nodeId, nodeUrl ?? null]);
+        this.#isRegistered = true;
+      }
+      await this.#beat(signals);
+    } catch (error) {
+      signals.close();
+      throw error;
+    }
+    this.#signals = signals;
+    const onEnd = (): void => {
+      if (this.#signals !== signals) return;
+      this.#signals = undefined;
+      this.#listener.onDisconnected();
+    };
+    once(signals.client, "end").then(onEnd, onEnd);
+    await signals.send(EVERYONE, { type: "joined" });
+  }
+
+  async #beat(signals: Signals): Promise<void> {
+    const { nodeId } = this;
+    const touch = `update nodes set seen_at = ${NOW}, takes_work = $2 where id = $1`;
+    if ((await signals.query(touch, [nodeId, Number(this.#takesWork)])).rowCount === 0) {
+      if (this.nodeId === nodeId && !this.#stop.signal.aborted) this.#startAfresh();
+      throw new Error("This node was taken for dead.");
+    }
+    const reaped = await signals.query(REAP, [nodeId, Date.now() - this.#inTouchSince]);
+    const asOf = performance.now();
+    const { rows } = await signals.query<Peer>("select id, url, takes_work from nodes where id <> $1", [nodeId]);
+    const before = [...this.peers.keys()];
+    this.peers = new Map(rows.map((peer) => [peer.id, peer]));
+    if (reaped.rows.length > 0) void signals.send(EVERYONE, { type: "changed" });
+    this.#listener.onPeers(asOf, reaped.rows.length > 0 || before.some((id) => !this.peers.has(id)));
+  }
+
+  #startAfresh(): void {
+    this.nodeId = newNodeId();
+    this.#isRegistered = false;
+    this.#listener.onExpelled();
+  }
+}

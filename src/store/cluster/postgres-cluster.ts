@@ -1,0 +1,258 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { connect } from "node:net";
+import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { GatewayError, messageOf, unlessElsewhere } from "../../definitions/errors.ts";
+import type { Json } from "../../definitions/json.ts";
+import type { Keyring } from "../keyring.ts";
+import type { Database } from "../tables.ts";
+import { Claims } from "./claims.ts";
+import type { Claimed, Cluster, ClusterEvent } from "./cluster.ts";
+import { Membership } from "./membership.ts";
+import type { Signal, Unsent } from "./signals.ts";
+import { Tunnel } from "./tunnel.ts";
+
+/** Longer than a frozen node stays a member. */
+const ANSWER_WITHIN_MS = 25_000;
+const ANNOUNCEMENT_MS = 2000;
+const DIRECT_CONNECT_MS = 1000;
+const CLAIM_RETRY_MS = 25;
+
+export interface ClusterOptions {
+  databaseUrl: string;
+  /** Where other nodes can connect to this one. Without it they go through the database. */
+  nodeUrl: string | undefined;
+  reportFault(error: unknown): void;
+}
+
+/** A question or a tunnel that depends on another node. */
+interface Tie {
+  nodeId: string;
+  since: number;
+  receive(signal: Signal): void;
+  cut(why: "gone" | "out_of_touch"): void;
+}
+
+const outOfTouch = (): GatewayError =>
+  new GatewayError("unavailable", {
+    problem: "Another node could not be reached.",
+    fix: "Try again.",
+    retryable: true,
+  });
+
+export class PostgresCluster implements Cluster {
+  readonly isShared = true;
+  readonly #database: Database;
+  readonly #membership: Membership;
+  readonly #claims: Claims;
+  readonly #reportFault: ClusterOptions["reportFault"];
+  readonly #ties = new Map<string, Tie>();
+  readonly #handlers = new Map<string, (question: never) => unknown>();
+  readonly #listeners: [ClusterEvent, () => unknown][] = [];
+  readonly #exclusive = new Set<string>();
+  #take: ((connection: Duplex) => void) | undefined;
+
+  static async join(database: Database, keyring: Keyring, options: ClusterOptions): Promise<Cluster> {
+    const cluster = new PostgresCluster(database, keyring, options);
+    await cluster.#membership.join();
+    return cluster;
+  }
+
+  private constructor(database: Database, keyring: Keyring, options: ClusterOptions) {
+    this.#database = database;
+    this.#reportFault = options.reportFault;
+    this.#claims = new Claims(database, () => this.nodeId);
+    this.#membership = new Membership(
+      { ...options, keyring },
+      {
+        onSignal: (signal) => this.#receive(signal),
+        onPeers: (asOf, someHaveGone) => {
+          this.#cut("gone", ({ nodeId, since }) => since < asOf && !this.#membership.peers.has(nodeId));
+          void this.#claims.flush();
+          if (someHaveGone) this.#emit("node_gone");
+        },
+        onDisconnected: () => this.#cut("out_of_touch", () => true),
+        onRejoined: () => this.#emit("rejoined"),
+        onExpelled: () => this.#emit("expelled"),
+      },
+    );
+  }
+
+  get nodeId(): string {
+    return this.#membership.nodeId;
+  }
+
+  get isConnected(): boolean {
+    return this.#membership.isConnected;
+  }
+
+  somePeer(): string | undefined {
+    const willing = [...this.#membership.peers.values()].filter(({ takes_work }) => takes_work);
+    return willing[Math.floor(Math.random() * willing.length)]?.id;
+  }
+
+  async hasPeer(nodeId: string): Promise<boolean> {
+    const row = await this.#database.selectFrom("nodes").select("id").where("id", "=", nodeId).executeTakeFirst();
+    return row !== undefined && nodeId !== this.nodeId;
+  }
+
+  takeWork(takes: boolean): Promise<void> {
+    return this.#membership.takeWork(takes);
+  }
+
+  claim(name: string): Promise<Claimed> {
+    return this.#claims.claim(name);
+  }
+
+  release(name: string): Promise<void> {
+    return this.#claims.release(name);
+  }
+
+  holderOf(...names: string[]): Promise<string | undefined> {
+    return this.#claims.holderOf(names);
+  }
+
+  dropOrphans(): Promise<void> {
+    return this.#claims.dropOrphans();
+  }
+
+  async exclusively<T>(name: string, work: () => Promise<T>): Promise<T> {
+    while (this.#exclusive.has(name)) await sleep(CLAIM_RETRY_MS);
+    this.#exclusive.add(name);
+    try {
+      while (!(await this.claim(name).catch(unlessElsewhere))) await sleep(CLAIM_RETRY_MS);
+      return await work().finally(() => this.release(name));
+    } finally {
+      this.#exclusive.delete(name);
+    }
+  }
+
+  async fence(transaction: Database, nodeId: string): Promise<void> {
+    const own = transaction.selectFrom("nodes").select("id").where("id", "=", nodeId).forKeyShare();
+    if (!(await own.executeTakeFirst())) throw new Error("the other nodes have taken this one for dead");
+  }
+
+  answer<Question extends Json>(topic: string, handler: (question: Question) => unknown): void {
+    this.#handlers.set(topic, handler);
+  }
+
+  ask(nodeId: string, topic: string, question: Json): Promise<Json | undefined> {
+    return this.#request(nodeId, { type: "ask", id: randomUUID(), topic, question });
+  }
+
+  async askAll(topic: string, question: Json): Promise<(Json | undefined)[]> {
+    const others = await this.#database.selectFrom("nodes").select("id").where("id", "!=", this.nodeId).execute();
+    return Promise.all(others.map(({ id }) => this.ask(id, topic, question)));
+  }
+
+  async announce(topic: string, news: Json = null): Promise<void> {
+    // If this node is the one that is out of touch, the others reload when it joins again.
+    const told = this.askAll(topic, news).catch(() => {});
+    await Promise.race([told, sleep(ANNOUNCEMENT_MS, undefined, { ref: false })]);
+  }
+
+  on(event: ClusterEvent, listener: () => unknown): void {
+    this.#listeners.push([event, listener]);
+  }
+
+  async dial(nodeId: string, address: string | undefined): Promise<Duplex | undefined> {
+    return (await this.#dialDirectly(nodeId)) ?? this.#dialByDatabase(nodeId, address);
+  }
+
+  accept(take: (connection: Duplex) => void): void {
+    this.#take = take;
+  }
+
+  async leave(): Promise<void> {
+    await this.#claims.flush();
+    this.#listeners.length = 0;
+    this.#cut("out_of_touch", () => true);
+    await this.#membership.leave();
+  }
+
+  async #dialDirectly(nodeId: string): Promise<Duplex | undefined> {
+    const url = this.#membership.peers.get(nodeId)?.url;
+    if (!url) return undefined;
+    const { hostname, port } = new URL(url);
+    const socket = connect({ host: hostname.replace(/^\[|\]$/g, ""), port: Number(port || 80), noDelay: true });
+    return once(socket, "connect", { signal: AbortSignal.timeout(DIRECT_CONNECT_MS) }).then(
+      () => socket,
+      () => void socket.destroy(),
+    );
+  }
+
+  async #dialByDatabase(nodeId: string, address: string | undefined): Promise<Duplex | undefined> {
+    const id = randomUUID();
+    const isOpen = await this.#request(nodeId, { type: "open", id, address });
+    return isOpen === undefined ? undefined : this.#openTunnel(nodeId, id);
+  }
+
+  #openTunnel(nodeId: string, id: string, address?: string): Tunnel {
+    const tunnel = new Tunnel(id, (signal) => this.#membership.send(nodeId, signal), address);
+    const since = performance.now();
+    this.#ties.set(id, { nodeId, since, receive: (signal) => tunnel.receive(signal), cut: () => tunnel.destroy() });
+    return tunnel.once("close", () => this.#ties.delete(id));
+  }
+
+  #request(nodeId: string, signal: Extract<Unsent, { id: string }>): Promise<Json | undefined> {
+    if (!this.isConnected) return Promise.reject(outOfTouch());
+    return new Promise((resolve, reject) => {
+      const settle = (outcome: Json | undefined | Error): void => {
+        clearTimeout(timer);
+        this.#ties.delete(signal.id);
+        if (outcome instanceof Error) reject(outcome);
+        else resolve(outcome);
+      };
+      const timer = setTimeout(() => settle(outOfTouch()), ANSWER_WITHIN_MS);
+      this.#ties.set(signal.id, {
+        nodeId,
+        since: performance.now(),
+        cut: (why) => settle(why === "gone" ? undefined : outOfTouch()),
+        receive(reply) {
+          if (reply.type !== "answer") return;
+          const { value = null, error } = reply;
+          settle(
+            error === undefined ? value : new GatewayError("unavailable", { problem: error, fix: "", retryable: true }),
+          );
+        },
+      });
+      void this.#membership.send(nodeId, signal);
+    });
+  }
+
+  #receive(signal: Signal): void {
+    const { from } = signal;
+    if (signal.type === "ask" || signal.type === "open") {
+      const reply = (outcome: { value?: Json; error?: string }): Promise<void> =>
+        this.#membership.send(from, { type: "answer", id: signal.id, ...outcome });
+      this.#serve(signal).then(
+        (value) => reply({ value: value as Json }),
+        (error: unknown) => reply({ error: messageOf(error) }),
+      );
+    } else if ("id" in signal) this.#ties.get(signal.id)?.receive(signal);
+    else {
+      void this.#membership.beat();
+      if (signal.type !== "joined" || !this.#membership.peers.has(from)) return;
+      // A node that was known already has been out of touch, and signals either way may have been lost.
+      this.#cut("out_of_touch", ({ nodeId }) => nodeId === from);
+      this.#emit("rejoined");
+    }
+  }
+
+  async #serve(signal: Extract<Signal, { type: "ask" | "open" }>): Promise<unknown> {
+    if (signal.type === "ask") return this.#handlers.get(signal.topic)?.(signal.question as never);
+    if (!this.#take) throw new Error("This belongs to a callwright command that serves no requests.");
+    this.#take(this.#openTunnel(signal.from, signal.id, signal.address));
+    return true;
+  }
+
+  #cut(why: "gone" | "out_of_touch", isAffected: (tie: Tie) => boolean): void {
+    for (const tie of [...this.#ties.values()]) if (isAffected(tie)) tie.cut(why);
+  }
+
+  #emit(event: ClusterEvent): void {
+    for (const [heard, listener] of this.#listeners)
+      if (heard === event) (async () => listener())().catch(this.#reportFault);
+  }
+}

@@ -1,0 +1,105 @@
+import {
+  type ColumnDefinitionNode,
+  CompiledQuery,
+  type DatabaseConnection,
+  type Dialect,
+  PostgresDialect,
+  type PostgresDialectConfig,
+  PostgresDriver,
+  type PostgresPoolClient,
+  PostgresQueryCompiler,
+  sql,
+  type TransactionSettings,
+} from "kysely";
+import pg from "pg";
+import Cursor from "pg-cursor";
+import { storeUnavailable } from "./faults.ts";
+
+const POOL_SIZE = 10;
+const MOST_PREPARED = 500;
+/** Lost connection, read-only standby, no space or memory, shutdown, I/O error. */
+const OUTAGE = /^(?:08|25006|25P03|53|57|58)/;
+const SERIAL_LOCK = CompiledQuery.raw("select pg_advisory_xact_lock(hashtextextended('callwright transaction', 0))");
+
+// The store's code is written for SQLite's habits, which are given to PostgreSQL here, in one place.
+
+/** Text is compared byte by byte, and an integer has 64 bits. */
+const COLUMN_TYPES: Record<string, ColumnDefinitionNode["dataType"]> = {
+  text: sql`text collate "C"`.toOperationNode(),
+  integer: sql`bigint`.toOperationNode(),
+};
+
+class Compiler extends PostgresQueryCompiler {
+  protected override visitColumnDefinition(node: ColumnDefinitionNode): void {
+    super.visitColumnDefinition({ ...node, dataType: COLUMN_TYPES[Object(node.dataType).dataType] ?? node.dataType });
+  }
+}
+
+/** Transactions take turns, unless they name an isolation level and so answer for their own races. */
+class Driver extends PostgresDriver {
+  override async beginTransaction(connection: DatabaseConnection, settings: TransactionSettings): Promise<void> {
+    await super.beginTransaction(connection, settings);
+    if (settings.isolationLevel) return;
+    await connection.executeQuery(SERIAL_LOCK).catch(async (error: unknown) => {
+      await connection.executeQuery(CompiledQuery.raw("rollback"));
+      throw error;
+    });
+  }
+}
+
+/** PostgreSQL's text cannot hold NUL, and one caller's would fail a whole batch of records. */
+const withoutNul = (value: unknown): unknown =>
+  typeof value === "string" && value.includes("\0") ? value.replaceAll("\0", "\ufffd") : value;
+
+export function clientOptions(connectionString: string): pg.ClientConfig {
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  return {
+    connectionString,
+    types,
+    application_name: "callwright",
+    keepAlive: true,
+    connectionTimeoutMillis: 5000,
+    query_timeout: 60_000,
+    // A frozen node must not keep its locks.
+    idle_in_transaction_session_timeout: 20_000,
+  };
+}
+
+function asOutage(error: unknown): unknown {
+  const isQuerysFault = error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? "");
+  return isQuerysFault ? error : storeUnavailable("The database could not be used", error);
+}
+
+export function postgresDialect(connectionString: string): Dialect {
+  const pool = new pg.Pool({ ...clientOptions(connectionString), max: POOL_SIZE, idleTimeoutMillis: 60_000 });
+  // Whoever next uses a broken connection is told. Unheard, its error event would end the process.
+  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  const names = new Map<string, string>();
+  // Every turn runs the same few inserts, so those are parsed and planned once.
+  const nameOf = (text: string): string | undefined => {
+    if (!names.has(text) && names.size < MOST_PREPARED && text.startsWith("insert")) names.set(text, `s${names.size}`);
+    return names.get(text);
+  };
+
+  const connect = async (): Promise<PostgresPoolClient> => {
+    const client = await pool.connect().catch((error: unknown) => {
+      throw storeUnavailable("The database could not be reached", error);
+    });
+    let isBroken = false;
+    const query = (text: string | Cursor, values: unknown[] = []): unknown =>
+      typeof text !== "string"
+        ? client.query(text)
+        : client.query({ text, name: nameOf(text), values: values.map(withoutNul) }).catch((error: unknown) => {
+            const thrown = asOutage(error);
+            isBroken ||= thrown !== error || text === "rollback";
+            throw thrown;
+          });
+    return { query, release: () => client.release(isBroken) } as PostgresPoolClient;
+  };
+  const config = { pool: { connect, end: () => pool.end() }, cursor: Cursor } as PostgresDialectConfig;
+  return Object.assign(new PostgresDialect(config), {
+    createDriver: () => new Driver(config),
+    createQueryCompiler: () => new Compiler(),
+  });
+}
