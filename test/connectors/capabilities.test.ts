@@ -261,10 +261,11 @@ test("what cannot work is refused when the tool is written", async () => {
   const { id: connection_id } = await connect("stripe");
   const reworked = { connection_id, capability: "payment.link", settings: { amount: "{{arguments.amount|digits}}" } };
   expect(await faults({ config: reworked })).toEqual(["config.settings.amount"]);
-  const settings = { day_start: "9am" };
+  const settings = { day_start: "9am", time_zone: "Paris" };
   expect(await faults({ config: { connection_id: "slack", capability: "calendar.availability", settings } })).toEqual([
     "config.connection_id",
     "config.settings.day_start",
+    "config.settings.time_zone",
   ]);
 });
 

@@ -36,7 +36,10 @@ const minutes = { type: "integer", minimum: 1, maximum: 1440 };
 const clockTime = { type: "string", pattern: "^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$" };
 const flag = { type: "boolean" };
 
-const time_zone: Input = { description: "An IANA zone, such as Europe/Paris. By default, the assistant's." };
+const time_zone: Input = {
+  description: "An IANA zone, such as Europe/Paris. By default, the assistant's.",
+  schema: { format: "time-zone" },
+};
 const start: Input = {
   description: `When it starts, ${LOCAL_TIME}.`,
   required: true,

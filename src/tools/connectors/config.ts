@@ -8,6 +8,7 @@ import {
 import { columnSchema, MAX_COLUMNS } from "../../definitions/connectors/column.ts";
 import { CONNECTOR_NAMES, type ConnectorName } from "../../definitions/connectors/connectors.ts";
 import { jsonObjectSchema } from "../../definitions/json.ts";
+import { isTimeZone } from "../../definitions/local-time.ts";
 import { authSchema } from "../http/headers.ts";
 import { transportShape } from "../http/transport.ts";
 
@@ -52,10 +53,11 @@ export function connectorsOf({ capability, connector }: ConnectorConfig): readon
 }
 
 function valueSchema({ schema = {}, description }: Input): z.ZodType {
-  const { type, minimum = 0, maximum = Number.MAX_SAFE_INTEGER, pattern = "" } = schema;
+  const { type, minimum = 0, maximum = Number.MAX_SAFE_INTEGER, pattern = "", format } = schema;
   const fits = (value: string | number | boolean): boolean => {
     const text = String(value);
     if (text === "" || text.includes("{{")) return true;
+    if (format === "time-zone") return isTimeZone(text);
     if (type === "boolean") return text === "true" || text === "false";
     if (type !== "number" && type !== "integer") return new RegExp(String(pattern)).test(text);
     const number = Number(text);
@@ -63,7 +65,11 @@ function valueSchema({ schema = {}, description }: Input): z.ZodType {
   };
   const range = type === "integer" ? `a number from ${minimum} to ${maximum}` : "a number above 0";
   const fix =
-    type === "boolean" ? "Write true or false." : pattern ? `Check its form. ${description}` : `Write ${range}.`;
+    type === "boolean"
+      ? "Write true or false."
+      : pattern || format
+        ? `Check its form. ${description}`
+        : `Write ${range}.`;
   const scalar = z.union([z.string().max(8000), z.number(), z.boolean()], "Write text, a number, true or false.");
   return scalar.refine(fits, fix).nullish().describe(description);
 }
