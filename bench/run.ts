@@ -4,6 +4,7 @@ const benchmarks = {
   dialects: () => import("./turns/dialects.ts"),
   search: () => import("./search.ts"),
   retrieval: () => import("./retrieval/run.ts"),
+  dashboard: () => import("./dashboard.ts"),
   voice: () => import("./voice/compare.ts"),
   phone: () => import("./voice/phone.ts"),
 };

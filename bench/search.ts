@@ -48,7 +48,7 @@ const STATISTICS = {
 };
 
 /** Twenty assistants with eight tools each, on three channels, over thirty days. */
-async function fill(dataDir: string, size: number): Promise<void> {
+export async function fill(dataDir: string, size: number): Promise<void> {
   const store = await openDataDirectory(readSettings({ CALLWRIGHT_DATA_DIR: dataDir }));
   const journal = new Journal(store);
   const count = size / CALLS_IN_SESSION;
@@ -78,6 +78,16 @@ async function fill(dataDir: string, size: number): Promise<void> {
     if (n % 500 === 0 || n === count - 1) await stored;
   }
   await store.database.destroy();
+}
+
+export function settingsFor(servicesUrl: string, dataDir: string): Record<string, string> {
+  return {
+    OPENAI_BASE_URL: `${servicesUrl}/v1`,
+    OPENAI_API_KEY: "scripted",
+    CALLWRIGHT_API_KEY: API_KEY,
+    CALLWRIGHT_DATA_DIR: dataDir,
+    CALLWRIGHT_EGRESS_ALLOW: servicesUrl,
+  };
 }
 
 async function timed(work: () => Promise<unknown>): Promise<number> {
@@ -112,15 +122,7 @@ export async function run(): Promise<void> {
   try {
     for (const [index, dataDir] of dataDirs.entries()) {
       await fill(dataDir, SIZES[index]);
-      servers.push(
-        await startServer(CALLWRIGHT, {
-          OPENAI_BASE_URL: `${services.url}/v1`,
-          OPENAI_API_KEY: "scripted",
-          CALLWRIGHT_API_KEY: API_KEY,
-          CALLWRIGHT_DATA_DIR: dataDir,
-          CALLWRIGHT_EGRESS_ALLOW: services.url,
-        }),
-      );
+      servers.push(await startServer(CALLWRIGHT, settingsFor(services.url, dataDir)));
     }
     const apis = servers.map(({ url }) => connect(url));
     const compare = async (path: string, rounds: number): Promise<Record<string, number>> => {

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { startFakeDeepgram } from "../support/fake-deepgram.ts";
+import { quiet } from "../support/fake-speech-audio.ts";
 import { importDesk, openDashboard, startWorld } from "./harness.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
@@ -87,4 +89,23 @@ test("calls are listed a page at a time, and a long call is all there", async ()
   await follow("Long");
   await expect.poll(() => tab.locator(".turn").count()).toBeGreaterThan(1000);
   expect(await tab.locator(".turn").last().textContent()).toContain("Heard: The last one");
+});
+
+test("a test by voice uses the microphone, and its record has a recording and the voice's stages", async () => {
+  const deepgram = await startFakeDeepgram();
+  const world = await startWorld({ env: deepgram.env });
+  const { id } = await importDesk(world, { first_message: "Hello.", call_handling: { record: true } });
+  const { tab, visit, press, follow, sees, tester, say } = await openDashboard(world.gateway, {
+    microphone: quiet(1000),
+  });
+  await visit(`/agents/${id}`);
+  await press("Start by voice");
+  await tester.sees("Hello.");
+  await say("Hi");
+  await tester.sees("Heard: Hi");
+  await tab.getByRole("img", { name: "The agent is answering" }).waitFor({ state: "detached" });
+  await press("End");
+  await follow("Open the record");
+  await sees("Speaking");
+  await expect.poll(() => tab.locator("audio").evaluate(({ duration }) => duration)).toBeGreaterThan(0);
 });

@@ -1,10 +1,11 @@
 import { once } from "node:events";
-import { existsSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { writeWav } from "../../src/voice/audio/wav.ts";
+import { findChromium } from "../support/chromium.ts";
 import { WIDEBAND } from "../support/fake-speech-audio.ts";
 import { functionTool, objectSchema, startGateway, temporaryDirectory } from "../support/gateway.ts";
 import { startHttpServer } from "../support/http-server.ts";
@@ -15,14 +16,6 @@ import { startScriptedLlm } from "../support/scripted-llm.ts";
 
 export const PATIENCE = { timeout: 45_000, interval: 50 };
 export const LOCAL_SPEECH = { voice: { provider: "local" }, transcriber: { provider: "local" } };
-
-function findChromium() {
-  const folders = process.env.PATH.split(delimiter);
-  const paths = ["chromium", "chromium-browser"].flatMap((name) => folders.map((folder) => join(folder, name)));
-  const found = paths.find((path) => existsSync(path));
-  if (!found) throw new Error("The browser tests need chromium on PATH.");
-  return found;
-}
 
 /** A tab of a new browser. `microphone` is audio that plays in a loop; without it, the browser refuses to give one. */
 export async function openTab({ microphone, ...options } = {}) {
