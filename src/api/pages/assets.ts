@@ -11,6 +11,7 @@ const NAME = /^[\w-]+\.(?:js|css|woff2)$/;
 const TYPES: Record<string, string> = {
   ".js": "text/javascript; charset=utf-8",
   ".css": "text/css; charset=utf-8",
+  ".json": "application/json; charset=utf-8",
   ".woff2": "font/woff2",
 };
 
@@ -22,10 +23,11 @@ function read(name: string): Buffer {
   return readFileSync(path);
 }
 
-export function sendAsset(name: string, { headers }: FastifyRequest, reply: FastifyReply): FastifyReply {
+/** `make` is called once, for a file that is not among the built ones. */
+export function sendAsset(name: string, { headers }: FastifyRequest, reply: FastifyReply, make = read): FastifyReply {
   let asset = loaded.get(name);
   if (!asset) {
-    const bytes = read(name);
+    const bytes = make(name);
     asset = { bytes, gzipped: gzipSync(bytes), etag: `W/"${createHash("sha256").update(bytes).digest("base64url")}"` };
     loaded.set(name, asset);
   }

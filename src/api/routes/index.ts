@@ -51,17 +51,19 @@ const readiness = defineRoute({
   },
 });
 
-let document: string | undefined;
 const openApi = defineRoute({
   method: "GET",
   url: "/openapi.json",
   summary: "This document",
   access: "public",
   contentType: "application/json",
-  data: z.string(),
-  async handle() {
-    document ??= JSON.stringify((await import("../openapi.ts")).openApiDocument(routes));
-    return document;
+  data: z.unknown(),
+  async handle({ request, reply }) {
+    const [{ openApiDocument }, { sendAsset }] = await Promise.all([
+      import("../openapi.ts"),
+      import("../pages/assets.ts"),
+    ]);
+    return sendAsset("openapi.json", request, reply, () => Buffer.from(JSON.stringify(openApiDocument(routes))));
   },
 });
 

@@ -17,6 +17,7 @@ function labelOf(type: string): string {
   return type
     .replaceAll("_", " ")
     .replace(/\b(?:api|sms|dtmf|sip|mcp)\b|^./g, (letters) => letters.toUpperCase())
+    .replace(/(?<=^Google )./, (letter) => letter.toUpperCase())
     .replace(/^Gohighlevel/, "GoHighLevel");
 }
 
