@@ -103,11 +103,25 @@ function Entry({
   );
 }
 
+function signatureOf(parameters: unknown): string {
+  const { properties, required } = valuesIn(parameters);
+  return Object.keys(valuesIn(properties))
+    .map((name) => (listIn(required).includes(name) ? name : `${name}?`))
+    .join(", ");
+}
+
 function ModelView({ saved, editor }: Opened<Agent>): ReactNode {
   const preview = useGet<{ tools: Offered[] }>(`${editor.path}/preview`);
   const offer = ({ exposed_name: name, description, parameters_schema: parameters }: Offered): ReactNode => (
     <div key={name} className="offer">
-      <Disclosure summary={<code>{name}</code>}>
+      <Disclosure
+        summary={
+          <code>
+            {name}
+            <span className="faint">({signatureOf(parameters)})</span>
+          </code>
+        }
+      >
         <Code label="Definition" value={{ name, description, parameters }} />
       </Disclosure>
       <DialogButton

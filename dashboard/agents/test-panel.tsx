@@ -24,10 +24,15 @@ function Log({ conversation, record }: { conversation: Conversation; record: Ses
   const { items, isAnswering, endReason } = conversation;
   const log = useRef<HTMLDivElement>(null);
   const isFollowing = useRef(true);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: these are what lengthen the log.
-  useLayoutEffect(() => {
+  const follow = useEffectEvent(() => {
     if (isFollowing.current) log.current?.scrollTo(0, log.current.scrollHeight);
-  }, [items, endReason, record]);
+  });
+  useLayoutEffect(() => follow());
+  useEffect(() => {
+    const watcher = new ResizeObserver(() => follow());
+    if (log.current) watcher.observe(log.current);
+    return () => watcher.disconnect();
+  }, []);
   const onScroll = ({ currentTarget: box }: { currentTarget: HTMLElement }): void => {
     isFollowing.current = box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX;
   };

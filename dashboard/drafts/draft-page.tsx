@@ -132,7 +132,7 @@ function Editing<Saved extends Draft>({
     <DraftStatus of={{ ...saved, has_unpublished_changes: isChanged }} />
   );
   return (
-    <div className="workbench" data-testing={tab === "test"}>
+    <div className="workbench" data-testing={tab === "test"} data-unsaved={isDirty}>
       <Page title={saved.name} back={LISTS[kind]} {...{ badge, actions }}>
         <Tabs
           base={`${list.slice(1)}/${saved.id}`}

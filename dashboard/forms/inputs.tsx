@@ -81,7 +81,7 @@ export function JsonField({
   label,
   path,
   help,
-  placeholder,
+  placeholder = "JSON",
   rows = 3,
   ...editing
 }: Editing & { label: string; path: string; help?: ReactNode; placeholder?: string; rows?: number }): ReactNode {

@@ -51,10 +51,11 @@ function ConnectionFields({
   return (
     <>
       <Fields {...fields} only={["name"]} />
-      {credentials("always", "token", "never")}
+      {credentials("always", "token")}
+      {!oauth && credentials("never")}
       {oauth && (
         <Disclosure summary={<strong>Sign in with OAuth, in place of a token</strong>} startsOpen>
-          {credentials("oauth")}
+          {credentials("oauth", "never")}
           <Code label="Register this redirect URI with your OAuth client" value={oauth.redirect_uri} />
         </Disclosure>
       )}

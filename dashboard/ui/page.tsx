@@ -1,5 +1,5 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
-import { type ReactNode, useId, useState } from "react";
+import { type ReactNode, useEffect, useId, useRef, useState } from "react";
 
 interface PageProps {
   title: string;
@@ -61,8 +61,14 @@ export function Card({ title, about, actions, flush, children }: CardProps): Rea
 }
 
 export function Tabs({ base, names, current }: { base: string; names: string[]; current: string }): ReactNode {
+  const list = useRef<HTMLElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: on a phone, the current tab may be off the screen.
+  useEffect(() => {
+    const tab = list.current?.querySelector<HTMLElement>("[aria-current]");
+    if (tab) list.current?.scrollTo({ left: tab.offsetLeft - innerWidth / 2 });
+  }, [current]);
   return (
-    <nav className="tabs" aria-label="Sections">
+    <nav ref={list} className="tabs" aria-label="Sections">
       {names.map((name) => {
         const slug = name.toLowerCase();
         return (
