@@ -1,7 +1,17 @@
 import { defineConfig } from "vitest/config";
 
 // These run twice, once on each database.
-const TOUCH_THE_STORE = ["api", "engine", "knowledge", "phone", "records", "signalwire", "tools", "webhooks"];
+const TOUCH_THE_STORE = [
+  "api",
+  "connectors",
+  "engine",
+  "knowledge",
+  "phone",
+  "records",
+  "signalwire",
+  "tools",
+  "webhooks",
+];
 
 export default defineConfig({
   test: {
@@ -17,7 +27,10 @@ export default defineConfig({
         extends: true,
         test: {
           name: "postgres",
-          include: [`test/{${["cluster", ...TOUCH_THE_STORE]}}/**/*.test.ts`],
+          include: [
+            `test/{${["cluster", ...TOUCH_THE_STORE]}}/**/*.test.ts`,
+            "test/connectors/{connections,threads}.test.ts",
+          ],
           env: { TEST_STORE: "postgres" },
           globalSetup: "test/support/postgres-setup.ts",
         },

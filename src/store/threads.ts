@@ -9,9 +9,8 @@ export type ThreadRow = {
   told_seq: number;
   /** When the latest reply went out. Null if it did not arrive. */
   replied_at: string | null;
-  /** One node at a time works on a thread. */
-  lease_owner: string | null;
-  lease_until: string;
+  /** When the contact last wrote. */
+  written_at: string;
 };
 
 export type ThreadMessageRow = {
@@ -35,12 +34,12 @@ export interface ThreadTables {
 
 const MESSAGES_AT_ONCE = 100;
 
-export function insertThread(database: Database, id: string, connection_id: string): Promise<unknown> {
-  const lease_until = new Date().toISOString();
+export function touchThread(database: Database, id: string, connection_id: string): Promise<unknown> {
+  const written_at = new Date().toISOString();
   return database
     .insertInto("threads")
-    .values({ id, connection_id, session_id: null, told_seq: -1, replied_at: null, lease_owner: null, lease_until })
-    .onConflict((conflict) => conflict.column("id").doUpdateSet({ connection_id }))
+    .values({ id, connection_id, session_id: null, told_seq: -1, replied_at: null, written_at })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet({ written_at }))
     .execute();
 }
 
@@ -50,18 +49,6 @@ export function findThread(database: Database, by: "id" | "session_id", value: s
 
 export function updateThread(database: Database, id: string, change: Partial<ThreadRow>): Promise<unknown> {
   return database.updateTable("threads").set(change).where("id", "=", id).execute();
-}
-
-/** Takes or extends the lease, or with no time gives it up. False if another holds it. */
-export async function leaseThread(database: Database, id: string, owner: string, forMs: number): Promise<boolean> {
-  const now = Date.now();
-  const { numUpdatedRows } = await database
-    .updateTable("threads")
-    .set({ lease_owner: owner, lease_until: new Date(now + forMs).toISOString() })
-    .where("id", "=", id)
-    .where((eb) => eb("lease_owner", "=", owner).or("lease_until", "<=", new Date(now).toISOString()))
-    .executeTakeFirstOrThrow();
-  return Number(numUpdatedRows) > 0;
 }
 
 /** False if it is a repeat. */
@@ -114,7 +101,7 @@ export async function forgetThreads(database: Database, cutoff: string, receiver
     .execute();
   await database
     .deleteFrom("threads")
-    .where("lease_until", "<", cutoff)
+    .where("written_at", "<", cutoff)
     .where(({ exists, not, or, selectFrom }) =>
       not(
         or([

@@ -50,9 +50,11 @@ export async function startConnectors({ script = obedient, allow = () => [] } = 
       const call = async (args) => (await chat.say(JSON.stringify(args))).tool_calls[0];
       return { chat, call, confirm: async () => (await chat.say("Yes")).tool_calls[0] };
     },
+    /** Another gateway on the same store. */
+    node: () => startGateway({ ...options, dataDir: scene.gateway.dataDir }),
     async restart() {
       await scene.gateway.stop();
-      scene.gateway = await startGateway({ ...options, dataDir: scene.gateway.dataDir });
+      scene.gateway = await scene.node();
     },
     offered: () => llm.requests.findLast(({ tools }) => tools).tools[0].function,
   };

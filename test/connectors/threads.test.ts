@@ -1,58 +1,14 @@
-import { createHmac } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readMetaWebhook } from "../../src/channels/messaging/meta-webhook.ts";
 import { partsOf } from "../../src/channels/messaging/parts.ts";
 import { forgetThreads } from "../../src/store/threads.ts";
 import { serveCli } from "../support/cli.ts";
+import { storeSettings } from "../support/database.ts";
 import { gate, never } from "../support/http-server.ts";
 import { metaError } from "./fake-vendors.ts";
-import { obedient, startConnectors, toolOf } from "./scene.ts";
-
-const APP_SECRET = "app-secret-0123456789";
-const PATIENT = { timeout: 15_000, interval: 20 };
-
-const whatsApp = (value, phone_number_id = "1001") => ({
-  object: "whatsapp_business_account",
-  entry: [{ id: "1", changes: [{ field: "messages", value: { metadata: { phone_number_id }, ...value } }] }],
-});
-
-function textMessage(id, body, fields = {}) {
-  const timestamp = String(Math.floor(Date.now() / 1000));
-  return { from: "14155550123", id, timestamp, type: "text", text: { body }, ...fields };
-}
-
-async function startThread({ connector = "whatsapp", script, agent = {} } = {}) {
-  const scene = await startConnectors({ script });
-  await scene.connect("stripe");
-  const assistant = await scene.gateway.importAgent({
-    name: "Desk",
-    system_prompt: "Help {{contact_name}}.",
-    caller_identity: { enabled: true },
-    ...agent,
-  });
-  const connection = await scene.connect(connector, { app_secret: APP_SECRET }, { assistant_id: assistant.id });
-  const post = async (payload, secret = APP_SECRET) => {
-    const body = JSON.stringify(payload, null, 1);
-    const headers = { "x-hub-signature-256": `sha256=${createHmac("sha256", secret).update(body).digest("hex")}` };
-    return (await fetch(`${scene.gateway.url}/messaging/${connection.id}`, { method: "POST", headers, body })).status;
-  };
-  const contacts = [{ wa_id: "14155550123", profile: { name: "Ann" } }];
-  const write = (id, text, fields) => post(whatsApp({ contacts, messages: [textMessage(id, text, fields)] }));
-  const texts = () => scene.vendors.data.messages.map(({ text, message }) => text?.body ?? message.text);
-  const open = () =>
-    scene.gateway.internals.store.database
-      .selectFrom("thread_messages")
-      .select("status")
-      .where("status", "!=", "done")
-      .execute();
-  /** All replies, once nothing is left to do. */
-  const replies = async () => {
-    await expect.poll(open, PATIENT).toEqual([]);
-    return texts();
-  };
-  return Object.assign(scene, { assistant, connection, post, write, texts, replies });
-}
+import { obedient, toolOf } from "./scene.ts";
+import { APP_SECRET, PATIENT, startThread, textMessage, whatsApp } from "./thread-scene.ts";
 
 test("only Meta can subscribe or deliver", async () => {
   const { connection, post, llm, replies } = await startThread();
@@ -126,7 +82,8 @@ test("after a kill during a write, the message is answered and the write is not 
   const { llm, vendors } = scene;
   await scene.connect("slack");
   await scene.gateway.stop();
-  const env = { ...llm.env, ...vendors.env, CALLWRIGHT_DATA_DIR: scene.gateway.dataDir };
+  const { dataDir } = scene.gateway;
+  const env = { ...llm.env, ...vendors.env, ...(await storeSettings(dataDir)), CALLWRIGHT_DATA_DIR: dataDir };
   scene.gateway = await serveCli([], { env });
   vendors.intercept = (request, _response, serve) => (request.path.includes("slack") ? serve() && never : serve());
   await scene.write("m1", '{"message":"Hello"}');

@@ -24,7 +24,7 @@ const fieldsSchema = z.strictObject({
     .trim()
     .min(1)
     .max(128)
-    .regex(/^\P{Cc}*$/u, "Write it on one line."),
+    .refine((name) => !/\p{Cc}/u.test(name), "Write it on one line."),
   /** The fields that GET /api/v1/connectors lists for its connector. */
   credentials: jsonObjectSchema.optional(),
   /** For WhatsApp and Instagram: who answers incoming messages. */
@@ -199,7 +199,7 @@ const authorize = defineRoute({
   },
 });
 
-const text = z.string().max(4000).optional();
+const text = z.string().optional();
 const callback = defineRoute({
   method: "GET",
   url: OAUTH_CALLBACK_PATH,

@@ -100,6 +100,6 @@ export async function finishConsent(
     const updated_at = new Date().toISOString();
     return { status: "ok", last_error: null, updated_at, contents: { credentials, grant: { token, renewAt } } };
   });
-  vault.forget(id);
+  await vault.forget(id);
   return { returnTo };
 }

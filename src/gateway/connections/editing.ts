@@ -108,7 +108,7 @@ export async function createConnection(
     updated_at: now,
   };
   if ((await findCredentialRow(database, name)) || !(await insertConnection(database, row))) throw nameTaken(name);
-  gateway.vault.forget(row.id);
+  await gateway.vault.forget(row.id);
   return { row, contents };
 }
 
@@ -134,7 +134,7 @@ export async function updateConnection(
       ? { ...columns, contents: { ...contents, credentials } }
       : { ...columns, status: firstStatus(credentials), last_error: null, contents: { credentials } };
   });
-  gateway.vault.forget(before.id);
+  await gateway.vault.forget(before.id);
   return updated;
 }
 
@@ -143,5 +143,5 @@ export async function removeConnection({ store, vault }: Gateway, { row: { id, n
     refuseIfUsed(`The connection "${name}"`, await usersOfCredential(database, [id, name]));
     await deleteConnection(database, id);
   });
-  vault.forget(id);
+  await vault.forget(id);
 }

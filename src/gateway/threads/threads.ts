@@ -11,6 +11,7 @@ import type { ThreadWorker } from "./worker.ts";
 // stores its reply together with another job. So whatever stops the gateway, each step is taken up again.
 
 const THREAD_JOB = "thread";
+export const TAKE_UP_THREAD = "take up thread";
 /** The outbox runs 16 jobs of one receiver at a time, and a job lasts a whole turn. */
 export const THREAD_RECEIVERS = Array.from({ length: 8 }, (_, index) => `threads-${index}`);
 
@@ -31,10 +32,12 @@ export function wakeThread({ outbox }: Gateway, threadId: string, messageId: str
 export function attachThreads(gateway: Gateway): () => void {
   const stopping = new AbortController();
   let worker: Promise<ThreadWorker> | undefined;
-  gateway.outbox.register<string>(THREAD_JOB, async ({ payload }) => {
+  const load = (): Promise<ThreadWorker> => {
     worker ??= import("./worker.ts").then(({ ThreadWorker }) => new ThreadWorker(gateway, stopping.signal));
-    return (await worker).work(payload);
-  });
+    return worker;
+  };
+  gateway.outbox.register<string>(THREAD_JOB, async ({ payload }) => (await load()).work(payload));
+  gateway.store.cluster.answer(TAKE_UP_THREAD, async (id: string) => (await load()).takeUp(id));
   gateway.sessions.observers.push(replyObserver(gateway, stopping.signal));
   return () => stopping.abort();
 }

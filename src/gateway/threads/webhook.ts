@@ -6,7 +6,7 @@ import { GatewayError } from "../../definitions/errors.ts";
 import { parseJson } from "../../definitions/json.ts";
 import { listConnections } from "../../store/connections.ts";
 import type { JournalStep } from "../../store/journal.ts";
-import { insertMessage, insertThread, updateThread } from "../../store/threads.ts";
+import { insertMessage, touchThread, updateThread } from "../../store/threads.ts";
 import { type Connection, verifyTokenOf } from "../connections/connections.ts";
 import type { Gateway } from "../gateway.ts";
 import { wakeThread } from "./threads.ts";
@@ -63,7 +63,7 @@ export async function receive(
         sealed: store.keyring.seal(JSON.stringify(event)),
       } as const;
       steps.push(async (transaction) => {
-        await insertThread(transaction, threadId, row.id);
+        await touchThread(transaction, threadId, row.id);
         if (await insertMessage(transaction, message)) await wakeThread(gateway, threadId, message.id)(transaction);
       });
     } else if ("text" in event) {

@@ -1,12 +1,11 @@
-import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { InboundMessage } from "../../channels/messaging/meta-webhook.ts";
 import { isThreadChannel } from "../../definitions/connectors/connectors.ts";
-import { GatewayError, messageOf } from "../../definitions/errors.ts";
+import { GatewayError, HeldElsewhere, messageOf } from "../../definitions/errors.ts";
 import { MAX_UTTERANCE_CHARACTERS } from "../../definitions/record.ts";
 import {
   findThread,
   forgetThreads,
-  leaseThread,
   markAnswered,
   openMessages,
   type ThreadMessageRow,
@@ -19,9 +18,10 @@ import type { Gateway } from "../gateway.ts";
 import type { LiveSession } from "../live-session.ts";
 import type { Outcome } from "../outbox.ts";
 import { sendReply } from "./sending.ts";
-import { THREAD_RECEIVERS } from "./threads.ts";
+import { TAKE_UP_THREAD, THREAD_RECEIVERS } from "./threads.ts";
 
-const LEASE_MS = 6000;
+const POLL_MS = 300;
+const LONGEST_WAIT_MS = 60_000;
 const SWEEP_INTERVAL_MS = 3_600_000;
 /** Meta repeats a webhook for up to seven days. */
 const REMEMBERED_MS = 8 * 86_400_000;
@@ -37,7 +37,6 @@ const later = (error: string): Outcome => ({ outcome: "retry", error, responseSt
 export class ThreadWorker {
   readonly #gateway: Gateway;
   readonly #stopping: AbortSignal;
-  readonly #owner = randomUUID();
   readonly #running = new Map<string, Promise<Outcome>>();
   #sweptAt = 0;
 
@@ -52,33 +51,48 @@ export class ThreadWorker {
       const result = await running;
       if (result.outcome === "retry") return result;
     }
-    const run = this.#underLease(threadId)
+    return this.#run(threadId, Date.now() + LONGEST_WAIT_MS);
+  }
+
+  /** For another node, which has a job for the thread and cannot have its session. That job sees to failures. */
+  takeUp(threadId: string): void {
+    if (!this.#running.has(threadId)) void this.#run(threadId, 0);
+  }
+
+  #run(threadId: string, waitUntil: number): Promise<Outcome> {
+    const run = this.#hereOrElsewhere(threadId, waitUntil)
       .catch((error: unknown) => later(messageOf(error)))
       .finally(() => this.#running.delete(threadId));
     this.#running.set(threadId, run);
     return run;
   }
 
-  async #underLease(threadId: string): Promise<Outcome> {
-    const { database } = this.#gateway.store;
+  /** A session that is being followed, or has a sandbox, stays on its node, so the work goes there. */
+  async #hereOrElsewhere(threadId: string, waitUntil: number): Promise<Outcome> {
     await this.#sweep();
+    for (;;) {
+      try {
+        return await this.#underClaim(threadId);
+      } catch (error) {
+        if (!(error instanceof HeldElsewhere) || Date.now() > waitUntil || this.#stopping.aborted) throw error;
+        await this.#gateway.store.cluster.ask(error.nodeId, TAKE_UP_THREAD, threadId);
+        await sleep(POLL_MS);
+      }
+    }
+  }
+
+  async #underClaim(threadId: string): Promise<Outcome> {
+    const { database, cluster } = this.#gateway.store;
     if ((await openMessages(database, threadId)).length === 0) return { outcome: "delivered" };
-    const lease = (forMs: number): Promise<boolean> => leaseThread(database, threadId, this.#owner, forMs);
-    if (!(await lease(LEASE_MS))) return later("Another node is working on the thread.");
-    let isHeld = true;
-    const extend = async (): Promise<void> => {
-      isHeld = await lease(LEASE_MS).catch(() => isHeld);
-    };
-    const timer = setInterval(extend, LEASE_MS / 3).unref();
+    const claim = `thread:${threadId}`;
+    await cluster.claim(claim);
     try {
-      while (isHeld) {
+      for (;;) {
         const outcome = await this.#step(threadId);
         if (outcome) return outcome;
       }
-      return later("Another node has taken the thread.");
     } finally {
-      clearInterval(timer);
-      await lease(0);
+      await cluster.release(claim);
     }
   }
 
@@ -93,10 +107,11 @@ export class ThreadWorker {
 
     const unsent = open.find(({ status }) => status === "unsent");
     if (unsent) return sendReply(this.#gateway, connection, unsent);
-    if (this.#stopping.aborted) return later("The gateway is stopping.");
+    if (this.#stopping.aborted || this.#gateway.intake.isClosed) return later("The gateway is stopping.");
     try {
       return await this.#answer(thread, connection, open);
     } catch (error) {
+      if (error instanceof HeldElsewhere) throw error;
       const message = `A message waits for its answer: ${messageOf(error)}`;
       await vault.connections.report(connection.row.id, { code: "not_answered", message });
       throw error;

@@ -11,8 +11,7 @@ export const threads: Migration = {
       .addColumn("session_id", "text")
       .addColumn("told_seq", "integer", required)
       .addColumn("replied_at", "text")
-      .addColumn("lease_owner", "text")
-      .addColumn("lease_until", "text", required)
+      .addColumn("written_at", "text", required)
       .execute();
     await schema.createIndex("threads_by_session").on("threads").column("session_id").execute();
     await schema
