@@ -153,22 +153,27 @@ export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode 
             <Code label="Variables" value={record?.variables} />
           </Disclosure>
         )}
+        {isAhead && version && (
+          <Notice
+            level="warning"
+            actions={
+              <Button busy={editor.isBusy} onClick={() => editor.perform("publish")}>
+                Publish now
+              </Button>
+            }
+          >
+            Your changes are not in version {version}.
+          </Notice>
+        )}
+        {!isAhead && isOn && record && record.assistant_version_id !== saved.published_version_id && (
+          <Notice actions={<Button onClick={() => start(conversation.mode ?? "text")}>Start again</Button>}>
+            This conversation began before version {version}.
+          </Notice>
+        )}
         {isOn ? (
           <Composer conversation={conversation} />
         ) : (
           <>
-            {isAhead && version && (
-              <Notice
-                level="warning"
-                actions={
-                  <Button busy={editor.isBusy} onClick={() => editor.perform("publish")}>
-                    Publish now
-                  </Button>
-                }
-              >
-                Your changes are not in version {version}.
-              </Notice>
-            )}
             <Disclosure summary={<strong>Caller and variables</strong>} needsAttention={needsCaller && !sessionId}>
               <CallerFields identity={saved.caller_identity} value={caller} onChange={setCaller} />
             </Disclosure>

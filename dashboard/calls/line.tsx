@@ -3,7 +3,11 @@ import type { TranscriptLine } from "../api/types.ts";
 
 const KIND_NAMES: Record<string, string> = { filler: "Filler", read_back: "Read-back", injected: "Injected" };
 
-export function Line({ line: { role, text, kind, interrupted } }: { line: Omit<TranscriptLine, "at"> }): ReactNode {
+export function Line({
+  line: { role, text, kind, interrupted, error },
+}: {
+  line: Omit<TranscriptLine, "at">;
+}): ReactNode {
   if (role === "system" || kind === "log") return <p className="aside-note">{text}</p>;
   const notes = [kind && KIND_NAMES[kind], interrupted && "Interrupted"].filter(Boolean).join(" · ");
   return (
@@ -11,6 +15,7 @@ export function Line({ line: { role, text, kind, interrupted } }: { line: Omit<T
       <span className="unseen">{role === "user" ? "Caller:" : "Agent:"}</span>
       <p dir="auto">{text}</p>
       {notes && <small>{notes}</small>}
+      {error && <small className="alarming">{error}</small>}
     </div>
   );
 }

@@ -17,7 +17,7 @@ const percent = (ms: number): string => `calc(${ms}% * 100 / var(--scale))`;
 export function Waterfall({ turn }: { turn: Turn }): ReactNode {
   const spans = spansOf(turn);
   const wait = waitOf(turn);
-  if (wait === undefined || spans.length === 0) return null;
+  if (wait === undefined) return null;
   return (
     <figure className="waterfall" aria-label="Where the turn's time went">
       <figcaption>

@@ -24,7 +24,10 @@ function Difference({ path, from, to }: Change): ReactNode {
       { value: before, removed: true, added: false },
       { value: after, removed: false, added: true },
     ];
-    return diffWordsWithSpace(before, after, { timeout: DIFF_PATIENCE_MS }) ?? whole;
+    const words = diffWordsWithSpace(before, after, { timeout: DIFF_PATIENCE_MS }) ?? whole;
+    // Of a text that was rewritten, the few words that happen to recur are only noise.
+    const shared = words.reduce((sum, { value, added, removed }) => sum + (added || removed ? 0 : value.length), 0);
+    return shared > Math.min(before.length, after.length) / 2 ? words : whole;
   }, [from, to]);
   return (
     <figure className="code difference">

@@ -126,6 +126,8 @@ const WORDINGS: Record<string, Partial<Wording>> = {
   "config.async": RARE,
   "config.scope": RARE,
   "api-keys.scope": { help: "admin may do anything, read may look, and sessions may run conversations." },
+  send_variables: RARE,
+  arguments_as_text: RARE,
   refused_actions: RARE,
   hold_music_url: RARE,
   "config.function_name": RARE,

@@ -42,7 +42,8 @@ export class Masking {
 
   entry(value: Entry): Row<Entry> {
     const text = this.text(value.text);
-    return text === value.text ? { value } : { value, masked: { ...value, text } };
+    const error = value.error && this.text(value.error);
+    return text === value.text && error === value.error ? { value } : { value, masked: { ...value, text, error } };
   }
 
   call(given: CallRecord): Row<CallRecord> {

@@ -36,11 +36,10 @@ export async function respond(turn: Turn): Promise<void> {
 
 export function reportAndApologise(turn: Turn, error: unknown): void {
   const { emit, ports } = turn.dialogue;
-  if (error instanceof GatewayError) emit({ type: "error", code: error.code, message: error.message });
-  else {
-    ports.reportFault(error);
-    emit({ type: "error", code: "internal_error", message: "The turn failed inside the gateway. See its log." });
-  }
+  const isKnown = error instanceof GatewayError;
+  if (!isKnown) ports.reportFault(error);
+  turn.failure = isKnown ? error.message : "The turn failed inside the gateway. See its log.";
+  emit({ type: "error", code: isKnown ? error.code : "internal_error", message: turn.failure });
   apologise(turn);
 }
 

@@ -92,6 +92,8 @@ export class Turn {
   readonly timings: Timings;
   /** All that was said, fillers apart. */
   text = "";
+  /** Why it had to apologise. */
+  failure: string | undefined;
   needsModel = false;
   /** Whether an agent that takes over in this turn may open with the model. */
   modelMayOpen = true;
@@ -129,7 +131,11 @@ export class Turn {
 
   conclude(): void {
     this.over = true;
-    if (this.#lastSaid) this.dialogue.ledger.updateEntry(this.#lastSaid, { timings: { ...this.timings } });
+    if (this.#lastSaid)
+      this.dialogue.ledger.updateEntry(this.#lastSaid, {
+        timings: { ...this.timings },
+        ...(this.failure && { error: this.failure }),
+      });
   }
 
   get signal(): AbortSignal {

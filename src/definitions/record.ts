@@ -32,6 +32,8 @@ export const transcriptLineSchema = z.object({
   interrupted: z.boolean().optional(),
   /** On the last line of a turn. */
   timings: timingsSchema.optional(),
+  /** On the last line of a turn that failed: why. */
+  error: z.string().optional(),
 });
 export type TranscriptLine = z.infer<typeof transcriptLineSchema>;
 

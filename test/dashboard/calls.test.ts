@@ -71,6 +71,19 @@ test("the gateway's own post-prompt report opens in the same view", async () => 
   expect(await tab.getByRole("region", { name: "Summary" }).innerText()).toContain("Heard:");
 });
 
+test("a turn whose model failed says why, in the test panel and in the record", async () => {
+  const world = await startWorld({ script: [{ status: 401 }], env: { CALLWRIGHT_LOG_LEVEL: "silent" } });
+  const { id } = await importDesk(world);
+  const { tab, visit, press, follow, tester, say } = await openDashboard(world.gateway);
+  await visit(`/agents/${id}/test?start=text`);
+  await say("Hello");
+  await tester.sees("Sorry");
+  await tester.sees("Check OPENAI_API_KEY");
+  await press("End");
+  await follow("Open the record");
+  expect(await tab.locator(".turn").innerText()).toMatch(/Hello.*Sorry.*Check OPENAI_API_KEY/s);
+});
+
 test("calls are listed a page at a time, and a long call is all there", async () => {
   const world = await startWorld();
   const { gateway } = world;
