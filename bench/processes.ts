@@ -28,11 +28,12 @@ export async function startServer(command: string[], env: Record<string, string>
     child.kill("SIGKILL");
     await exited;
   };
-  return { url, stop, pid: child.pid, usage: () => usageOf(child.pid) };
+  const nextOutput = async (): Promise<string> => String((await once(child.stdout, "data"))[0]);
+  return { url, stop, nextOutput, pid: child.pid, usage: () => usageOf(child.pid) };
 }
 
 /** User and system time of all the process's threads, and its resident memory. */
-function usageOf(pid: number): { cpuMs: number; residentMb: number } {
+export function usageOf(pid: number): { cpuMs: number; residentMb: number } {
   const [userTicks, systemTicks] = readFileSync(`/proc/${pid}/stat`, "utf8")
     .split(") ")[1]
     .split(" ")

@@ -5,6 +5,9 @@ const benchmarks = {
   search: () => import("./search.ts"),
   retrieval: () => import("./retrieval/run.ts"),
   dashboard: () => import("./dashboard.ts"),
+  interfaces: () => import("./interfaces/run.ts"),
+  cluster: () => import("./cluster.ts"),
+  soak: () => import("./soak/run.ts"),
   voice: () => import("./voice/compare.ts"),
   phone: () => import("./voice/phone.ts"),
 };

@@ -30,7 +30,7 @@ export const CALLWRIGHT = [process.execPath, fileAt("../dist/cli.js"), "serve", 
 const WARM_UP_CONVERSATIONS = 20;
 const connections = new Agent({ keepAlive: true });
 
-async function post(url: string, body: object, accept = "application/json") {
+export async function post(url: string, body: object, accept = "application/json") {
   const headers = { "x-api-key": API_KEY, "content-type": "application/json", accept };
   const [response] = await once(
     request(url, { method: "POST", headers, agent: connections }).end(JSON.stringify(body)),
@@ -40,7 +40,7 @@ async function post(url: string, body: object, accept = "application/json") {
   return response;
 }
 
-async function msToFirstWord(messagesUrl: string): Promise<number> {
+export async function msToFirstWord(messagesUrl: string): Promise<number> {
   const askedAt = performance.now();
   let firstWordAt: number;
   let events = "";
@@ -54,25 +54,27 @@ async function msToFirstWord(messagesUrl: string): Promise<number> {
   return firstWordAt - askedAt;
 }
 
+export function startServices(delaysMs: number[]) {
+  return startServer([process.execPath, "--import", "tsx", fileAt("turns/services.ts"), ...delaysMs.map(String)]);
+}
+
+export const settingsFor = (servicesUrl: string, dataDir: string): Record<string, string> => ({
+  OPENAI_BASE_URL: `${servicesUrl}/v1`,
+  OPENAI_API_KEY: "scripted",
+  CALLWRIGHT_API_KEY: API_KEY,
+  CALLWRIGHT_DATA_DIR: dataDir,
+  CALLWRIGHT_EGRESS_ALLOW: servicesUrl,
+});
+
+export const createAt = async (origin: string, path: string, body: object): Promise<string> =>
+  (await json(await post(`${origin}/api/v1/${path}`, body))).data.id;
+
 /** Starts a fresh server and fresh services, drives one workload through them, and reports what the server spent. */
 export async function measure(command: string[], workload: Workload, agent = agents.plain) {
   const dataDir = mkdtempSync(join(tmpdir(), "callwright-bench-"));
-  const services = await startServer([
-    process.execPath,
-    "--import",
-    "tsx",
-    fileAt("turns/services.ts"),
-    ...workload.delaysMs.map(String),
-  ]);
-  const server = await startServer(command, {
-    OPENAI_BASE_URL: `${services.url}/v1`,
-    OPENAI_API_KEY: "scripted",
-    CALLWRIGHT_API_KEY: API_KEY,
-    CALLWRIGHT_DATA_DIR: dataDir,
-    CALLWRIGHT_EGRESS_ALLOW: services.url,
-  });
-  const create = async (path: string, body: object) =>
-    (await json(await post(`${server.url}/api/v1/${path}`, body))).data.id;
+  const services = await startServices(workload.delaysMs);
+  const server = await startServer(command, settingsFor(services.url, dataDir));
+  const create = (path: string, body: object) => createAt(server.url, path, body);
   try {
     const assistant_id = await create("assistants/import", agent(services.url));
     const crowd = async (size: number, turns: number, arrivalSpreadMs: number): Promise<number[]> => {

@@ -109,7 +109,7 @@ test("three nodes under load lose nothing and repeat nothing through a kill, a r
   expect(writes.filter((said) => !["succeeded", "unknown"].includes(recorded.get(said)))).toEqual([]);
   for (const { id, text, calls } of acknowledged) {
     expect(records.get(id).transcript.map((line) => line.text)).toContain(text);
-    if (!calls[0]) console.log(JSON.stringify(records.get(id)), text);
+    // A turn may have no call of its own, if it tells the result of one that a lost connection cut off.
     expect(recorded.get(text)).toBe(calls[0]?.status);
   }
   const events = () => backend.requests.flatMap(({ path, text }) => (path === "/events" ? text : [])).join();
