@@ -152,7 +152,7 @@ test("lists", async () => {
       assistant = await gateway.importAgent(agents.native);
       await gateway.importAgent(agents.telenow);
       await succeed(await gateway.startSession(assistant.id), FIND);
-      await post("credentials", { name, value: "a-long-secret" });
+      await post("credentials", { name: `secret-${made}`, value: "a-long-secret" });
       await post("api-keys", { name, scope: "read" });
       await post("hooks", { target_url: world.backend.url, assistant_id: assistant.id });
       await post("knowledge-bases", { name, embedding: { provider: "none" } });

@@ -19,7 +19,10 @@ export function sqliteDialect(file: string): Dialect {
   database.pragma("secure_delete = ON");
   // Kysely prepares every query anew, which would cost more than running it.
   const statements = new LRUCache<string, Sqlite.Statement>({ max: 500, memoMethod: (text) => database.prepare(text) });
-  return new SqliteDialect({ database: { prepare: (text) => statements.memo(text), close: () => database.close() } });
+  // On a full disk SQLite rolls back by itself, and the error of a second rollback would hide the cause.
+  const prepare = (text: string): Sqlite.Statement =>
+    statements.memo(text === "rollback" && !database.inTransaction ? "select 1" : text);
+  return new SqliteDialect({ database: { prepare, close: () => database.close() } });
 }
 
 const owed = new WeakSet<Database>();

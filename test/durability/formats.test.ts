@@ -1,0 +1,28 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { openDatabase } from "../../src/store/store.ts";
+import { SECRET_KEY } from "../support/database.ts";
+import { startGateway, temporaryDirectory } from "../support/gateway.ts";
+import { startScriptedLlm } from "../support/scripted-llm.ts";
+
+// Each file holds the rows that a release wrote, under the name of its last migration, and what its API made of them.
+const FORMATS = new URL("formats/", import.meta.url);
+
+test.each(readdirSync(FORMATS))("data in the format %s opens whole, and its chat goes on", async (file) => {
+  const { tables, replies } = JSON.parse(readFileSync(new URL(file, FORMATS), "utf8"));
+  const dataDir = temporaryDirectory();
+  const database = await openDatabase({ dataDir }, file.replace(".json", ""));
+  for (const [table, rows] of Object.entries(tables)) await database.insertInto(table).values(rows).execute();
+  await database.destroy();
+  const llm = await startScriptedLlm(() => ({ text: "Done." }));
+  const env = { ...llm.env, CALLWRIGHT_SECRET_KEY: SECRET_KEY, CALLWRIGHT_IDLE_CHAT_HOURS: "87600" };
+
+  const gateway = await startGateway({ dataDir, env });
+
+  for (const [path, reply] of Object.entries(replies))
+    expect(await gateway.call("GET", `/api/v1/${path}`)).toMatchObject(reply);
+  expect(await gateway.internals.vault.find("shop")).toBe("stored-secret-value");
+  expect(await gateway.call("GET", "/api/v1/numbers")).toMatchObject([{ number: "+14155550100" }]);
+  await gateway.session(tables.sessions[0].id).say("What did I tell you?");
+  expect(llm.requests.at(-1).messages[0].content).toBe("The PIN is 4711.");
+});
