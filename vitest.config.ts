@@ -1,7 +1,18 @@
 import { defineConfig } from "vitest/config";
 
 // These run twice, once on each database.
-const TOUCH_THE_STORE = ["api", "connectors", "engine", "knowledge", "phone", "records", "signalwire", "tools", "webhooks"];
+const TOUCH_THE_STORE = [
+  "api",
+  "connectors",
+  "engine",
+  "knowledge",
+  "monitoring",
+  "phone",
+  "records",
+  "signalwire",
+  "tools",
+  "webhooks",
+];
 
 export default defineConfig({
   test: {

@@ -2,6 +2,7 @@
 import { execSync } from "node:child_process";
 import { copyFileSync, readdirSync, rmSync } from "node:fs";
 import { build } from "esbuild";
+import { writeNotices } from "./notices.mjs";
 
 const FOR_BROWSERS = { bundle: true, minify: true, target: "es2022", logLevel: "warning" };
 
@@ -50,6 +51,7 @@ const { metafile } = await build({
 });
 for (const name of readdirSync("dist/web"))
   if (name.startsWith("chunk-") && !metafile.outputs[`dist/web/${name}`]) rmSync(`dist/web/${name}`);
+writeNotices(metafile, "dist/web");
 const INTER = "node_modules/@fontsource-variable/inter";
 copyFileSync(`${INTER}/files/inter-latin-wght-normal.woff2`, "dist/web/inter.woff2");
 copyFileSync(`${INTER}/LICENSE`, "dist/web/inter.LICENSE.txt");

@@ -1,8 +1,10 @@
 // Replaces tsc's dist/cli/main.js with a bundle: a few files load three times as fast as a thousand, in less memory.
 // The rest of tsc's output stays, for the SDKs, their types and the workers.
+// A library that only the bundle holds belongs in devDependencies: users need not install it again.
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { build } from "esbuild";
+import { writeNotices } from "./notices.mjs";
 
 const OUT = "dist/bundle";
 const NOT_BUNDLED = ["better-sqlite3", "node-llama-cpp", "onnxruntime-node", "phonemizer", "tsx"];
@@ -48,3 +50,4 @@ const { metafile } = await build({
   plugins: [besideTscOutput],
 });
 for (const name of readdirSync(OUT)) if (!metafile.outputs[`${OUT}/${name}`]) rmSync(`${OUT}/${name}`);
+writeNotices(metafile, OUT);

@@ -25,6 +25,7 @@ const unusedCompiler = (): never => {
 export function createServer(gateway: Gateway): FastifyInstance {
   const refuse = (error: unknown, request: FastifyRequest, reply: FastifyReply): void => {
     const { status, body } = errorReply(error, request.routeOptions?.bodyLimit);
+    gateway.monitor.metrics.requestErrors.add(1, body.error.type);
     if (status === 503) void reply.header("retry-after", 1);
     if (status >= 500 && body.error.type !== "unavailable")
       gateway.log.error({ err: error, route: request.routeOptions?.url }, "A request failed.");

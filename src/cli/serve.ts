@@ -31,6 +31,8 @@ export async function run(args: string[]): Promise<number> {
   // By default the heap may grow fourfold between collections, nearly all of it finished turns.
   setFlagsFromString("--heap-growing-percent=50");
   const { gateway, agents } = await openGatewayWith(positionals, values.allow, { isServer: true, notify });
+  // The terminal shows the conversation itself.
+  if (values.chat && !gateway.settings.env.CALLWRIGHT_LOG_LEVEL) gateway.log.level = "warn";
   const server = createServer(gateway);
   try {
     const withPages = new Map<string, AssistantDefinition>();

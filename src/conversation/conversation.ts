@@ -353,6 +353,7 @@ export class Conversation {
     // Listeners see the interrupted turn end before this one starts.
     await previous?.catch(() => {});
     const unsubscribe = listener && this.subscribe(listener);
+    ports.watcher?.turnBegan();
     try {
       if (this.#hasSpentReadBack) {
         // Otherwise, after a crash, a yes to whatever is said next would release the old call.
@@ -376,6 +377,7 @@ export class Conversation {
         this.#lookahead?.discardUnused();
         ports.speaker.setWaiting?.(false);
       }
+      ports.watcher?.turnEnded(turn.timings, turn.interrupted);
       emit({ type: "turn_end", interrupted: turn.interrupted });
       const reason = ledger.state.end_reason;
       if (isLatest && reason !== undefined) emit({ type: "session_end", reason });

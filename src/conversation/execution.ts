@@ -55,6 +55,11 @@ export class Execution {
   abort(outcome: ToolOutcome): void {
     if (!this.#settle) return;
     this.#settle(outcome);
-    this.#aborter.abort();
+    this.#aborter.abort(outcome.status === "timed_out" ? new DOMException("Timed out.", "TimeoutError") : undefined);
   }
+}
+
+/** Whether a run's signal was aborted for the tool's budget, and not by an interruption. */
+export function isTimeout(signal: AbortSignal): boolean {
+  return Object(signal.reason).name === "TimeoutError";
 }

@@ -8,6 +8,7 @@ import type {
   Picture,
   ScriptMemory,
   StartingValues,
+  Timings,
 } from "../definitions/record.ts";
 import type { RiskLevel, ToolDefinition } from "../definitions/tool.ts";
 import type { Attempt, FinalStatus } from "../definitions/tool-call.ts";
@@ -131,6 +132,12 @@ export interface Successor {
   seat(): void;
 }
 
+/** Turns never overlap. */
+export interface TurnWatcher {
+  turnBegan(): void;
+  turnEnded(timings: Timings, interrupted: boolean): void;
+}
+
 export interface Ports {
   /** Never rejects. */
   control(operation: CallOperation): Promise<ControlResult>;
@@ -140,6 +147,7 @@ export interface Ports {
   model: LanguageModel;
   clock: Clock;
   speaker: Speaker;
+  watcher?: TurnWatcher;
   runTool(tool: ToolContract, invocation: Invocation, control: RunControl): Promise<ToolOutcome>;
   /** Resolves once the changes, and all passed earlier, would survive a crash of the process. */
   save(changes: Changes): Promise<void>;

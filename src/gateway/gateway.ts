@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Logger, pino } from "pino";
+import type { Logger } from "pino";
 import { Egress } from "../egress/egress.ts";
 import { Journal } from "../store/journal.ts";
 import { lockDirectory } from "../store/sqlite.ts";
@@ -11,11 +11,14 @@ import { LOCK_FILE, openStoreOf, prepareDataDirectory } from "./data-directory.t
 import { Intake } from "./intake.ts";
 import { Knowledge } from "./knowledge/knowledge.ts";
 import { type ModelOptions, Models } from "./models.ts";
+import { openLog } from "./monitoring/log.ts";
+import { type Monitor, openMonitor } from "./monitoring/monitor.ts";
 import { Outbox } from "./outbox.ts";
 import { Phones } from "./phones.ts";
 import { attachPostPrompt } from "./post-prompt.ts";
 import { Sessions } from "./sessions.ts";
 import type { Settings } from "./settings.ts";
+import { systemClock } from "./system-clock.ts";
 import { attachThreads } from "./threads/threads.ts";
 import { Upkeep } from "./upkeep.ts";
 import { Vault } from "./vault.ts";
@@ -30,6 +33,7 @@ import { Hooks } from "./webhooks/hooks.ts";
 export interface Gateway {
   settings: Settings;
   log: Logger;
+  monitor: Monitor;
   store: Store;
   egress: Egress;
   vault: Vault;
@@ -64,7 +68,8 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const { dataDir, databaseUrl } = settings;
   if (dataDir) prepareDataDirectory(dataDir);
   const unlock = dataDir && !databaseUrl && options.isServer ? lockDirectory(join(dataDir, LOCK_FILE)) : undefined;
-  const log = pino({ level: settings.logLevel, base: null }, process.stderr);
+  const { log, flush: flushLog } = openLog(settings, process.stderr, systemClock);
+  const monitor = await openMonitor(settings, log, options.isServer);
   const reportFault = (err: unknown): void => log.error({ err }, "A fault in keeping up with the other nodes.");
   const store = await openStoreOf(settings, reportFault).catch((error: unknown) => {
     unlock?.();
@@ -80,9 +85,9 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const phones = new Phones();
   const sandboxes = new Sandboxes(settings.sandbox);
   const knowledge = new Knowledge({ settings, store, egress, vault });
-  const intake = new Intake(settings, store.cluster);
+  const intake = new Intake(settings, store.cluster, monitor.metrics);
   const sessions = new Sessions(
-    { store, egress, vault, versions, voices, phones, knowledge, sandboxes, outbox, log },
+    { store, egress, vault, versions, voices, phones, knowledge, sandboxes, outbox, log, monitor },
     journal,
     intake,
   );
@@ -109,12 +114,14 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     // Closing the voices stores the last recordings.
     await voices.close();
     await closeStore(store);
-    await Promise.all([egress.close(), models.close(), knowledge.close()]);
+    await Promise.all([egress.close(), models.close(), knowledge.close(), monitor.tracing?.close()]);
+    flushLog();
     unlock?.();
   };
   const gateway = {
     settings,
     log,
+    monitor,
     store,
     egress,
     vault,

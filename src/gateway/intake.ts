@@ -1,6 +1,7 @@
 import { type Channel, isSpoken } from "../definitions/caller.ts";
 import { GatewayError, HeldElsewhere } from "../definitions/errors.ts";
 import type { Cluster } from "../store/cluster/cluster.ts";
+import type { Metrics } from "./monitoring/metrics.ts";
 import type { Settings } from "./settings.ts";
 
 const SAMPLE_MS = 250;
@@ -19,12 +20,14 @@ export class Intake {
   openRequests = 0;
   readonly #maxCalls: number;
   readonly #cluster: Cluster;
+  readonly #metrics: Metrics;
   #lateness: number[] = [0];
   #timer: NodeJS.Timeout | undefined;
 
-  constructor({ maxCalls = Number.POSITIVE_INFINITY }: Settings, cluster: Cluster) {
+  constructor({ maxCalls = Number.POSITIVE_INFINITY }: Settings, cluster: Cluster, metrics: Metrics) {
     this.#maxCalls = maxCalls;
     this.#cluster = cluster;
+    this.#metrics = metrics;
   }
 
   /** The event loop has been too late for what runs on it, for some seconds. */
@@ -43,6 +46,7 @@ export class Intake {
   }
 
   noteLateness(ms: number): void {
+    this.#metrics.eventLoopDelay.observe(ms);
     this.#lateness = [...this.#lateness.slice(1 - SUSTAINED_SAMPLES), ms];
   }
 
@@ -50,15 +54,16 @@ export class Intake {
   admit(channel: Channel): void {
     this.assertOpen();
     if (isSpoken(channel) && this.calls.size >= this.#maxCalls)
-      throw refusal("The gateway has as many calls as CALLWRIGHT_MAX_CALLS allows.");
-    if (this.isOverloaded) throw refusal("The gateway is overloaded, and keeps what it has for live conversations.");
+      throw this.#refusal("max_calls", "The gateway has as many calls as CALLWRIGHT_MAX_CALLS allows.");
+    if (this.isOverloaded)
+      throw this.#refusal("overloaded", "The gateway is overloaded, and keeps what it has for live conversations.");
   }
 
   /** A node that is stopping passes work on if it can. */
   assertOpen(): void {
     if (!this.isClosed) return;
     const peer = this.#cluster.somePeer();
-    throw peer ? new HeldElsewhere(peer) : refusal("The gateway is stopping.");
+    throw peer ? new HeldElsewhere(peer) : this.#refusal("stopping", "The gateway is stopping.");
   }
 
   async close(): Promise<void> {
@@ -67,8 +72,9 @@ export class Intake {
     clearInterval(this.#timer);
     await this.#cluster.takeWork(false);
   }
-}
 
-function refusal(problem: string): GatewayError {
-  return new GatewayError("unavailable", { problem, fix: "Try again in a few seconds.", retryable: true });
+  #refusal(reason: string, problem: string): GatewayError {
+    this.#metrics.sessionsRefused.add(1, reason);
+    return new GatewayError("unavailable", { problem, fix: "Try again in a few seconds.", retryable: true });
+  }
 }

@@ -19,6 +19,8 @@ import type { Sandboxes } from "../tools/sandbox/sandboxes.ts";
 import type { Secrets, ToolLine, ToolServices } from "../tools/tool-kind.ts";
 import type { VoiceCall } from "../voice/voice-call.ts";
 import type { Knowledge } from "./knowledge/knowledge.ts";
+import type { Monitor } from "./monitoring/monitor.ts";
+import { SessionWatch } from "./monitoring/session-watch.ts";
 import type { Outbox } from "./outbox.ts";
 import { type Party, standingInvocation } from "./party.ts";
 import type { Phones } from "./phones.ts";
@@ -39,6 +41,7 @@ export interface SessionServices {
   sandboxes: Sandboxes;
   outbox: Outbox;
   log: Logger;
+  monitor: Monitor;
 }
 
 /** `steps` commit together with the changes. */
@@ -63,6 +66,7 @@ export class LiveSession {
   readonly versionId: string;
   readonly caller: Caller;
   readonly conversation: Conversation;
+  readonly watch: SessionWatch;
   runnable: Runnable;
   readonly secrets: Secrets;
   /** Those that came with its documents. `secrets` sees what is added here. */
@@ -115,7 +119,7 @@ export class LiveSession {
     start: { runnable: Runnable; secrets: Secrets; ownSecrets: SecretValues; snapshot: Snapshot },
     save: Saver,
   ) {
-    const { egress, phones, knowledge, sandboxes, log } = services;
+    const { egress, phones, knowledge, sandboxes, log, monitor } = services;
     this.id = row.id;
     this.versionId = row.version_id;
     this.ownSecrets = start.ownSecrets;
@@ -123,6 +127,7 @@ export class LiveSession {
     this.caller = callerOf(row);
     this.runnable = start.runnable;
     this.secrets = start.secrets;
+    this.watch = new SessionWatch(monitor, this);
     const session = this;
     const prepare = async (to: HandoffTarget): Promise<Successor> =>
       (await import("./succession.ts")).prepareSuccessor(services, this, to);
@@ -159,9 +164,11 @@ export class LiveSession {
         get keepsHistory() {
           return session.#modelTrait("keepsHistory");
         },
-        generate: async (request, listener, signal) => this.runnable.model().generate(request, listener, signal),
+        generate: (request, listener, signal) =>
+          this.watch.askModel(() => this.runnable.model().generate(request, listener, signal), signal),
       },
       clock: systemClock,
+      watcher: this.watch,
       speaker: {
         open: (kind) => this.line.speaker.open(kind),
         prepare: (text, isStart, isFixed) => this.line.speaker.prepare?.(text, isStart, isFixed),
@@ -178,7 +185,9 @@ export class LiveSession {
         const former = this.#former?.compiled.tools.get(tool.offer.name);
         const compiled = former?.tool === tool ? former : this.runnable.compiled.tools.get(tool.offer.name);
         if (!compiled) throw new ToolError("unknown_tool", `There is no tool "${tool.offer.name}".`, "not_found");
-        return compiled.run(invocation, control, this.#toolServices);
+        return this.watch.runTool(tool, control, (own) =>
+          compiled.run(invocation, control, { ...this.#toolServices, ...own }),
+        );
       },
       save: (changes) => {
         if (this.unsavedSteps.length === 0) return save(this, changes, []);
@@ -188,9 +197,11 @@ export class LiveSession {
           throw error;
         });
       },
-      reportFault: (err) => log.error({ err, session_id: this.id }, "A fault in a conversation."),
+      reportFault: (err) =>
+        log.error({ err, session_id: this.id, redactor: this.secrets.redactor }, "A fault in a conversation."),
     };
     this.conversation = new Conversation(this.runnable.compiled.agent, this, start.snapshot, ports);
+    this.conversation.subscribe((event) => this.watch.hear(event));
   }
 
   get isOnCall(): boolean {

@@ -108,6 +108,7 @@ export class Sessions {
       definition && this.#journal.run((transaction) => storeFetched(transaction, fetched.hash, definition)),
     ]);
     this.#live.set(id, session);
+    this.#services.monitor.metrics.sessionsStarted.add(1, channel);
     session.warmUp();
     if (isSpoken(channel)) this.#intake.calls.add(id);
     return session;

@@ -86,6 +86,7 @@ const environmentSchema = z.object({
   CALLWRIGHT_EGRESS_ALLOW: allowlistSchema.default([]),
   CALLWRIGHT_RETENTION_DAYS: countOf("days", 36_500).optional(),
   CALLWRIGHT_IDLE_CHAT_HOURS: countOf("hours", 87_600).default(24),
+  CALLWRIGHT_CIRCUIT_BREAKER: z.enum(["on", "off"], "Use on or off.").default("on"),
   CALLWRIGHT_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
   CALLWRIGHT_LOCAL_MODEL: z.string().optional(),
   CALLWRIGHT_MODEL_DIR: z.string().optional(),
@@ -128,6 +129,7 @@ export interface Settings {
   /** How long a record is kept after its session ends. Undefined keeps it. */
   retentionMs: number | undefined;
   idleChatMs: number;
+  breaksCircuits: boolean;
   logLevel: string;
   localModel: string | undefined;
   modelDir: string;
@@ -181,6 +183,7 @@ export function readSettings(given: Environment, defaultDataDir?: string): Setti
     egressAllow: values.CALLWRIGHT_EGRESS_ALLOW,
     retentionMs: values.CALLWRIGHT_RETENTION_DAYS && values.CALLWRIGHT_RETENTION_DAYS * 24 * HOUR_MS,
     idleChatMs: values.CALLWRIGHT_IDLE_CHAT_HOURS * HOUR_MS,
+    breaksCircuits: values.CALLWRIGHT_CIRCUIT_BREAKER === "on",
     logLevel: values.CALLWRIGHT_LOG_LEVEL,
     localModel: values.CALLWRIGHT_LOCAL_MODEL,
     modelDir:

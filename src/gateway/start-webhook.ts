@@ -65,7 +65,8 @@ export async function askStartWebhook(
     });
     const { value, findings } = readAnswer(text, secrets, agent.definition);
     if (!value) throw new Error(`Its reply is not valid. ${findings}`);
-    if (findings) log.warn({ session_id, findings }, "Part of the start webhook's reply is ignored.");
+    if (findings)
+      log.warn({ session_id, findings, redactor: secrets.redactor }, "Part of the start webhook's reply is ignored.");
     if (value.assistant_id && !value.decline) await versions.published(value.assistant_id);
     answer = value;
   } catch (cause) {

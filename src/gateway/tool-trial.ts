@@ -72,7 +72,7 @@ export async function tryTool(
         {
           clock: systemClock,
           runTool: (_, call, control) => compiled.run(call, control, { egress, secrets, knowledge, sandboxes }),
-          reportFault: (err) => log.error({ err }, "A fault in a tool."),
+          reportFault: (err) => log.error({ err, redactor: secrets.redactor }, "A fault in a tool."),
         },
         tool,
         invocation,

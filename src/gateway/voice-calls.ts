@@ -49,7 +49,10 @@ export class VoiceCalls {
     const { format } = transport;
     const definition = (): AssistantDefinition => session.runnable.compiled.agent.definition;
     const reportFault = (err: unknown): void =>
-      this.#environment.log.error({ err, session_id: session.id }, "A fault in a voice call.");
+      this.#environment.log.error(
+        { err, session_id: session.id, redactor: session.secrets.redactor },
+        "A fault in a voice call.",
+      );
     this.#warm(definition(), transport);
     return new VoiceCall(transport, {
       conversation: session.conversation,

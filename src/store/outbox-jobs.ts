@@ -64,6 +64,15 @@ export async function waitingReceivers(database: Database): Promise<string[]> {
   return rows.map(({ receiver }) => receiver);
 }
 
+export async function backlog(database: Database): Promise<{ jobs: number; firstDueAt: string | null }> {
+  const { jobs, firstDueAt } = await database
+    .selectFrom("outbox")
+    .select(({ fn }) => [fn.countAll().as("jobs"), fn.min("due_at").as("firstDueAt")])
+    .where("due_at", "is not", null)
+    .executeTakeFirstOrThrow();
+  return { jobs: Number(jobs), firstDueAt };
+}
+
 export function listJobs(
   database: Database,
   filter: { receiver: string; status?: readonly JobRow["status"][]; session_id?: string },

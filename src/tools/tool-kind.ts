@@ -15,8 +15,10 @@ import type { Template } from "../definitions/template/template.ts";
 import type { RiskLevel, ToolDefinition } from "../definitions/tool.ts";
 import type { Egress } from "../egress/egress.ts";
 import type { Binding } from "./bindings.ts";
+import type { Circuit } from "./circuit-breaker.ts";
 import type { Account } from "./connectors/account.ts";
 import type { Sandboxes } from "./sandbox/sandboxes.ts";
+import type { Timers } from "./timers.ts";
 
 export interface Secrets {
   /** By credential id or name. An oauth2 credential gives its access token. Rejects with a `ToolError`. */
@@ -49,6 +51,12 @@ export interface ToolServices {
   sandboxes?: Sandboxes;
   /** Absent outside a conversation. */
   line?: ToolLine;
+  /** Only where time is simulated. */
+  timers?: Timers;
+  /** Absent for a call that is sent whatever the state of its backend. */
+  circuit?: Circuit;
+  /** They carry the call's trace to its backend. Only with tracing on. */
+  traceHeaders?: Record<string, string>;
 }
 
 /** The session's line, as a tool sees it. */

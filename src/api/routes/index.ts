@@ -34,6 +34,16 @@ const health = defineRoute({
   handle: async () => ({ status: "ok" as const }),
 });
 
+const metrics = defineRoute({
+  method: "GET",
+  url: "/metrics",
+  summary: "This node's metrics, for Prometheus",
+  access: "read",
+  contentType: "text/plain; version=0.0.4; charset=utf-8",
+  data: z.string(),
+  handle: async ({ gateway }) => (await import("../../gateway/monitoring/scrape.ts")).scrape(gateway),
+});
+
 const readiness = defineRoute({
   method: "GET",
   url: "/readyz",
@@ -70,6 +80,7 @@ const openApi = defineRoute({
 export const routes: readonly Route[] = [
   health,
   readiness,
+  metrics,
   openApi,
   ...toolRoutes,
   ...assistantRoutes,

@@ -34,12 +34,13 @@ const start = defineRoute({
   }),
   data: z.object({ id: z.string(), socket_url: z.string(), greeting: z.string().optional() }),
   async handle({ gateway, body, request }) {
-    const { id, conversation, runnable } = await gateway.sessions.start({
+    const { id, conversation, runnable, watch } = await gateway.sessions.start({
       assistantId: body.assistant_id,
       channel: body.channel,
       identifier: body.identifier ?? undefined,
       variables: body.variables ?? undefined,
     });
+    watch.continueTrace(request.headers, true);
     // A browser is greeted when its socket opens, and can be heard.
     const greeting =
       body.channel === "chat" && runnable.compiled.agent.hasOpening && (await conversation.greet(false)).text;
@@ -60,6 +61,7 @@ const message = defineRoute({
     // No socket has opened this session, and its start hooks must still come first.
     if (session.caller.channel === "web" && session.runnable.compiled.agent.hasOpening) await conversation.greet(false);
     const stream = request.headers.accept?.includes("text/event-stream") ? new EventStream(reply.raw) : undefined;
+    session.watch.continueTrace(request.headers);
     const turn = Chat.of(session).send(body.text, stream && ((event) => stream.send(event)));
     const turnNumber = conversation.state.caller_turns;
     // A client that has gone hears no outcome, so for repeats the turn must count as interrupted.
@@ -126,11 +128,12 @@ const inject = defineRoute({
       "Give at least one of variables, context, say, user_text, respond and end.",
     ),
   data: turnSchema,
-  async handle({ gateway, body: { user_text, end, ...injection }, params }) {
+  async handle({ gateway, body: { user_text, end, ...injection }, params, request }) {
     const session = await gateway.sessions.get(params.id ?? "");
     const { conversation } = session;
     // A chat must be listening already, to keep what is said for its next reply.
     if (!isSpoken(session.caller.channel)) Chat.of(session);
+    if (user_text || injection.say || injection.respond || end) session.watch.continueTrace(request.headers);
     const turn = await conversation.inject({ ...injection, userText: user_text, end: end ? "api_ended" : undefined });
     return turn ?? { text: "", tool_calls: [], interrupted: false, ended: conversation.ended };
   },

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { capped, failure, noAnswer } from "../../conversation/outcomes.ts";
 import type { ToolOutcome } from "../../conversation/ports.ts";
@@ -9,6 +8,7 @@ import type { Attempt } from "../../definitions/tool-call.ts";
 import { EgressError } from "../../egress/errors.ts";
 import { isSuccess, type Reply } from "../../egress/exchange.ts";
 import { renderChecked } from "../bindings.ts";
+import { systemTimers, type Timers } from "../timers.ts";
 import type { BoundCall, CompileContext, RunContext } from "../tool-kind.ts";
 import { type Signer, signStandard } from "./signing.ts";
 
@@ -83,6 +83,9 @@ export function compileTransport(
   const timeoutMs = requestSeconds < budgetSeconds ? requestSeconds * 1000 : undefined;
 
   return async (request, call, run) => {
+    const refusal = run.circuit?.refusal(request.url);
+    if (refusal) return refusal;
+    if (run.traceHeaders) request.headers = { ...run.traceHeaders, ...request.headers };
     if (call.idempotency_key) request.headers["idempotency-key"] ??= call.idempotency_key;
     let inDoubt = false;
     for (let attempt = 1; ; attempt++) {
@@ -103,9 +106,10 @@ export function compileTransport(
       inDoubt ||= failed && result.sent && !isRead;
       const delayMs = run.signal.aborted ? undefined : retryDelayMs(result, attempt, config, isRead);
       if (delayMs !== undefined && delayMs < budgetSeconds * 1000) {
-        await sleep(delayMs, undefined, { signal: run.signal });
+        await (run.timers ?? systemTimers).sleep(delayMs, run.signal);
         continue;
       }
+      run.circuit?.note(request.url, failed ? result : result.status, run.signal);
       if (!failed) {
         const { status: httpStatus, headers, text, unredacted } = result;
         return { httpStatus, headers, text, unredacted, inDoubt };
@@ -152,7 +156,7 @@ async function sendOnce(
   const attempt: Attempt = { request: describeRequest(request, shownBody, redactor), duration_ms: 0 };
   run.attempts.push(attempt);
 
-  const deadline = timeoutMs === undefined ? undefined : withDeadline(run.signal, timeoutMs);
+  const deadline = timeoutMs === undefined ? undefined : withDeadline(run.signal, timeoutMs, run.timers);
   const startedAt = Date.now();
   try {
     const options = {
@@ -196,14 +200,18 @@ function redactReply(text: string, redactor: Redactor): string {
 }
 
 // AbortSignal.any keeps its sources alive on Node 20.
-export function withDeadline(outer: AbortSignal, timeoutMs: number): { signal: AbortSignal; release(): void } {
+export function withDeadline(
+  outer: AbortSignal,
+  timeoutMs: number,
+  timers: Timers = systemTimers,
+): { signal: AbortSignal; release(): void } {
   const aborter = new AbortController();
   const abort = (): void => aborter.abort();
-  const timer = setTimeout(abort, timeoutMs);
+  const cancelTimer = timers.after(timeoutMs, abort);
   if (outer.aborted) abort();
   outer.addEventListener("abort", abort);
   const release = (): void => {
-    clearTimeout(timer);
+    cancelTimer();
     outer.removeEventListener("abort", abort);
   };
   return { signal: aborter.signal, release };

@@ -34,6 +34,11 @@ export const mcp = defineToolKind({
 
     return async (call, run) => {
       const { link, url, release } = await reach(call, run);
+      const refusal = run.circuit?.refusal(url);
+      if (refusal) {
+        release();
+        return refusal;
+      }
       const { redactor } = run.secrets;
       const caller = config.send_caller && call.caller;
       const params = { name, arguments: caller ? { ...call.arguments, caller } : call.arguments };
@@ -47,7 +52,9 @@ export const mcp = defineToolKind({
       const startedAt = Date.now();
       let isSent = false;
       try {
-        const calling = link.call(params, call.idempotency_key ? { "idempotency-key": call.idempotency_key } : {}, {
+        const key = call.idempotency_key ? { "idempotency-key": call.idempotency_key } : undefined;
+        const ownHeaders = { ...run.traceHeaders, ...key };
+        const calling = link.call(params, ownHeaders, {
           signal,
           onRequest({ "mcp-session-id": _session, ...headers }, body) {
             attempt.request = describeRequest({ method: "POST", url, headers }, body && redactor.text(body), redactor);
@@ -58,6 +65,7 @@ export const mcp = defineToolKind({
           },
         });
         const result = await (deadline ? Promise.race([calling, abortOf(signal)]) : calling);
+        run.circuit?.note(url, 200, run.signal);
         const body = redactor.text(JSON.stringify(result));
         attempt.reply = { status: 200, body: capped(body, RECORDED_BODY_CHARACTERS) };
         return outcomeOfResult(result, wantsData);
@@ -67,6 +75,8 @@ export const mcp = defineToolKind({
           ? `${url.host} did not answer in time.`
           : capped(redactor.text(message), ERROR_BODY_CHARACTERS);
         attempt.error = shown;
+        const noReply = signal.aborted ? new EgressError("aborted", shown) : cause;
+        run.circuit?.note(url, isAnswer && !signal.aborted ? (httpStatus ?? 200) : noReply, run.signal);
         if (httpStatus === 401 && credential) run.secrets.discard(credential, call.secret[credential] ?? "");
         if (signal.aborted || (isSent && !isAnswer))
           return noAnswer({ timedOut: signal.aborted, inDoubt: isSent && risk !== "read" }, shown);
