@@ -15,7 +15,7 @@ const TURNS = 1000;
 const ROUNDS = 5;
 
 /** Runs in the page: goes to `route`, and waits until `selector` has been painted. */
-function timeUntil([route, selector]: string[]): Promise<Record<string, number>> {
+async function timeUntil([route, selector]: string[]): Promise<Record<string, number>> {
   let longest = 0;
   const tasks = new PerformanceObserver((list) => {
     for (const { duration } of list.getEntries()) longest = Math.max(longest, duration);
@@ -23,16 +23,12 @@ function timeUntil([route, selector]: string[]): Promise<Record<string, number>>
   tasks.observe({ type: "longtask" });
   const startedAt = performance.now();
   location.hash = route;
-  return new Promise((resolve) => {
-    const look = (): void => {
-      if (!document.querySelector(selector)) return void requestAnimationFrame(look);
-      setTimeout(() => {
-        const shown = performance.now() - startedAt;
-        setTimeout(() => resolve({ shown, longest }), 100);
-      });
-    };
-    look();
-  });
+  while (!document.querySelector(selector)) await new Promise(requestAnimationFrame);
+  await new Promise((resolve) => setTimeout(resolve));
+  const shown = performance.now() - startedAt;
+  // A long task is reported a moment after it ends.
+  await new Promise((resolve) => setTimeout(resolve, 100));
+  return { shown, longest };
 }
 
 /** The dashboard in Chromium, over a store of 100,000 conversations and one of 1,000 tool turns. */
@@ -40,7 +36,10 @@ export async function run(): Promise<void> {
   const services = await startServer([process.execPath, "--import", "tsx", fileAt("turns/services.ts"), "0", "0", "0"]);
   const dataDir = mkdtempSync(join(tmpdir(), "callwright-bench-"));
   await fill(dataDir, TOOL_CALLS);
-  const gateway = await startServer(CALLWRIGHT, settingsFor(services.url, dataDir));
+  const gateway = await startServer(CALLWRIGHT, {
+    ...settingsFor(services.url, dataDir),
+    CALLWRIGHT_LOG_LEVEL: "warn",
+  });
   const browser = await chromium.launch({ executablePath: findChromium() });
   try {
     const api = connect(gateway.url);

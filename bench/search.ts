@@ -1,9 +1,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { openDataDirectory } from "../src/gateway/data-directory.ts";
+import { openStoreOf } from "../src/gateway/data-directory.ts";
 import { readSettings } from "../src/gateway/settings.ts";
 import { Journal } from "../src/store/journal.ts";
+import { closeStore } from "../src/store/store.ts";
 import { storeSession } from "../test/records/history.ts";
 import { API_KEY, connect } from "../test/support/client.ts";
 import { fileAt, percentile, printTable, startServer } from "./processes.ts";
@@ -49,7 +50,7 @@ const STATISTICS = {
 
 /** Twenty assistants with eight tools each, on three channels, over thirty days. */
 export async function fill(dataDir: string, size: number): Promise<void> {
-  const store = await openDataDirectory(readSettings({ CALLWRIGHT_DATA_DIR: dataDir }));
+  const store = await openStoreOf(readSettings({ CALLWRIGHT_DATA_DIR: dataDir }), console.error);
   const journal = new Journal(store);
   const count = size / CALLS_IN_SESSION;
   let seed = 1;
@@ -77,7 +78,7 @@ export async function fill(dataDir: string, size: number): Promise<void> {
     });
     if (n % 500 === 0 || n === count - 1) await stored;
   }
-  await store.database.destroy();
+  await closeStore(store);
 }
 
 export function settingsFor(servicesUrl: string, dataDir: string): Record<string, string> {

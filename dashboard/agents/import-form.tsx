@@ -50,13 +50,12 @@ export function ImportForm(props: { onDone(agent: Named): void; onCancel(): void
       send={importAgent}
       outcome={(imported) => <Report {...imported} />}
     >
-      {({ value, onChange }) => (
+      {(editing) => (
         <SourceField
           label="Agent file"
           path="file"
           help="JSON or YAML: native, SignalWire, Vapi, Retell, ElevenLabs or Telenow. Or the URL of an SWML agent."
-          value={value.file}
-          onChange={(file) => onChange({ file })}
+          {...editing}
         />
       )}
     </Form>

@@ -43,6 +43,10 @@ const TurnView = memo(
           {turn.steps.map((step, index) =>
             "line" in step ? (
               <Line key={index} line={step.line} />
+            ) : step.wasHeld ? (
+              <p key={index} className="aside-note">
+                <code>{step.call.name}</code> is held for the caller's yes
+              </p>
             ) : (
               <CallCard key={step.call.id} call={step.call} startsOpen={step.call.id === wanted} />
             ),
@@ -55,7 +59,6 @@ const TurnView = memo(
   // A live record is read again and again, and what has not changed in it keeps its identity.
   (before, after) =>
     before.wanted === after.wanted &&
-    before.turn.released === after.turn.released &&
     before.turn.steps.length === after.turn.steps.length &&
     before.turn.steps.every((step, index) => contentOf(step) === contentOf(after.turn.steps[index])),
 );
@@ -108,7 +111,11 @@ export function RecordView({
                 key={index}
                 turn={turn}
                 startedAt={Date.parse(created_at)}
-                wanted={turn.steps.some((step) => "call" in step && step.call.id === wanted) ? wanted : undefined}
+                wanted={
+                  turn.steps.some((step) => "call" in step && !step.wasHeld && step.call.id === wanted)
+                    ? wanted
+                    : undefined
+                }
               />
             ))}
           </ol>

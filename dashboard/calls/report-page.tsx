@@ -35,13 +35,12 @@ export function ReportPage(): ReactNode {
           onDone={setRecord}
           onCancel={() => navigate("/calls")}
         >
-          {({ value, onChange }) => (
+          {(editing) => (
             <SourceField
               label="Report"
               path="report"
               help="The JSON that was posted to post_prompt_url."
-              value={value.report}
-              onChange={(report) => onChange({ report })}
+              {...editing}
             />
           )}
         </Form>

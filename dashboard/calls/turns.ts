@@ -1,12 +1,12 @@
 import type { SessionRecord, Timings, ToolCall, TranscriptLine } from "../api/types.ts";
 
-export type Step = { at: number } & ({ line: TranscriptLine } | { call: ToolCall });
+/** A call that the caller confirmed appears twice: where it `wasHeld`, and where it ran. */
+type CallStep = { at: number; call: ToolCall; wasHeld?: boolean };
+export type Step = { at: number; line: TranscriptLine } | CallStep;
 
 export interface Turn {
   steps: Step[];
   timings?: Timings;
-  /** A call of an earlier turn that the caller's yes let run in this one. */
-  released?: ToolCall;
 }
 
 export interface Span {
@@ -45,7 +45,7 @@ function stepsOf({ transcript, tool_calls }: Pick<SessionRecord, "transcript" | 
 
 export function turnsOf(record: Pick<SessionRecord, "transcript" | "tool_calls">): Turn[] {
   const turns: Turn[] = [];
-  let held: ToolCall | undefined;
+  let held: CallStep | undefined;
   for (const step of stepsOf(record)) {
     let turn = turns.at(-1);
     const opensAnother =
@@ -56,12 +56,15 @@ export function turnsOf(record: Pick<SessionRecord, "transcript" | "tool_calls">
     }
     turn.steps.push(step);
     if ("call" in step) {
-      if (step.call.confirmation && step.call.latency_ms) held = step.call;
+      if (step.call.confirmation && step.call.latency_ms) held = step;
       continue;
     }
     turn.timings = step.line.timings ?? turn.timings;
-    if (held && isCallers(step) && step.line.text.trim() === held.confirmation?.answer?.trim())
-      [turn.released, held] = [held, undefined];
+    if (held && isCallers(step) && step.line.text.trim() === held.call.confirmation?.answer?.trim()) {
+      turn.steps.push({ at: step.at, call: held.call });
+      held.wasHeld = true;
+      held = undefined;
+    }
   }
   return turns;
 }
@@ -73,7 +76,7 @@ export function waitOf({ timings, steps }: Turn): number | undefined {
 }
 
 /** The record has each call's own times, but only the sum of the model's. That is laid into the gaps between the calls. */
-export function spansOf({ steps, timings = {}, released }: Turn): Span[] {
+export function spansOf({ steps, timings = {} }: Turn): Span[] {
   const { endpoint_ms = 0, model_ms = 0, first_text_ms = 0, synthesis_ms = 0, playback_ms } = timings;
   const origin = (steps[0]?.at ?? 0) - endpoint_ms;
   const spans: Span[] = [];
@@ -90,7 +93,6 @@ export function spansOf({ steps, timings = {}, released }: Turn): Span[] {
   };
 
   if (endpoint_ms) spans.push({ label: "End of speech", stage: "listening", start: 0, length: endpoint_ms });
-  if (released) runTool(released, reached);
   let hasBatch = false;
   let readsAt = 0;
   for (const step of steps) {
@@ -102,7 +104,7 @@ export function spansOf({ steps, timings = {}, released }: Turn): Span[] {
       runModel(askedAt - reached);
       [hasBatch, readsAt, reached] = [true, askedAt, Math.max(reached, askedAt)];
     }
-    if (call.confirmation) continue;
+    if (step.wasHeld || (call.confirmation && !call.latency_ms)) continue;
     runTool(call, call.idempotency_key ? reached : Math.max(readsAt, askedAt));
     if (call.idempotency_key) readsAt = reached;
   }

@@ -5,11 +5,16 @@ import { Button } from "../ui/button.tsx";
 import { asJson, parsed } from "../ui/format.ts";
 import type { Option } from "../ui/select.tsx";
 import { Field } from "./field.tsx";
+import { withValue } from "./schema.ts";
 import { isUnparsed, parseOrKeep } from "./unparsed.ts";
 
 export interface Editing<Value = unknown> {
   value: Value;
   onChange(value: Value): void;
+}
+
+export function memberOf({ value, onChange }: Editing<Values>, name: string): Editing {
+  return { value: value[name], onChange: (next) => onChange(withValue(value, name, next)) };
 }
 
 /** How a value is written in a control, and read back. */

@@ -10,6 +10,7 @@ import {
   type Editing,
   JsonField,
   linesOf,
+  memberOf,
   NUMBER,
   Pairs,
   Switch,
@@ -53,8 +54,7 @@ export function Fields({ schema, path, value, onChange, only, except = [] }: Fie
             path={childPath(path, name)}
             wording={wording}
             isRequired={required.includes(name)}
-            value={value[name]}
-            onChange={(next) => onChange(withValue(value, name, next))}
+            {...memberOf({ value, onChange }, name)}
           />
         );
       })}

@@ -1,20 +1,22 @@
 import { FileUp } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Values } from "../api/types.ts";
 import { FileButton } from "../ui/button.tsx";
 import { toast } from "../ui/toast.tsx";
 import { Field } from "./field.tsx";
-import { type Editing, TextInput } from "./inputs.tsx";
+import { type Editing, memberOf, TextInput } from "./inputs.tsx";
 
 const LARGEST_FILE_MIB = 32;
 
-/** Text that is pasted, or read from a file. */
+/** The form's field `path`: text that is pasted, or read from a file. */
 export function SourceField({
   label,
   path,
   help,
   placeholder,
-  ...editing
-}: Editing & { label: string; path: string; help: string; placeholder?: string }): ReactNode {
+  ...form
+}: Editing<Values> & { label: string; path: string; help: string; placeholder?: string }): ReactNode {
+  const editing = memberOf(form, path);
   const read = async ([file]: [File, ...File[]]): Promise<void> => {
     if (file.size > LARGEST_FILE_MIB * 2 ** 20) toast(`${file.name} is over ${LARGEST_FILE_MIB} MiB.`, "bad");
     else editing.onChange(await file.text());

@@ -85,8 +85,7 @@ function ContactsForm({ path, close }: { path: string; close(): void }): ReactNo
             path="csv"
             placeholder={"phone,first name\n+14155550201,Ada"}
             help="CSV with a phone column. Each other column becomes a variable."
-            value={value.csv}
-            onChange={(csv) => onChange({ ...value, csv })}
+            {...{ value, onChange }}
           />
           <Field label="Skip bad rows" path="skips" layout="switch" help="Otherwise one bad row stops them all.">
             {(control) => (

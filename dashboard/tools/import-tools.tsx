@@ -14,12 +14,6 @@ import { type Added, type Candidate, idsOf, ListThenPick, type SourceProps } fro
 
 const importTools = (fields: Values): Promise<Reply<{ tools: Tool[] }>> => request("POST", "/tools/import", fields);
 
-const memberOf = ({ value, onChange }: Editing<Values>, name: string): Editing & { path: string } => ({
-  path: name,
-  value: value[name],
-  onChange: (next) => onChange({ ...value, [name]: next }),
-});
-
 /** A route's own fields: some at once, and the others behind a fold. */
 function Options({
   route,
@@ -47,15 +41,15 @@ export function FromCurl({ onAdded, onCancel }: SourceProps): ReactNode {
       name="tool from curl"
       subject="import"
       verb="Add the tool"
-      initial={{ curl: "" }}
-      send={importTools}
+      send={(values) => importTools({ curl: "", ...values })}
       onDone={(added) => onAdded(idsOf(added))}
       onCancel={onCancel}
     >
       {(editing) => (
         <>
           <SourceField
-            {...memberOf(editing, "curl")}
+            {...editing}
+            path="curl"
             label="curl command"
             placeholder="curl https://shop.example/orders/{id}"
             help="Write {name} for what the model fills in. A key in it becomes a credential. Nothing is run."
@@ -86,7 +80,7 @@ export function FromOpenApi(props: SourceProps): ReactNode {
     >
       {(editing) => (
         <>
-          <SourceField {...memberOf(editing, "openapi")} label="OpenAPI document" help="OpenAPI 3, in JSON or YAML." />
+          <SourceField {...editing} path="openapi" label="OpenAPI document" help="OpenAPI 3, in JSON or YAML." />
           <Options {...editing} route="/tools/import" more={["server_url", "values"]} />
         </>
       )}

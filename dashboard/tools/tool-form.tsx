@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
 import { textIn, type Values, valuesIn } from "../api/types.ts";
 import { hasError, Remarks, useFindings } from "../forms/field.tsx";
-import { childPath, isUnder, withValue } from "../forms/schema.ts";
+import { memberOf } from "../forms/inputs.tsx";
+import { childPath, isUnder } from "../forms/schema.ts";
 import { Fields, FieldsOf, type FieldsProps } from "../forms/schema-field.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { inWords } from "../ui/format.ts";
@@ -69,11 +70,7 @@ export function ToolForm(fields: FieldsProps): ReactNode {
           }
         </Loaded>
       </Card>
-      <ParameterEditor
-        path={childPath(path, "parameters_schema")}
-        value={value.parameters_schema}
-        onChange={(next) => onChange(withValue(value, "parameters_schema", next))}
-      />
+      <ParameterEditor path={childPath(path, "parameters_schema")} {...memberOf(fields, "parameters_schema")} />
       <Card title="Risk and confirmation">
         <Fields {...fields} only={SAFETY} />
       </Card>

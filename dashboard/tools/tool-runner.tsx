@@ -5,8 +5,7 @@ import { useAction } from "../api/queries.ts";
 import { type Agent, type ToolCall, type Values, valuesIn } from "../api/types.ts";
 import { CallCard } from "../calls/call-card.tsx";
 import { Field, FormContext } from "../forms/field.tsx";
-import { type Editing, JsonField, TextInput } from "../forms/inputs.tsx";
-import { withValue } from "../forms/schema.ts";
+import { type Editing, JsonField, memberOf, TextInput } from "../forms/inputs.tsx";
 import { Fields } from "../forms/schema-field.tsx";
 import { refuseUnparsed } from "../forms/unparsed.ts";
 import { Button } from "../ui/button.tsx";
@@ -16,16 +15,12 @@ import { Failure } from "../ui/states.tsx";
 type Identity = Agent["caller_identity"];
 
 /** Edits `{identifier, variables}`. */
-export function CallerFields({ identity, value, onChange }: Editing<Values> & { identity: Identity }): ReactNode {
-  const editing = (name: string): Editing => ({
-    value: value[name],
-    onChange: (next) => onChange(withValue(value, name, next)),
-  });
+export function CallerFields({ identity, ...caller }: Editing<Values> & { identity: Identity }): ReactNode {
   return (
     <>
       {identity?.enabled && (
         <Field label={identity.label || "Identifier"} path="identifier">
-          {(control) => <TextInput {...control} {...editing("identifier")} />}
+          {(control) => <TextInput {...control} {...memberOf(caller, "identifier")} />}
         </Field>
       )}
       <JsonField
@@ -33,7 +28,7 @@ export function CallerFields({ identity, value, onChange }: Editing<Values> & { 
         path="variables"
         placeholder='{"name": "value"}'
         rows={2}
-        {...editing("variables")}
+        {...memberOf(caller, "variables")}
       />
     </>
   );

@@ -147,7 +147,7 @@ test("a fault is shown beside its field, and an unsaved edit outlives everything
   await openTab("Versions");
   await expect
     .poll(() => tab.getByRole("figure", { name: "system_prompt" }).locator("ins").allInnerTexts())
-    .toContain("brief");
+    .toEqual(["Be brief."]);
   await press("Restore");
   await tab.getByRole("dialog").getByRole("button", { name: "Restore" }).click();
   await sees("These two are the same.");

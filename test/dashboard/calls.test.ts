@@ -7,7 +7,7 @@ const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
 
 test("a live call fills in as it goes, markup stays text, and an unknown write stands out everywhere", async () => {
   const answer = ({ path }, response) => (path === "/book_ride" ? void response.destroy() : { json: { note: MARKUP } });
-  const world = await startWorld({ answer });
+  const world = await startWorld({ answer, env: { CALLWRIGHT_LOG_LEVEL: "error" } });
   const { gateway } = world;
   const { id } = await importDesk(world, { name: MARKUP });
   const calm = await gateway.startSession(id, { identifier: "calm" });
