@@ -12,8 +12,8 @@ export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 export const TAXI = fileURLToPath(new URL("../../examples/taxi/agent.ts", import.meta.url));
 
 /** Starts the CLI with no settings but `env`. It is killed when the test ends. */
-export function spawnCli(args, { env = {}, cwd } = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], {
+export function spawnCli(args, { env = {}, cwd, cli = CLI } = {}) {
+  const child = spawn(process.execPath, [cli, ...args], {
     cwd,
     env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env },
   });
@@ -35,8 +35,11 @@ export function runCli(args, { input = "", ...options } = {}) {
 }
 
 /** `callwright serve` in its own process, on a free port. Pass CALLWRIGHT_DATA_DIR in `env`. */
-export async function serveCli(args = [], { env, cwd } = {}) {
-  const started = spawnCli(["serve", "--port", "0", ...args], { cwd, env: { CALLWRIGHT_API_KEY: API_KEY, ...env } });
+export async function serveCli(args = [], { env, ...options } = {}) {
+  const started = spawnCli(["serve", "--port", "0", ...args], {
+    ...options,
+    env: { CALLWRIGHT_API_KEY: API_KEY, ...env },
+  });
   const url = await new Promise((resolve, reject) => {
     started.child.stdout.on("data", () => {
       const found = /listening on (\S+)\n/.exec(started.output.stdout);
