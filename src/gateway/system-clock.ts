@@ -1,9 +1,4 @@
 import type { Clock } from "../conversation/ports.ts";
+import { systemTimers } from "../tools/timers.ts";
 
-export const systemClock: Clock = {
-  now: Date.now,
-  after(ms, run) {
-    const timer = setTimeout(run, ms);
-    return () => clearTimeout(timer);
-  },
-};
+export const systemClock: Clock = { now: Date.now, after: systemTimers.after };

@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { capped, ToolError } from "../../conversation/outcomes.ts";
 import { messageOf } from "../../definitions/errors.ts";
 import { isJsonObject, type Json } from "../../definitions/json.ts";
 import { encodeUrlPart } from "../../definitions/template/filters.ts";
 import { render } from "../../definitions/template/render.ts";
+import { systemTimers, type Timers } from "../timers.ts";
 import type { BoundCall, CompileContext } from "../tool-kind.ts";
 import type { Data } from "./data.ts";
 import { formatPhone, type Libraries, type Surroundings, templateFunctions } from "./functions.ts";
@@ -83,10 +83,10 @@ export class Expansion implements Surroundings {
   }
 
   /** Waits out what `@{sleep}` has asked for so far. */
-  async pause(signal: AbortSignal): Promise<void> {
+  async pause({ signal, timers = systemTimers }: { signal: AbortSignal; timers?: Timers }): Promise<void> {
     const ms = Math.min(this.pauseMs, LONGEST_PAUSE_MS);
     this.pauseMs = 0;
-    await sleep(ms, undefined, { signal });
+    await timers.sleep(ms, signal);
   }
 
   #expand(part: Exclude<Part, string>, data: Data): string {

@@ -86,7 +86,7 @@ export function compileRequest(config: WebhookConfig, url: string, path: string,
     const values: JsonObject = {};
     for (const [name, parts] of placeholders.values) values[name] = expansion.text(parts, data);
     const own = paramsOf({ expansion, data });
-    if (expansion.pauseMs > 0) await expansion.pause(run.signal);
+    if (expansion.pauseMs > 0) await expansion.pause(run);
     const filled = { ...call, arguments: values };
     if (!hasBody) return send(filled, run, {});
     const json = sendsArguments ? withArguments(own, call.arguments, context.argumentNames) : own;

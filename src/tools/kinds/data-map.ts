@@ -36,7 +36,7 @@ export const dataMap = defineToolKind({
       const matched = expressions(stage);
       const webhook = matched ? undefined : webhooks.find((candidate) => candidate.appliesTo(call.arguments));
       const { reply = matched ?? fallback(stage), failure } = (await webhook?.run(call, stage, run)) ?? {};
-      if (expansion.pauseMs > 0) await expansion.pause(run.signal);
+      if (expansion.pauseMs > 0) await expansion.pause(run);
       const outcome = outcomeOf(reply, failure, config);
       const notes = [...expansion.notes, ...(outcome.notes ?? [])];
       return { ...outcome, notes: notes.length > 0 ? notes : undefined };
