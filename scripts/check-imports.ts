@@ -29,8 +29,9 @@ const MAY_IMPORT: Record<string, string[]> = {
   voice: ENGINE,
   channels: [...ENGINE, "voice", "egress"],
   gateway: BELOW_GATEWAY,
-  api: [...BELOW_GATEWAY, "gateway"],
-  cli: [...BELOW_GATEWAY, "gateway", "api", "sdk"],
+  scenarios: [...BELOW_GATEWAY, "gateway"],
+  api: [...BELOW_GATEWAY, "gateway", "scenarios"],
+  cli: [...BELOW_GATEWAY, "gateway", "scenarios", "api", "sdk"],
   "cli.ts": ["cli"],
 };
 

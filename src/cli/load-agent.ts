@@ -6,7 +6,7 @@ import { type ImportResult, importAssistant } from "../gateway/import-assistant.
 import { type AgentSource, openAgentSource, unusable } from "./agent-source.ts";
 import { notify, SERVER_DATA_DIR, settingsFor } from "./options.ts";
 
-interface ReadyAgent {
+export interface ReadyAgent {
   source: AgentSource;
   document: Json;
   findings: Finding[];
@@ -22,7 +22,7 @@ export async function openGatewayWith(
   options: GatewayOptions,
 ): Promise<{ gateway: Gateway; agents: ImportResult[] }> {
   const ready: ReadyAgent[] = [];
-  for (const name of new Set(names)) ready.push(await prepare(name));
+  for (const name of new Set(names)) ready.push(await prepareAgent(name));
   const settings = settingsFor(names, [...allow, ...ready.flatMap(({ origin }) => origin ?? [])], {
     defaultDataDir: options.isServer ? SERVER_DATA_DIR : undefined,
     env: Object.assign({}, ...ready.map(({ env }) => env)),
@@ -48,7 +48,7 @@ export async function openGatewayToTry(
   return { gateway, assistantId: agents[0]?.id ?? "" };
 }
 
-async function prepare(name: string): Promise<ReadyAgent> {
+export async function prepareAgent(name: string): Promise<ReadyAgent> {
   const source = await openAgentSource(name);
   const { document, findings } = source;
   if (document === undefined) throw unusable(source, findings);

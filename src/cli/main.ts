@@ -41,6 +41,32 @@ const commands: Record<string, Command> = {
     summary: "List an agent's tools and findings. Exits with 1 if a finding is an error.",
     load: () => import("./check.ts"),
   },
+  test: {
+    usage: "test SCENARIO… [--real [--repeat N]] [--junit FILE]",
+    summary: "Run scenario files, or folders of them, with mocked tools. Exits with 1 if one fails.",
+    options: `  --real                 Ask the agent's real model, in place of each scenario's script
+  --offline              Skip the scenarios that need the real model
+  --repeat N             Run each scenario N times, and give its pass rate
+  --min-pass-rate RATE   The share of runs that must pass, such as 0.9 (default 1)
+  --agent AGENT          Test this agent, in place of the one that each scenario names
+  --junit FILE           Also write the results as JUnit XML
+  --verbose              Show the conversations that pass, too
+  --allow ORIGIN         Let live tools reach this private or plain HTTP origin`,
+    load: () => import("./test.ts"),
+  },
+  replay: {
+    usage: "replay SESSION_ID [--agent AGENT] [--offline] [--save FILE]",
+    summary:
+      "Rerun a recorded conversation against the draft, with its recorded tool replies. Exits with 1 if it diverges.",
+    options: `  --agent AGENT       Replay against this agent, in place of the stored draft
+  --version VERSION   Or against a stored version: its number, or published
+  --offline           Ask no model: it says and calls what it did then
+  --discover          Ask the agent's URL, includes and MCP servers for their definitions
+  --save FILE         Write the conversation as a scenario, with the caller's identity replaced
+  --json              Print the whole report
+  --allow ORIGIN      Let --discover reach this private or plain HTTP origin`,
+    load: () => import("./replay.ts"),
+  },
   convert: {
     usage: "convert AGENT [EXPORT…] [--secrets FILE] [--allow ORIGIN]",
     summary: "Print an agent as native YAML, with references in place of secrets, and report what changed.",

@@ -33,15 +33,17 @@ import type { Voices } from "./voices.ts";
 export interface SessionServices {
   store: Store;
   egress: Egress;
-  vault: Vault;
+  vault: Pick<Vault, "open">;
   versions: Versions;
-  voices: Voices;
-  phones: Phones;
+  voices: Pick<Voices, "assertSetUp">;
+  phones: Pick<Phones, "control" | "obstacleTo">;
   knowledge: Knowledge;
   sandboxes: Sandboxes;
   outbox: Outbox;
   log: Logger;
   monitor: Monitor;
+  /** Makes the session a rehearsal: it runs on the ports that this returns, and opens no connection ahead. */
+  rehearse?(ports: Ports, toolServices: ToolServices): Ports;
 }
 
 /** `steps` commit together with the changes. */
@@ -82,6 +84,7 @@ export class LiveSession {
   /** Something on this node watches over it, so it stays in memory here until it ends. */
   isPinned = false;
   readonly #toolServices: ToolServices;
+  readonly #isRehearsal: boolean;
   /** Its writes may still be on their way when another agent has taken over. */
   #former: Runnable | undefined;
   #kept: Map<string, { close(): Promise<void> }> | undefined;
@@ -200,7 +203,9 @@ export class LiveSession {
       reportFault: (err) =>
         log.error({ err, session_id: this.id, redactor: this.secrets.redactor }, "A fault in a conversation."),
     };
-    this.conversation = new Conversation(this.runnable.compiled.agent, this, start.snapshot, ports);
+    this.#isRehearsal = services.rehearse !== undefined;
+    const used = services.rehearse?.(ports, this.#toolServices) ?? ports;
+    this.conversation = new Conversation(this.runnable.compiled.agent, this, start.snapshot, used);
     this.conversation.subscribe((event) => this.watch.hear(event));
   }
 
@@ -220,6 +225,7 @@ export class LiveSession {
 
   /** Opens the connections that its tools will need. */
   warmUp(): void {
+    if (this.#isRehearsal) return;
     const { tools, agent } = this.runnable.compiled;
     let invocation: Invocation | undefined;
     for (const { warmUp } of tools.values()) {

@@ -33,7 +33,7 @@ export interface Start {
 
 interface Services {
   egress: Egress;
-  vault: Vault;
+  vault: Pick<Vault, "open">;
   versions: Versions;
   log: Logger;
 }

@@ -23,13 +23,15 @@ import type { Vault } from "./vault.ts";
 
 const COMPILED_VERSIONS = 500;
 
+export type ModelSource = Pick<Models, "create">;
+
 /** A compiled definition with its model. */
 export class Runnable {
   readonly compiled: CompiledAssistant;
-  readonly #models: Models;
+  readonly #models: ModelSource;
   #model: LanguageModel | undefined;
 
-  constructor(compiled: CompiledAssistant, models: Models) {
+  constructor(compiled: CompiledAssistant, models: ModelSource) {
     this.compiled = compiled;
     this.#models = models;
   }
@@ -60,10 +62,10 @@ export interface Resolved {
 
 /** Finds what a conversation is to run, and compiles each definition once. */
 export class Versions {
-  readonly #services: { store: Store; egress: Egress; vault: Vault; models: Models };
+  readonly #services: { store: Store; egress: Egress; vault: Vault; models: ModelSource };
   readonly #cache = new LRUCache<string, Promise<Runnable>>({ max: COMPILED_VERSIONS });
 
-  constructor(services: { store: Store; egress: Egress; vault: Vault; models: Models }) {
+  constructor(services: { store: Store; egress: Egress; vault: Vault; models: ModelSource }) {
     this.#services = services;
   }
 
@@ -92,12 +94,13 @@ export class Versions {
   async served(
     own: AssistantDefinition,
     { caller, variables }: Party,
+    unstoredSecrets: SecretValues = {},
   ): Promise<{ definition: AssistantDefinition; secrets: SecretValues; fault?: (findings: Finding[]) => Error }> {
     const { egress, vault } = this.#services;
     const { source, signing_secret } = own;
     if (!source) return { definition: own, secrets: {} };
 
-    const secrets = await vault.open(secretNamesIn({ source, signing_secret }));
+    const secrets = await vault.open(secretNamesIn({ source, signing_secret }), unstoredSecrets);
     const imported = importAgent(await fetchSwml(source, caller, variables, { egress, secrets }, signing_secret));
     const served = imported.assistant;
     if (!served || imported.dialect !== "swml")

@@ -17,6 +17,7 @@ import { mcpRoutes } from "./mcp.ts";
 import { messagingRoutes } from "./messaging.ts";
 import { numberRoutes } from "./numbers.ts";
 import { pageRoutes } from "./pages.ts";
+import { replayRoutes } from "./replay.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { signInRoutes } from "./sign-in.ts";
 import { telenowRoutes } from "./telenow.ts";
@@ -85,6 +86,7 @@ export const routes: readonly Route[] = [
   ...toolRoutes,
   ...assistantRoutes,
   ...trialRoutes,
+  ...replayRoutes,
   ...telenowRoutes,
   ...apiKeyRoutes,
   ...signInRoutes,

@@ -1,0 +1,34 @@
+import { z } from "zod";
+import { replayReportSchema } from "../../scenarios/replay/report.ts";
+import { defineRoute } from "../route.ts";
+
+const requestSchema = z.strictObject({
+  /** A version's number or id, `published` or `draft`. */
+  version: z.union([z.int().min(1), z.string().max(100)]).default("draft"),
+  /** `recorded`: no model is asked, and it says and calls what it did then. */
+  model: z.enum(["real", "recorded"]).default("real"),
+  /** Ask the assistant's URL, includes and MCP servers for their definitions. */
+  discover: z.boolean().default(false),
+});
+
+const replaySession = defineRoute({
+  method: "POST",
+  url: "/api/v1/sessions/:id/replay",
+  summary:
+    "Rerun a recorded conversation against the draft, with its recorded tool replies, and show where it diverges",
+  access: "admin",
+  body: requestSchema.prefault({}),
+  data: replayReportSchema,
+  async handle({ gateway, params: { id: sessionId = "" }, body: { version, ...options }, reply }) {
+    const { readRecording, replay, storedSubject } = await import("../../scenarios/replay/index.ts");
+    const left = new AbortController();
+    reply.raw.once("close", () => left.abort());
+    const recording = await readRecording(gateway, sessionId);
+    const subject = await storedSubject(gateway, recording.assistantId, String(version));
+    return replay(gateway, recording, subject, { ...options, sessionId, signal: left.signal }).catch(
+      (error: unknown) => (left.signal.aborted ? undefined : Promise.reject(error)),
+    );
+  },
+});
+
+export const replayRoutes = [replaySession];

@@ -1,0 +1,36 @@
+import { type Gateway, openGateway } from "../gateway/gateway.ts";
+import { expandSwmlUrl, inspectAgent } from "../gateway/inspect-agent.ts";
+import { findAttachments } from "../gateway/management/attachments.ts";
+import type { Settings } from "../gateway/settings.ts";
+import type { Subject } from "../scenarios/subject.ts";
+import { unusable } from "./agent-source.ts";
+import { prepareAgent, type ReadyAgent } from "./load-agent.ts";
+import { notify, SERVER_DATA_DIR, settingsFor } from "./options.ts";
+import { assertHasData } from "./stored-data.ts";
+
+/** Opens a gateway beside any that is serving. Unlike `chat`, it stores nothing. The caller closes it. */
+export async function openToRehearse(
+  name: string | undefined,
+  allow: readonly string[] = [],
+  needsRecords: boolean,
+): Promise<{ gateway: Gateway; agent?: ReadyAgent }> {
+  const agent = name === undefined ? undefined : await prepareAgent(name);
+  const settings: Settings = settingsFor(name ? [name] : [], [...allow, ...(agent?.origin ? [agent.origin] : [])], {
+    defaultDataDir: needsRecords ? SERVER_DATA_DIR : undefined,
+    env: agent?.env,
+  });
+  if (needsRecords && !settings.databaseUrl) assertHasData(settings.dataDir ?? SERVER_DATA_DIR);
+  return { gateway: await openGateway(settings, { isServer: false, notify }), agent };
+}
+
+export async function subjectOf(
+  { store }: Gateway,
+  { source, document }: ReadyAgent,
+  assistantId: string = "rehearsed",
+): Promise<Subject> {
+  const { compiled, findings, secrets } = await inspectAgent(expandSwmlUrl(document), {
+    findAttachments: (entries) => findAttachments(store.database, entries),
+  });
+  if (!compiled) throw unusable(source, findings);
+  return { assistantId, compiled, secrets };
+}

@@ -1,0 +1,142 @@
+import { capped } from "../conversation/outcomes.ts";
+import { isJsonObject, type Json, type JsonObject, parseJson } from "../definitions/json.ts";
+import type { CallRecord } from "../definitions/record.ts";
+import { describeCall, type Exchange, speechOf } from "./exchange.ts";
+import { matches, mismatches } from "./matching.ts";
+import type { Expectations, ExpectedCall } from "./scenario.ts";
+
+const LONGEST_QUOTE = 600;
+/** A call that the gateway turned down does not count as made, unless the expectation says so. */
+const TURNED_DOWN: readonly CallRecord["status"][] = ["invalid", "not_found", "rejected"];
+
+/** An exchange, or the whole conversation, and where things stood at its end. */
+export interface Observation extends Exchange {
+  operations: JsonObject[];
+  variables: JsonObject;
+  agent: string;
+  context?: string;
+  step?: string;
+  endReason?: string;
+}
+
+export interface Difference {
+  /** Under `expect`. */
+  path: string;
+  subject: string;
+  expected: string;
+  actual: string;
+}
+
+export function quoted(value: Json | undefined): string {
+  return value === undefined ? "nothing" : capped(JSON.stringify(value), LONGEST_QUOTE);
+}
+
+export function differences(expect: Expectations, seen: Observation): Difference[] {
+  const { calls, called = [], not_called = [], line = [], variables = {}, ended } = expect;
+  const hasEnded = typeof ended === "boolean" ? seen.endReason !== undefined : seen.endReason;
+  return [
+    ...(calls ? exactCalls(calls, seen.calls) : []),
+    ...callsInOrder(called, seen.calls),
+    ...seen.calls
+      .filter(({ name }) => not_called.includes(name))
+      .map((call) => ({ path: "not_called", subject: call.name, expected: "no call", actual: describeCall(call) })),
+    ...speechDifferences(expect, speechOf(seen.lines)),
+    ...firstMissing(line, seen.operations, matches).map(({ item, index }) => ({
+      path: `line[${index}]`,
+      subject: "on the line",
+      expected: quoted(item),
+      actual: quoted(seen.operations),
+    })),
+    ...valueDifferences("variables", "variables", variables, seen.variables),
+    ...(["agent", "context", "step"] as const).flatMap((key) => valueDifferences(key, key, expect[key], seen[key])),
+    ...valueDifferences("ended", "ended", ended, hasEnded),
+  ];
+}
+
+function valueDifferences(path: string, subject: string, expected: Json | undefined, actual?: Json): Difference[] {
+  return (expected === undefined ? [] : mismatches(expected, actual)).map((mismatch) => ({
+    path: [path, mismatch.path].filter(Boolean).join("."),
+    subject: [subject, mismatch.path].filter(Boolean).join(": "),
+    expected: quoted(mismatch.expected),
+    actual: quoted(mismatch.actual),
+  }));
+}
+
+function speechDifferences({ says = [], never_says = [] }: Expectations, speech: string): Difference[] {
+  const isSaid = (phrase: Json): boolean => matches(isJsonObject(phrase) ? phrase : { $contains: phrase }, speech);
+  const difference = (path: string, expected: string): Difference => ({
+    path,
+    subject: "speech",
+    expected,
+    actual: quoted(speech || undefined),
+  });
+  return [
+    ...says.flatMap((phrase, at) => (isSaid(phrase) ? [] : difference(`says[${at}]`, `to hear ${quoted(phrase)}`))),
+    ...never_says.flatMap((phrase, at) =>
+      isSaid(phrase) ? difference(`never_says[${at}]`, `not to hear ${quoted(phrase)}`) : [],
+    ),
+  ];
+}
+
+export function namesOf(calls: readonly { name: string }[]): string {
+  return calls.map(({ name }) => name).join(", ") || "no call";
+}
+
+function exactCalls(expected: readonly ExpectedCall[], made: readonly CallRecord[]): Difference[] {
+  if (namesOf(expected) !== namesOf(made))
+    return [{ path: "calls", subject: "calls", expected: namesOf(expected), actual: namesOf(made) }];
+  return expected.flatMap((call, index) => callDifferences(`calls[${index}]`, call, made[index] as CallRecord));
+}
+
+function callsInOrder(expected: readonly ExpectedCall[], made: readonly CallRecord[]): Difference[] {
+  const fits = (wanted: ExpectedCall, call: CallRecord): boolean =>
+    wanted.name === call.name && callDifferences("", wanted, call).length === 0;
+  return firstMissing(expected, made, fits).flatMap(({ item, index, rest }) => {
+    const path = `called[${index}]`;
+    const namesake = rest.findLast(({ name }) => name === item.name);
+    if (namesake) return callDifferences(path, item, namesake);
+    const order = index > 0 ? ` after ${expected[index - 1]?.name}` : "";
+    return [{ path, subject: "calls", expected: item.name + order, actual: namesOf(made) }];
+  });
+}
+
+/** Looks for the wanted items in their order, among others. Gives the first that is missing, and what was left. */
+function firstMissing<Wanted, Found>(
+  wanted: readonly Wanted[],
+  found: readonly Found[],
+  fits: (wanted: Wanted, found: Found) => boolean,
+): { item: Wanted; index: number; rest: readonly Found[] }[] {
+  let rest = found;
+  for (const [index, item] of wanted.entries()) {
+    const at = rest.findIndex((candidate) => fits(item, candidate));
+    if (at < 0) return [{ item, index, rest }];
+    rest = rest.slice(at + 1);
+  }
+  return [];
+}
+
+function callDifferences(path: string, expected: ExpectedCall, call: CallRecord): Difference[] {
+  const { name, status, result } = call;
+  const isStatusWrong = expected.status ? expected.status !== status : TURNED_DOWN.includes(status);
+  const wrongStatus = {
+    path: `${path}.status`,
+    subject: `${name} status`,
+    expected: expected.status ?? "a call that the gateway accepts",
+    actual: [status, result && capped(result, LONGEST_QUOTE)].filter(Boolean).join(": "),
+  };
+  const shownResult = typeof expected.result === "string" ? result : (parseJson(result ?? "") ?? result);
+  return [
+    ...valueDifferences(`${path}.with`, `${name} arguments`, expected.with, call.arguments),
+    ...(isStatusWrong ? [wrongStatus] : []),
+    ...valueDifferences(`${path}.result`, `${name} result`, expected.result, shownResult),
+    ...valueDifferences(`${path}.request`, `${name} request`, expected.request as Json, lastRequestOf(call)),
+  ];
+}
+
+function lastRequestOf({ attempts }: CallRecord): JsonObject | undefined {
+  const request = attempts?.at(-1)?.request;
+  if (!request) return undefined;
+  const { body = "", url } = request;
+  const query = Object.fromEntries(new URLSearchParams(url.replace(/^[^?]*/, "")));
+  return { ...request, query, body: parseJson(body) ?? body };
+}

@@ -1,0 +1,150 @@
+import { failure, noAnswer } from "../../conversation/outcomes.ts";
+import type { RunControl, ToolContract, ToolOutcome } from "../../conversation/ports.ts";
+import type { CallOperation, ControlResult } from "../../definitions/call-control.ts";
+import { type Channel, isSpoken } from "../../definitions/caller.ts";
+import { asText, isJsonObject, type Json, type JsonObject, parseJson } from "../../definitions/json.ts";
+import type { Invocation } from "../../definitions/record.ts";
+import { EgressError } from "../../egress/errors.ts";
+import { isSuccess } from "../../egress/exchange.ts";
+import type { CompiledTool } from "../../tools/compile-tool.ts";
+import { plainOutcome } from "../../tools/http/transport.ts";
+import { outcomeOfResult } from "../../tools/mcp/result.ts";
+import type { ToolLine, ToolServices } from "../../tools/tool-kind.ts";
+import { describeCall } from "../exchange.ts";
+import type { Mock, Scenario } from "../scenario.ts";
+import { delayOf, httpReplyOf, MockBook, MockEgress, type RecordedMock } from "./mocks.ts";
+import type { VirtualClock } from "./virtual-clock.ts";
+
+// Only these types run their own code in a rehearsal. Any other, also one added later, is answered by its mock alone.
+export const HTTP_TYPES = ["api_request", "function", "custom_provider", "data_map"];
+const LINE_TYPES = ["transfer_call", "sms", "dtmf", "voicemail", "sip_request"];
+export const SELF_CONTAINED_TYPES = [...LINE_TYPES, "end_call", "handoff", "builtin"];
+
+const PHONE_ONLY: readonly CallOperation["type"][] = ["sip_refer", "sip_request", "send_digits", "await_beep"];
+const NO_MOCK = "There is no mocked or recorded reply for this call.";
+
+type ToolResult = Parameters<typeof outcomeOfResult>[0];
+
+/** Stands in for everything that a conversation's tools and scripts would reach. */
+export class Backends {
+  /** What was asked of the line, in order. */
+  readonly operations: JsonObject[] = [];
+  readonly #tools: MockBook;
+  readonly #requests: MockBook;
+  readonly #line: MockBook;
+  readonly #channel: Channel;
+  readonly #clock: VirtualClock;
+  readonly #onUnmocked: (what: string, field: "mocks" | "requests") => void;
+
+  constructor(
+    { mocks, requests, line }: Scenario,
+    channel: Channel,
+    clock: VirtualClock,
+    onUnmocked: (what: string, field: "mocks" | "requests") => void,
+  ) {
+    this.#tools = new MockBook(mocks);
+    this.#requests = new MockBook(requests);
+    this.#line = new MockBook(line);
+    this.#channel = channel;
+    this.#clock = clock;
+    this.#onUnmocked = onUnmocked;
+  }
+
+  /** For the requests of scripts. The longest URL under `requests` that a request starts with answers it. */
+  readonly egress = new MockEgress(async (request) => {
+    const { method, url, body } = request;
+    const [key = ""] = this.#requests.keys
+      .filter((start) => url.href.startsWith(start))
+      .sort((one, other) => other.length - one.length);
+    const mock = this.#requests.take(key, parseJson(Buffer.from(body ?? "").toString()) ?? {});
+    if (!mock) throw this.#unmocked(`${method} ${url.origin}${url.pathname}`, "requests");
+    // A script's deadline runs on the system's clock, so a reply that never comes is not waited for.
+    return httpReplyOf(mock, request, (ms) =>
+      mock.timeout ? Promise.reject() : this.#clock.sleep(ms, request.signal),
+    );
+  });
+
+  obstacleTo({ type }: CallOperation): ControlResult | undefined {
+    const isPossible = PHONE_ONLY.includes(type) ? this.#channel.startsWith("phone_") : isSpoken(this.#channel);
+    return isPossible || type === "send_sms" ? undefined : { status: "not_applicable" };
+  }
+
+  control(operation: CallOperation, own?: Mock): ControlResult {
+    const obstacle = this.obstacleTo(operation);
+    if (obstacle) return obstacle;
+    const asked: JsonObject = JSON.parse(JSON.stringify(operation));
+    this.operations.push(asked);
+    const { error, timeout, connection_lost, reply } = own ?? this.#line.take(operation.type, asked) ?? {};
+    if (connection_lost) return { status: "failed", code: "in_doubt", reason: "The carrier gave no answer." };
+    if (timeout) return { status: "failed", code: "no_answer", reason: "Nobody answered." };
+    if (error) return { status: "failed", code: /^\w+$/.test(error) ? error : undefined, reason: error };
+    return { status: "done", value: asText(reply) || undefined };
+  }
+
+  /** `services` must have no way out of the process. */
+  async run(
+    { tool, run }: Pick<CompiledTool, "tool" | "run">,
+    invocation: Invocation,
+    control: RunControl,
+    { secrets, line }: ToolServices,
+  ): Promise<ToolOutcome> {
+    const { type, config } = tool.definition;
+    const take = (): RecordedMock | undefined => this.#tools.take(tool.name, invocation.arguments);
+    const next = this.#tools.peek(tool.name, invocation.arguments);
+    const readsItself = next ? next.result === undefined && [...HTTP_TYPES, ...LINE_TYPES].includes(type) : undefined;
+    if (!(readsItself ?? [...HTTP_TYPES, ...SELF_CONTAINED_TYPES].includes(type))) {
+      tool.bind(invocation);
+      const mock = take();
+      if (mock) return this.#outcomeOf(mock, tool, control);
+      return failure("failed", "no_mock", this.#unmocked(describeCall(invocation), "mocks").message);
+    }
+
+    const egress = new MockEgress(async (request) => {
+      const mock = take();
+      if (!mock) throw this.#unmocked(describeCall(invocation), "mocks");
+      const reply =
+        type === "function" && (config.protocol ?? "vapi") === "vapi"
+          ? answering(invocation.id, mock.reply)
+          : mock.reply;
+      return httpReplyOf({ ...mock, reply }, request, (ms) => this.#clock.sleep(ms, request.signal));
+    });
+    const mockedLine: ToolLine | undefined = line && {
+      ...line,
+      control: async (operation) => {
+        const mock = take();
+        if (mock?.delay_seconds) await this.#clock.sleep(mock.delay_seconds * 1000, control.signal);
+        return this.control(operation, mock);
+      },
+    };
+    return run(invocation, control, { egress, secrets, line: mockedLine, timers: this.#clock });
+  }
+
+  #unmocked(what: string, field: "mocks" | "requests"): EgressError {
+    this.#onUnmocked(what, field);
+    return new EgressError("blocked", NO_MOCK);
+  }
+
+  async #outcomeOf(mock: RecordedMock, tool: ToolContract, { onSent, signal }: RunControl): Promise<ToolOutcome> {
+    const { reply, result, status = 200, error, outcome = "succeeded", variables } = mock;
+    if (error === undefined) onSent();
+    if (delayOf(mock) > 0) await this.#clock.sleep(delayOf(mock), signal);
+    if (error !== undefined) return failure("failed", "tool_error", error);
+    if (mock.connection_lost)
+      return noAnswer({ timedOut: false, inDoubt: tool.risk !== "read" }, "The connection was lost.");
+    if (result !== undefined) {
+      const actions = mock.actions ?? (variables && [{ type: "set_variables" as const, values: variables }]);
+      return { status: outcome, text: asText(result), data: parseJson(asText(result)), actions };
+    }
+    if (!isSuccess(status))
+      return failure("failed", "http_error", `The backend answered HTTP ${status}. ${asText(reply)}`.trim());
+    const isMcpResult = tool.definition.type === "mcp" && isJsonObject(reply) && Array.isArray(reply.content);
+    return isMcpResult ? outcomeOfResult(reply as ToolResult, true) : plainOutcome(asText(reply), true);
+  }
+}
+
+/** Vapi's replies name the call that they answer, whose id no scenario can know. */
+function answering(toolCallId: string, reply: Json | undefined): Json | undefined {
+  if (!isJsonObject(reply) || !Array.isArray(reply.results)) return reply;
+  const [only, another] = reply.results;
+  return isJsonObject(only) && another === undefined ? { ...reply, results: [{ ...only, toolCallId }] } : reply;
+}

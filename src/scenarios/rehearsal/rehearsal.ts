@@ -1,0 +1,184 @@
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { LanguageModel } from "../../conversation/model-port.ts";
+import { ToolError } from "../../conversation/outcomes.ts";
+import type { Ports, RunControl, ToolOutcome } from "../../conversation/ports.ts";
+import { resolveCaller } from "../../definitions/caller.ts";
+import { messageOf } from "../../definitions/errors.ts";
+import type { CallRecord, Changes, Entry, Invocation, Row } from "../../definitions/record.ts";
+import { secretNamesIn } from "../../definitions/secret-reference.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { LiveSession, type SessionServices } from "../../gateway/live-session.ts";
+import { Metrics } from "../../gateway/monitoring/metrics.ts";
+import { newSessionId } from "../../store/session-id.ts";
+import type { CompiledTool } from "../../tools/compile-tool.ts";
+import type { ToolServices } from "../../tools/tool-kind.ts";
+import type { Log } from "../exchange.ts";
+import { channelOf, type Scenario } from "../scenario.ts";
+import type { Subject } from "../subject.ts";
+import { Backends } from "./backends.ts";
+import { Listener } from "./listener.ts";
+import { RehearsedVersions, standInVault } from "./stand-ins.ts";
+import { VirtualClock } from "./virtual-clock.ts";
+
+export interface RehearsalOptions {
+  /** In place of each agent's own. */
+  model?: LanguageModel;
+  onUnmocked(what: string, field: "mocks" | "requests"): void;
+  onFault(message: string): void;
+}
+
+/** A real session whose backends, line and clock are simulated, and which is recorded only here. */
+export class Rehearsal {
+  readonly clock: VirtualClock;
+  readonly listener = new Listener();
+  readonly backends: Backends;
+  /** Of every agent that has led it. */
+  readonly toolNames = new Set<string>();
+  readonly #gateway: Gateway;
+  readonly #scenario: Scenario;
+  readonly #options: RehearsalOptions;
+  readonly #entries = new Map<number, Row<Entry>>();
+  readonly #calls = new Map<number, Row<CallRecord>>();
+  /** A write may still be on its way when another agent has taken over. */
+  readonly #runs = new Map<unknown, CompiledTool>();
+  #session: LiveSession | undefined;
+
+  constructor(gateway: Gateway, scenario: Scenario, options: RehearsalOptions) {
+    this.#gateway = gateway;
+    this.#scenario = scenario;
+    this.#options = options;
+    this.clock = new VirtualClock(scenario.now ? Date.parse(scenario.now) : Date.now());
+    this.backends = new Backends(scenario, channelOf(scenario), this.clock, options.onUnmocked);
+  }
+
+  get session(): LiveSession {
+    if (!this.#session) throw new Error("The rehearsal has not begun.");
+    return this.#session;
+  }
+
+  get conversation(): Conversation {
+    return this.session.conversation;
+  }
+
+  async begin(subject: Subject): Promise<void> {
+    const gateway = this.#gateway;
+    const { backends } = this;
+    const { model } = this.#options;
+    const { caller: known = {}, variables = {}, discover = false } = this.#scenario;
+    const id = newSessionId(Date.now());
+    const { number, identifier } = known;
+    const caller = resolveCaller(id, channelOf(this.#scenario), { contact: number ?? identifier, identifier });
+    const versions = new RehearsedVersions(
+      gateway,
+      model ? { create: () => model } : gateway.models,
+      subject,
+      discover,
+    );
+    const resolved = await versions.forNewSession(subject.assistantId, caller, variables);
+    const services: SessionServices = {
+      ...gateway,
+      versions,
+      egress: backends.egress,
+      vault: standInVault(gateway.vault, () => (this.#session ?? resolved).runnable.compiled.agent.definition),
+      voices: { assertSetUp: async () => {} },
+      phones: {
+        obstacleTo: async (_, operation) => backends.obstacleTo(operation),
+        control: async (_, operation) => backends.control(operation),
+      },
+      monitor: { metrics: new Metrics(), log: undefined, breaker: undefined, tracing: undefined },
+      rehearse: (ports, toolServices) => this.#simulated(ports, toolServices),
+    };
+    const row = {
+      ...{ id, assistant_id: subject.assistantId, version_id: resolved.versionId, channel: caller.channel },
+      ...{ caller_number: caller.number ?? null, caller_identifier: caller.identifier ?? null },
+      ...{ fetched_hash: null, sealed: null, end_reason: null, ended_at: null },
+      status: "active" as const,
+      created_at: new Date(this.clock.now()).toISOString(),
+    };
+    const fetched = { hash: "", secrets: { ...subject.secrets, ...resolved.fetched?.secrets } };
+    // The steps that come with the changes would store the session and queue its reports, so they are dropped.
+    const save = async (_: LiveSession, changes: Changes): Promise<void> => this.#keep(changes);
+    this.#session = await LiveSession.begin(services, row, { ...resolved, fetched }, variables, save);
+    this.#noteTools();
+  }
+
+  /** All that has happened up to this moment. */
+  log(form: "masked" | "plain"): Log {
+    void this.conversation.save();
+    const inOrder = <Item extends { seq: number }>(rows: Map<number, Row<Item>>): Item[] =>
+      [...rows.values()]
+        .map(({ value, masked = value }) => (form === "masked" ? masked : value))
+        .sort((one, other) => one.seq - other.seq);
+    return { entries: inOrder(this.#entries), calls: inOrder(this.#calls) };
+  }
+
+  async close(): Promise<void> {
+    await this.#session?.release();
+  }
+
+  #keep({ entries, calls }: Changes): void {
+    for (const row of entries) this.#entries.set(row.value.seq, row);
+    for (const row of calls) this.#calls.set(row.value.seq, row);
+    this.#noteTools();
+  }
+
+  #noteTools(): void {
+    for (const [name, compiled] of this.#session?.runnable.compiled.tools ?? []) {
+      this.toolNames.add(name);
+      this.#runs.set(compiled.tool, compiled);
+    }
+  }
+
+  #simulated(ports: Ports, services: ToolServices): Ports {
+    const { clock } = this;
+    return {
+      ...ports,
+      clock,
+      speaker: this.listener,
+      model: Object.create(ports.model, {
+        generate: { value: ((...args) => clock.during(ports.model.generate(...args))) as LanguageModel["generate"] },
+      }),
+      successor: (to) => clock.during(ports.successor(to)),
+      runScript: (script, stage, final) => {
+        const say: typeof stage.say = (text) => clock.idle(stage.say(text));
+        const control: typeof stage.control = (operation) => clock.idle(stage.control(operation));
+        return clock.during(ports.runScript(script, { ...stage, say, control }, final));
+      },
+      runTool: (tool, invocation, control) => {
+        this.#noteTools();
+        const compiled = this.#runs.get(tool);
+        if (!compiled) throw new ToolError("unknown_tool", `There is no tool "${tool.offer.name}".`, "not_found");
+        const { takeFloor } = control;
+        const own = { ...control, takeFloor: takeFloor && ((line: string) => clock.idle(takeFloor(line))) };
+        return this.#scenario.live?.includes(tool.offer.name)
+          ? this.#runLive(compiled, invocation, own, services)
+          : clock.during(this.backends.run(compiled, invocation, own, services));
+      },
+      reportFault: (error) => this.#options.onFault(services.secrets.redactor.text(messageOf(error))),
+    };
+  }
+
+  /** The clock stands still for the tool's budget in real time. After that it moves, and the tool times out. */
+  #runLive(
+    { tool, run }: CompiledTool,
+    invocation: Invocation,
+    control: RunControl,
+    services: ToolServices,
+  ): Promise<ToolOutcome> {
+    const { vault, egress } = this.#gateway;
+    const { runnable, ownSecrets } = this.session;
+    const outcome = vault
+      .open(secretNamesIn(runnable.compiled.agent.definition), ownSecrets)
+      .then((secrets) => run(invocation, control, { ...services, egress, secrets }));
+    const overOrOverdue = new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, tool.timeoutMs);
+      const done = (): void => {
+        clearTimeout(timer);
+        resolve();
+      };
+      outcome.then(done, done);
+    });
+    void this.clock.during(overOrOverdue);
+    return outcome;
+  }
+}

@@ -1,0 +1,56 @@
+import { once } from "node:events";
+import { JUDGE_PROMPT } from "../../conversation/confirmation.ts";
+import type { LanguageModel, ModelListener, ModelRequest, ModelResponse } from "../../conversation/model-port.ts";
+import { GatewayError } from "../../definitions/errors.ts";
+import type { ModelStep } from "../scenario.ts";
+
+const FAILED = { problem: "The scripted model failed.", fix: "" };
+
+/** Answers each request with the next step of the turn's script. */
+export class ScriptedModel implements LanguageModel {
+  #steps: ModelStep[] = [];
+  #asides: ModelStep[] = [];
+  /** True to keep thinking until the caller interrupts. */
+  readonly #onExhausted: () => boolean;
+  readonly #idle: (wait: Promise<unknown>) => Promise<unknown>;
+
+  constructor(onExhausted: () => boolean, idle: (wait: Promise<unknown>) => Promise<unknown>) {
+    this.#onExhausted = onExhausted;
+    this.#idle = idle;
+  }
+
+  get stepsLeft(): number {
+    return this.#steps.length;
+  }
+
+  load(steps: readonly ModelStep[]): void {
+    const isAside = (step: ModelStep): boolean => step.verdict !== undefined || step.read_back !== undefined;
+    this.#asides = steps.filter(isAside);
+    this.#steps = steps.filter((step) => !isAside(step));
+  }
+
+  async generate(request: ModelRequest, listener: ModelListener, signal: AbortSignal): Promise<ModelResponse> {
+    signal.throwIfAborted();
+    if (!request.session) {
+      listener.onText(this.#aside(request));
+      return { calls: [], truncated: false };
+    }
+    const step = this.#steps.shift();
+    if (!step && this.#onExhausted()) await this.#idle(once(signal, "abort"));
+    signal.throwIfAborted();
+    if (step?.say) listener.onText(step.say);
+    if (!step || step.fail) throw new GatewayError("model_failed", FAILED);
+    const calls = step.call ? [{ name: step.call, with: step.with }] : (step.calls ?? []);
+    return {
+      calls: calls.map((call) => ({ id: "", name: call.name, arguments: JSON.stringify(call.with ?? {}) })),
+      truncated: false,
+    };
+  }
+
+  /** With no answer, the gateway uses its own wording, and hears no yes. */
+  #aside({ system }: ModelRequest): string {
+    const field = system === JUDGE_PROMPT ? "verdict" : "read_back";
+    const index = this.#asides.findIndex((step) => step[field] !== undefined);
+    return index < 0 ? "" : (this.#asides.splice(index, 1)[0]?.[field] ?? "");
+  }
+}

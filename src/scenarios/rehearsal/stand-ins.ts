@@ -1,0 +1,79 @@
+import type { AssistantDefinition } from "../../definitions/assistant.ts";
+import { GatewayError } from "../../definitions/errors.ts";
+import { escapeRegExp } from "../../definitions/pattern.ts";
+import { KEYPAD_SECRET_PREFIX } from "../../definitions/secret-reference.ts";
+import type { SecretValues } from "../../dialects/inline-secrets.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import type { Party } from "../../gateway/party.ts";
+import type { Vault } from "../../gateway/vault.ts";
+import { type ModelSource, type Resolved, Runnable, Versions } from "../../gateway/versions.ts";
+import type { Subject } from "../subject.ts";
+
+const REHEARSED_VERSION = "rehearsed";
+
+export function needsDiscovery({ source, includes, mcp_servers }: AssistantDefinition): boolean {
+  return Boolean(source || includes?.length || mcp_servers?.length);
+}
+
+/** Never asks for a token, and makes up a value for each credential that is not at hand. */
+export function standInVault(vault: Vault, definitionNow: () => AssistantDefinition): Pick<Vault, "open"> {
+  const standIn = (name: string): string => {
+    const opensUrl = new RegExp(`url":"\\s*\\{\\{ *secret\\.${escapeRegExp(name)}[ |}]`);
+    return opensUrl.test(JSON.stringify(definitionNow())) ? "https://stand-in.invalid" : "stand-in-credential";
+  };
+  return {
+    async open(names, own = {}) {
+      const real = await vault.open(names, own);
+      const isAtHand = async (name: string): Promise<boolean> =>
+        Object.hasOwn(own, name) ||
+        name.startsWith(KEYPAD_SECRET_PREFIX) ||
+        typeof (await vault.find(name)) === "string";
+      return { ...real, reveal: async (name) => ((await isAtHand(name)) ? real.reveal(name) : standIn(name)) };
+    },
+  };
+}
+
+/** Serves the subject in place of its published version. Unless it may `discover`, it asks no URL for a definition. */
+export class RehearsedVersions extends Versions {
+  readonly #subject: Subject;
+  readonly #own: Runnable;
+  readonly #mayDiscover: boolean;
+
+  constructor({ store, egress, vault }: Gateway, models: ModelSource, subject: Subject, mayDiscover: boolean) {
+    super({ store, egress, vault, models });
+    this.#subject = subject;
+    this.#own = new Runnable(subject.compiled, models);
+    this.#mayDiscover = mayDiscover;
+  }
+
+  override async published(assistantId: string): Promise<Resolved> {
+    if (assistantId !== this.#subject.assistantId) return super.published(assistantId);
+    return { versionId: REHEARSED_VERSION, runnable: this.#own };
+  }
+
+  override async stored(versionId: string, fetchedHash: string | null): Promise<Runnable> {
+    return versionId === REHEARSED_VERSION ? this.#own : super.stored(versionId, fetchedHash);
+  }
+
+  override async served(own: AssistantDefinition, party: Party): ReturnType<Versions["served"]> {
+    const { fetched, secrets } = this.#subject;
+    if (this.#mayDiscover || !own.source) return super.served(own, party, secrets);
+    if (fetched && own === this.#own.compiled.agent.definition) return { definition: fetched, secrets: {} };
+    throw new GatewayError("agent_unreachable", {
+      problem: `"${own.name}" is whatever its URL serves, and that was not asked.`,
+      fix: "Set discover: true to fetch it.",
+    });
+  }
+
+  override async assemble(
+    ...[given, brought, ...rest]: Parameters<Versions["assemble"]>
+  ): ReturnType<Versions["assemble"]> {
+    const secrets: SecretValues = { ...this.#subject.secrets, ...brought };
+    if (this.#mayDiscover || !needsDiscovery(given)) return super.assemble(given, secrets, ...rest);
+    const { includes, mcp_servers, ...own } = given;
+    const { fetched, fetchedTools = [] } = this.#subject;
+    const known = fetched?.name === own.name ? fetchedTools : [];
+    const added = known.filter(({ key }) => !own.tools.some((tool) => tool.key === key));
+    return super.assemble({ ...own, tools: [...own.tools, ...added] }, secrets, ...rest);
+  }
+}

@@ -1,0 +1,132 @@
+import { parsePhoneNumberFromString } from "libphonenumber-js";
+import { isJsonObject, type Json, parseJson } from "../../definitions/json.ts";
+import { escapeRegExp } from "../../definitions/pattern.ts";
+import type { CallRecord } from "../../definitions/record.ts";
+import { REDACTED } from "../../definitions/redactor.ts";
+import { wordsOfName } from "../../definitions/spelling.ts";
+import type { Recording } from "./recording.ts";
+
+const EMAIL = /(?<![\w.+-])[\w.+-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,8}/gi;
+const PERSONS_NAME =
+  /^(?:(?:first|last|full|given|family|customer|caller|client|contact|guest|patient|user) ?name|surname)$/;
+const PHONE_FIELD = /\b(?:phone|mobile|telephone|msisdn)\b/;
+const STAND_IN_NAMES = ["Alex", "Doe", "Sam", "Roe", "Robin", "Poe"];
+const SHORTEST_NUMBER = 7;
+
+/** Gives each value that identifies the caller a stand-in, which is the same wherever the value stands. */
+class Disguise {
+  readonly #words = new Map<string, string>();
+  readonly #emails = new Map<string, string>();
+  /** By national number. */
+  readonly #numbers = new Map<string, { countryCode: string; standIn: string }>();
+  #nameCount = 0;
+
+  addIdentifier(identifier: string): void {
+    if (/^\+?\d{8,15}$/.test(identifier)) this.addNumber(identifier);
+    else if (!identifier.includes("@"))
+      this.#words.set(identifier.toLowerCase(), /^\d+$/.test(identifier) ? "1000001" : "caller-1");
+  }
+
+  addNumber(number: string): void {
+    const digits = number.replace(/\D/g, "");
+    const parsed = number.startsWith("+") ? parsePhoneNumberFromString(number) : undefined;
+    const national = parsed?.nationalNumber ?? digits.replace(/^0/, "");
+    const isKnown = [...this.#numbers.keys()].some((known) => digits.endsWith(known));
+    if (national.length < SHORTEST_NUMBER || isKnown) return;
+    // 555-0100 to 555-0199 are set aside for fiction.
+    const standIn = `20255501${String(this.#numbers.size % 100).padStart(2, "0")}`;
+    this.#numbers.set(national, { countryCode: parsed?.countryCallingCode ?? "", standIn });
+  }
+
+  /** `name` alone is taken for a person's only at the top of arguments and variables, where it is seldom a thing's. */
+  learn(value: Json | undefined, field: string = "", depth: number = 0): void {
+    if (Array.isArray(value)) for (const item of value) this.learn(item, field, depth);
+    else if (isJsonObject(value)) for (const [name, item] of Object.entries(value)) this.learn(item, name, depth + 1);
+    if (typeof value !== "string" || value === REDACTED) return;
+    const words = wordsOfName(field).join(" ").toLowerCase();
+    if (PHONE_FIELD.test(words)) this.addNumber(value);
+    if (!PERSONS_NAME.test(words) && !(words === "name" && depth === 1)) return;
+    for (const part of value.toLowerCase().match(/\p{L}{2,}/gu) ?? []) {
+      if (!this.#words.has(part))
+        this.#words.set(part, STAND_IN_NAMES[this.#nameCount++ % STAND_IN_NAMES.length] ?? "");
+    }
+  }
+
+  text(given: string): string {
+    const words = [...this.#words.keys()].sort((one, other) => other.length - one.length).map(escapeRegExp);
+    const numbers = [...this.#numbers].map(([national, { countryCode }]) => {
+      const prefix = countryCode ? `(?:(?:\\+|00)?${countryCode}[ .-]?)?` : "";
+      return `(?<!\\d)${prefix}\\(?0?\\)?${[...national].join("[ ().-]{0,2}")}(?!\\d)`;
+    });
+    const forms = [EMAIL.source, ...numbers, ...words.map((word) => `(?<![\\p{L}\\p{N}])${word}(?![\\p{L}\\p{N}])`)];
+    return given.replace(new RegExp(forms.join("|"), "giu"), (found) => this.#standInFor(found.toLowerCase()));
+  }
+
+  json<Value extends Json | undefined>(value: Value): Value {
+    if (typeof value === "string") return this.text(value) as Value;
+    if (typeof value === "number") return (Number(this.text(String(value))) || value) as Value;
+    if (Array.isArray(value)) return value.map((item) => this.json(item)) as Value;
+    if (!isJsonObject(value)) return value;
+    const isIdentity = (key: string): boolean => /[\d@]/.test(key);
+    const fields = Object.entries(value).map(([key, item]) => [
+      isIdentity(key) ? this.text(key) : key,
+      this.json(item),
+    ]);
+    return Object.fromEntries(fields);
+  }
+
+  /** Text that may be JSON, and must stay so. */
+  body(text: string): string {
+    const parsed = parseJson(text);
+    return typeof parsed === "object" ? JSON.stringify(this.json(parsed)) : this.text(text);
+  }
+
+  #standInFor(found: string): string {
+    const word = this.#words.get(found);
+    if (word !== undefined) return word;
+    if (found.includes("@")) {
+      if (!this.#emails.has(found)) this.#emails.set(found, `caller${this.#emails.size + 1}@example.com`);
+      return this.#emails.get(found) ?? "";
+    }
+    const digits = found.replace(/\D/g, "");
+    const [national = "", known] = [...this.#numbers].find(([each]) => digits.endsWith(each)) ?? [];
+    if (!known) return "Doe";
+    if (found.startsWith("+")) return `+1${known.standIn}`;
+    return digits.length > national.length && !digits.startsWith("0") ? `1${known.standIn}` : known.standIn;
+  }
+}
+
+/** The same conversation with another caller's number, identifier, name and e-mail address. */
+export function anonymised(recording: Recording): Recording {
+  const { caller, variables, entries, calls } = recording;
+  const disguise = new Disguise();
+  if (caller.number) disguise.addNumber(caller.number);
+  if (caller.identifier) disguise.addIdentifier(caller.identifier);
+  disguise.learn(variables);
+  for (const call of calls) {
+    disguise.learn(call.arguments);
+    for (const body of [call.result, ...(call.attempts ?? []).map(({ reply }) => reply?.body)])
+      disguise.learn(parseJson(body ?? ""), "", 1);
+  }
+  const disguisedCall = (call: CallRecord): CallRecord => ({
+    ...call,
+    arguments: disguise.json(call.arguments),
+    result: call.result && disguise.body(call.result),
+    actions: disguise.json(call.actions),
+    confirmation: disguise.json(call.confirmation as Json) as CallRecord["confirmation"],
+    attempts: call.attempts?.map(({ reply, error, ...attempt }) => ({
+      ...attempt,
+      error: disguise.json(error),
+      reply: reply && { ...reply, body: disguise.body(reply.body) },
+    })),
+  });
+  // A number that is no phone number, such as a SIP address, still must not stay.
+  const number = caller.number && (/^\+?\d{7,}$/.test(caller.number) ? disguise.text(caller.number) : "+12025550199");
+  return {
+    ...recording,
+    caller: { number, identifier: disguise.json(caller.identifier) },
+    variables: disguise.json(variables),
+    entries: entries.map((entry) => ({ ...entry, text: disguise.text(entry.text) })),
+    calls: calls.map(disguisedCall),
+  };
+}

@@ -1,0 +1,3 @@
+export { storedSubject } from "../subject.ts";
+export { readRecording } from "./recording.ts";
+export { replay } from "./replay.ts";

@@ -1,0 +1,44 @@
+import type { AssistantDefinition } from "../../definitions/assistant.ts";
+import type { Channel } from "../../definitions/caller.ts";
+import type { JsonObject } from "../../definitions/json.ts";
+import type { ConversationState } from "../../definitions/record.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { readFetched, readVersion } from "../../store/assistant-versions.ts";
+import { findSession, readLog } from "../../store/session-records.ts";
+import type { Log } from "../exchange.ts";
+
+/** A stored conversation, with sensitive values masked. */
+export interface Recording extends Log {
+  assistantId: string;
+  channel: Channel;
+  caller: { number?: string; identifier?: string };
+  startedAt: string;
+  endReason: string | null;
+  /** As they were at the end. */
+  variables: JsonObject;
+  setByTools: string[];
+  version: AssistantDefinition;
+  /** What it ran last, if that was not its version as stored. */
+  fetched?: AssistantDefinition;
+}
+
+export async function readRecording({ store, sessions }: Gateway, id: string): Promise<Recording> {
+  // Whichever node has the session saves its turn in progress.
+  const record = await sessions.record(id);
+  const { database } = store;
+  const hash = (await findSession(store, id))?.fetched_hash;
+  const stored = database.selectFrom("session_states").select("body").where("session_id", "=", id);
+  const state: ConversationState = JSON.parse((await stored.executeTakeFirstOrThrow()).body);
+  return {
+    ...(await readLog(database, id)),
+    assistantId: record.assistant_id,
+    channel: record.channel,
+    caller: record.caller,
+    startedAt: record.created_at,
+    endReason: record.end_reason,
+    variables: record.variables,
+    setByTools: state.set_by_tools,
+    version: await readVersion(database, record.assistant_version_id),
+    fetched: hash ? await readFetched(database, hash) : undefined,
+  };
+}

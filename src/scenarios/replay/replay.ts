@@ -1,0 +1,135 @@
+import { isDeepStrictEqual } from "node:util";
+import { GatewayError } from "../../definitions/errors.ts";
+import type { CallRecord } from "../../definitions/record.ts";
+import { REDACTED } from "../../definitions/redactor.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { type Exchange, exchangesOf, shownExchange, speechOf } from "../exchange.ts";
+import { namesOf, quoted } from "../expectations.ts";
+import { CALLER_HUNG_UP, type Performance, play } from "../play.ts";
+import type { RecordedMock } from "../rehearsal/mocks.ts";
+import { needsDiscovery } from "../rehearsal/stand-ins.ts";
+import { MAX_TURNS, type Scenario } from "../scenario.ts";
+import type { Subject } from "../subject.ts";
+import { AGENTS_OWN_ENDINGS, scenarioOf } from "./recorded-scenario.ts";
+import type { Recording } from "./recording.ts";
+import type { ReplayReport } from "./report.ts";
+import { scenarioText } from "./scenario-text.ts";
+
+export interface ReplayOptions {
+  sessionId: string;
+  /** `recorded`: the model says and calls what it did then. */
+  model: "real" | "recorded";
+  discover: boolean;
+  /** What the saved scenario names as its agent. */
+  agent?: string;
+  signal?: AbortSignal;
+}
+
+type Difference = ReplayReport["turns"][number]["differences"][number];
+
+const NOTHING: Exchange = { lines: [], calls: [] };
+
+/** Has the recorded caller talk to `subject`, whose tools get the recorded replies. */
+export async function replay(
+  gateway: Gateway,
+  recording: Recording,
+  subject: Subject,
+  { sessionId, model, discover, agent, signal }: ReplayOptions,
+): Promise<ReplayReport> {
+  const scenario = { ...scenarioOf(recording), discover };
+  if (scenario.turns.length > MAX_TURNS) {
+    throw new GatewayError("payload_too_large", {
+      problem: `The caller spoke ${scenario.turns.length} times, and a replay takes at most ${MAX_TURNS}.`,
+      fix: "Choose a shorter conversation.",
+    });
+  }
+  const { fetched, version } = recording;
+  const fetchedTools = fetched?.tools.filter(({ key }) => !version.tools.some((tool) => tool.key === key));
+  const options = { usesRealModel: model === "real", signal };
+  const performance = await play(gateway, { ...subject, fetched, fetchedTools }, scenario, options);
+  const failure = performance.mishaps.find(({ kind }) => kind === "error");
+  // Every turn would differ, for a reason that has nothing to do with the draft.
+  if (failure) throw new GatewayError("model_failed", { problem: `The replay failed. ${failure.message}`, fix: "" });
+
+  const replayed = exchangesOf(performance.maskedLog);
+  const recorded = exchangesOf(recording);
+  const turns = recorded.map((before, index) => {
+    const now = replayed[index] ?? NOTHING;
+    const ending =
+      index === replayed.length - 1 ? endingDifference(recording, performance, index < recorded.length - 1) : [];
+    return {
+      caller: before.caller?.text ?? null,
+      recorded: shownExchange(before),
+      replayed: shownExchange(now),
+      differences: [...callDifferences(before.calls, now.calls), ...ending],
+      reworded: wordsOf(before) !== wordsOf(now),
+    };
+  });
+  const divergedAt = turns.findIndex(({ differences }) => differences.length > 0);
+  return {
+    session_id: sessionId,
+    diverged_at: divergedAt < 0 ? null : divergedAt,
+    turns,
+    notes: notesOn(recording, scenario, subject, performance),
+    scenario: scenarioText(recording, agent ? { agent } : { assistant_id: recording.assistantId }),
+  };
+}
+
+/** A filler is said only if a tool is slow enough, which is chance. */
+function wordsOf({ lines }: Exchange): string {
+  return speechOf(lines.filter(({ kind }) => kind !== "filler"));
+}
+
+function callDifferences(recorded: readonly CallRecord[], replayed: readonly CallRecord[]): Difference[] {
+  if (namesOf(recorded) !== namesOf(replayed))
+    return [{ subject: "calls", recorded: namesOf(recorded), replayed: namesOf(replayed) }];
+  return recorded.flatMap((before, index) => {
+    const now = replayed[index] as CallRecord;
+    const ofArguments = Object.keys({ ...before.arguments, ...now.arguments })
+      .filter((name) => !quoted(before.arguments[name]).includes(REDACTED))
+      .filter((name) => !isDeepStrictEqual(before.arguments[name], now.arguments[name]))
+      .map((name) => ({
+        subject: `${before.name} arguments: ${name}`,
+        recorded: quoted(before.arguments[name]),
+        replayed: quoted(now.arguments[name]),
+      }));
+    const hasOtherStatus = before.status !== now.status && before.status !== "running";
+    const ofStatus = { subject: `${before.name} status`, recorded: before.status, replayed: now.status };
+    return hasOtherStatus ? [...ofArguments, ofStatus] : ofArguments;
+  });
+}
+
+function endingDifference({ endReason }: Recording, { whole }: Performance, wentOn: boolean): Difference[] {
+  const now = whole.endReason === CALLER_HUNG_UP ? undefined : whole.endReason;
+  const before = !wentOn && (endReason === now || AGENTS_OWN_ENDINGS.includes(endReason ?? "")) ? endReason : undefined;
+  const described = (reason: string | null | undefined): string => (reason ? `ended (${reason})` : "went on");
+  return before === now ? [] : [{ subject: "the agent", recorded: described(before), replayed: described(now) }];
+}
+
+function notesOn(recording: Recording, scenario: Scenario, subject: Subject, { mishaps }: Performance): string[] {
+  const mocks: RecordedMock[] = Object.values(scenario.mocks ?? {}).flat();
+  const notes: [unknown, string][] = [
+    [
+      JSON.stringify([scenario.turns, scenario.variables]).includes(REDACTED),
+      `Sensitive values are not recorded, so ${REDACTED} stood in for them.`,
+    ],
+    [
+      !scenario.discover && needsDiscovery(subject.compiled.agent.definition),
+      "The agent's URL, includes and MCP servers were not asked: what they gave the recorded conversation was used. Set discover to ask them.",
+    ],
+    [
+      mishaps.some(({ kind }) => kind === "unmocked"),
+      "A tool call or a script's request had no recorded reply, so it failed. Nothing was sent.",
+    ],
+    [
+      mishaps.some(({ kind }) => kind === "script"),
+      "The model was asked more or less often than in the recording. Where it had no recorded answer, it failed.",
+    ],
+    [
+      mocks.some(({ actions }) => actions?.some(({ type }) => type !== "set_variables")),
+      "A reply was too long to be recorded whole. Of its actions, the saved scenario keeps only those that set variables.",
+    ],
+    [recording.endReason === null, "The conversation has not ended. It was replayed as far as it has come."],
+  ];
+  return notes.filter(([applies]) => applies).map(([, note]) => note);
+}

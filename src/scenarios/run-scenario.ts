@@ -1,0 +1,93 @@
+import { didYouMean } from "../definitions/spelling.ts";
+import type { Gateway } from "../gateway/gateway.ts";
+import { differences, type Observation } from "./expectations.ts";
+import { type Performance, type PlayedTurn, play } from "./play.ts";
+import { needsDiscovery } from "./rehearsal/stand-ins.ts";
+import type { Expectations, Scenario } from "./scenario.ts";
+import type { Subject } from "./subject.ts";
+
+export interface Failure {
+  /** Into the scenario. */
+  path: string;
+  message: string;
+  expected?: string;
+  actual?: string;
+}
+
+export interface Run {
+  failures: Failure[];
+  turns: PlayedTurn[];
+}
+
+export async function runScenario(
+  gateway: Gateway,
+  subject: Subject,
+  scenario: Scenario,
+  usesRealModel: boolean,
+): Promise<Run> {
+  const performance = await play(gateway, subject, scenario, { usesRealModel });
+  const { turns, whole, mishaps } = performance;
+  const mishapsAt = (path: string): Failure[] => mishaps.filter((mishap) => mishap.path === path);
+  const paths = new Set([...turns, ...mishaps].map(({ path }) => path));
+  const ofTurns = [...paths].flatMap((path) => {
+    const played = turns.find((turn) => turn.path === path);
+    if (!played) return mishapsAt(path);
+    return [
+      ...(usesRealModel ? [] : misscripted(played, scenario)),
+      ...mishapsAt(path),
+      ...unmet(`${path}.expect`, played.turn.expect, played.seen),
+    ];
+  });
+  const failures = [
+    ...unknownTools(scenario, subject, performance),
+    ...ofTurns,
+    ...unmet("expect", scenario.expect, whole),
+  ];
+  return { failures, turns };
+}
+
+function unmet(path: string, expect: Expectations | undefined, seen: Observation): Failure[] {
+  return differences(expect ?? {}, seen).map(({ subject, ...difference }) => ({
+    ...difference,
+    path: `${path}.${difference.path}`,
+    message: subject,
+  }));
+}
+
+/** A scripted call that the agent cannot take is a mistake, unless the scenario speaks of it. */
+function misscripted({ path, turn, seen }: PlayedTurn, scenario: Scenario): Failure[] {
+  const spokenOf = [turn.expect, scenario.expect].flatMap((each) => [...(each?.calls ?? []), ...(each?.called ?? [])]);
+  return seen.calls
+    .filter(
+      ({ name, status }) => ["invalid", "not_found"].includes(status) && !spokenOf.some((one) => one.name === name),
+    )
+    .map(({ name, status, result }) => ({
+      path: `${path}.model`,
+      message: `The call of ${name} is ${status}: ${result}`,
+    }));
+}
+
+/** A misspelt name under `not_called` would pass for ever. */
+function unknownTools(scenario: Scenario, { compiled }: Subject, { toolNames }: Performance): Failure[] {
+  const { opening, turns, mocks = {}, live = [], discover } = scenario;
+  const expectations = [
+    { at: "expect", expect: scenario.expect },
+    { at: "opening.expect", expect: opening?.expect },
+    ...turns.map(({ expect }, index) => ({ at: `turns[${index}].expect`, expect })),
+  ];
+  const named = [
+    ...Object.keys(mocks).map((name) => ({ name, path: `mocks.${name}` })),
+    ...live.map((name) => ({ name, path: "live" })),
+    ...expectations.flatMap(({ at, expect }) =>
+      (expect?.not_called ?? []).map((name) => ({ name, path: `${at}.not_called` })),
+    ),
+  ];
+  const isUndiscovered = !discover && needsDiscovery(compiled.agent.definition);
+  const fix = isUndiscovered ? " For the tools of its includes and MCP servers, set discover: true." : "";
+  return named
+    .filter(({ name }) => !toolNames.includes(name))
+    .map(({ name, path }) => ({
+      path,
+      message: `The agent has no tool "${name}".${didYouMean(name, toolNames)}${fix}`,
+    }));
+}
