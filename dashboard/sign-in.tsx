@@ -22,11 +22,11 @@ export async function signOut(): Promise<void> {
 async function signInWith(key: string): Promise<void> {
   if (!/^[ -~]+$/.test(key)) throw new Error("Paste an API key. It has only plain letters, digits and punctuation.");
   const headers = { "x-api-key": key };
-  const { data } = await request<ApiKey>("GET", ME, undefined, headers).catch((error: Error) => {
+  const { data } = await request<ApiKey>("GET", ME, undefined, { headers }).catch((error: Error) => {
     throw hasStatus(error, 401) ? new Error("This key is not valid. Check that all of it was copied.") : error;
   });
   if (data.scope === "sessions") throw new Error("This key can only run conversations. Use an admin or a read key.");
-  await request("POST", "/sign-in", undefined, headers);
+  await request("POST", "/sign-in", undefined, { headers });
   await request("GET", ME).catch(() => {
     throw new Error("The browser did not keep the cookie. Allow cookies for this site.");
   });

@@ -52,11 +52,12 @@ export function request<Data>(
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE",
   path: string,
   body?: unknown,
-  headers?: Record<string, string>,
+  { headers, signal }: { headers?: Record<string, string>; signal?: AbortSignal } = {},
 ): Promise<Reply<Data>> {
   const isRaw = typeof body === "string" || body instanceof Blob || body instanceof FormData;
   return fetchJson(apiUrl(path), {
     method,
+    signal,
     // Without it, the gateway does not accept the cookie for a change.
     headers: { "x-requested-with": "dashboard", ...headers },
     body: isRaw ? body : JSON.stringify(body),

@@ -7,6 +7,9 @@ import { Disclosure, Facts } from "../ui/page.tsx";
 import { Notice } from "../ui/states.tsx";
 import { isInDoubt } from "./turns.ts";
 
+/** A trial and a replay give less of a call than a record does. */
+type ShownCall = Pick<ToolCall, "name" | "arguments" | "status" | "result"> & Partial<ToolCall>;
+
 const PREVIEW_CHARACTERS = 120;
 
 export function CallStatus({ of: call }: { of: Pick<ToolCall, "status" | "may_have_happened"> }): ReactNode {
@@ -44,7 +47,7 @@ function describeAction(action: unknown): string {
   return type === "change_step" || type === "change_context" ? `${type} → ${textIn(name)}` : JSON.stringify(action);
 }
 
-function Details({ call }: { call: ToolCall }): ReactNode {
+function Details({ call }: { call: ShownCall }): ReactNode {
   const { attempts = [], actions = [], notes = [], confirmation } = call;
   return (
     <>
@@ -76,7 +79,7 @@ function Details({ call }: { call: ToolCall }): ReactNode {
   );
 }
 
-export function CallCard({ call, startsOpen }: { call: ToolCall; startsOpen?: boolean }): ReactNode {
+export function CallCard({ call, startsOpen }: { call: ShownCall; startsOpen?: boolean }): ReactNode {
   const preview = Object.entries(valuesIn(call.arguments)).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
   const summary = (
     <>

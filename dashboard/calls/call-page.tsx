@@ -1,16 +1,17 @@
 import { useQuery } from "@tanstack/react-query";
-import { PhoneOff, Trash2 } from "lucide-react";
+import { PhoneOff, RotateCcw, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { apiUrl, request } from "../api/client.ts";
 import { queryClient, useAgentNames, useGet } from "../api/queries.ts";
 import type { SessionRecord, Version } from "../api/types.ts";
 import { navigate } from "../location.ts";
 import { Status } from "../ui/badge.tsx";
-import { ConfirmButton } from "../ui/dialog.tsx";
+import { ConfirmButton, DialogButton } from "../ui/dialog.tsx";
 import { channelName } from "../ui/format.ts";
 import { Card, Page } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { RecordView } from "./record-view.tsx";
+import { Replay } from "./replay.tsx";
 
 const BATCH_MS = 400;
 const POLL_MS = 5000;
@@ -73,6 +74,14 @@ export function CallPage({ id }: { id: string }): ReactNode {
   };
   const actions = session && (
     <>
+      <DialogButton
+        icon={RotateCcw}
+        heading="Replay this call"
+        wide
+        content={() => <Replay path={path} agentId={session.assistant_id} />}
+      >
+        Replay
+      </DialogButton>
       {isLive && (
         <ConfirmButton
           icon={PhoneOff}

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { startFakeDeepgram } from "../support/fake-deepgram.ts";
 import { quiet } from "../support/fake-speech-audio.ts";
+import { objectSchema } from "../support/gateway.ts";
 import { importDesk, openDashboard, startWorld } from "./harness.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
@@ -82,6 +83,31 @@ test("a turn whose model failed says why, in the test panel and in the record", 
   await press("End");
   await follow("Open the record");
   expect(await tab.locator(".turn").innerText()).toMatch(/Hello.*Sorry.*Check OPENAI_API_KEY/s);
+});
+
+test("a replay against an edited draft shows the turn that differs, and sends nothing", async () => {
+  const world = await startWorld();
+  const { gateway, backend } = world;
+  const { id } = await importDesk(world);
+  const chat = await gateway.startSession(id);
+  for (const text of ["Hello", 'quote_fare {"to": "pier"}']) await chat.say(text);
+  await chat.end();
+  const [quote, book] = (await gateway.call("GET", `/api/v1/assistants/${id}`)).tools;
+  await gateway.call("PATCH", `/api/v1/assistants/${id}`, {
+    tools: [{ ...quote, parameters_schema: objectSchema({ to: "integer" }) }, book],
+  });
+
+  const { visit, press, dialog, expectAccessible } = await openDashboard(gateway);
+  await visit(`/calls/${chat.id}`);
+  await press("Replay");
+  await dialog.press("Run");
+  await dialog.sees("It first differs in turn 2");
+  await dialog.sees(/^Invalid$/);
+  await expectAccessible("a replay");
+  await dialog.field("Against").selectOption("Version 1");
+  await dialog.press("Run");
+  await dialog.sees("The same calls");
+  expect(backend.requests).toHaveLength(1);
 });
 
 test("calls are listed a page at a time, and a long call is all there", async () => {
