@@ -31,6 +31,10 @@ export async function subjectOf(
   const { compiled, findings, secrets } = await inspectAgent(expandSwmlUrl(document), {
     findAttachments: (entries) => findAttachments(store.database, entries),
   });
-  if (!compiled) throw unusable(source, findings);
+  if (!compiled)
+    throw unusable(
+      source,
+      findings.filter(({ level }) => level === "error"),
+    );
   return { assistantId, compiled, secrets };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { asText, type Json } from "./json.ts";
 import { joinPath } from "./path.ts";
 import { didYouMean, likelyMeant } from "./spelling.ts";
 
@@ -69,7 +70,7 @@ const plainMessages: z.core.$ZodErrorMap = (issue) => {
     return "It is empty. Write some text here.";
   if (issue.code === "invalid_value" && issue.values.length > 1) {
     const values = issue.values.map(String);
-    return `Use one of ${values.join(", ")}.${didYouMean(String(issue.input), values)}`;
+    return `Use one of ${values.join(", ")}.${didYouMean(asText(issue.input as Json), values)}`;
   }
   if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject)
     takenKeys.set(issue.keys, Object.keys(issue.inst.shape));

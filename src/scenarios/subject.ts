@@ -1,9 +1,12 @@
-import type { AssistantDefinition } from "../definitions/assistant.ts";
+import type { AssistantDefinition, AssistantDraft } from "../definitions/assistant.ts";
 import { invalid } from "../definitions/errors.ts";
+import { hasErrors } from "../definitions/finding.ts";
 import type { ToolDefinition } from "../definitions/tool.ts";
 import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { CompiledAssistant } from "../gateway/compile-assistant.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import { compileAndLint } from "../gateway/inspect-agent.ts";
+import { attachmentsOf, findAttachments, resolveAttachments } from "../gateway/management/attachments.ts";
 import { Editor } from "../gateway/management/editor.ts";
 import { managedAssistants } from "../gateway/management/managed-kinds.ts";
 import { memberDefinition } from "../gateway/squad.ts";
@@ -14,20 +17,22 @@ export interface Subject {
   compiled: CompiledAssistant;
   /** Those that came with its file. */
   secrets: SecretValues;
-  /** What a recorded conversation ran, for when the agent's URL, includes and MCP servers may not be asked. */
-  fetched?: AssistantDefinition;
-  /** The tools of `fetched` that its version did not have. */
-  fetchedTools?: ToolDefinition[];
+  /** What its URL served a recorded conversation, for when it may not be asked. */
+  served?: AssistantDefinition;
+  /** Likewise, what includes and MCP servers gave the agent of that name. */
+  discovered?: { name: string; tools: ToolDefinition[] };
 }
 
-/** `version` is a number, an id, `published` or `draft`. */
+/** `version` is a number, an id, `published` or `draft`. Nothing is sent, so the egress guard has no say. */
 export async function storedSubject(gateway: Gateway, assistantId: string, version: string): Promise<Subject> {
   const editor = new Editor(gateway, managedAssistants, []);
   const row = await editor.drafts.get(assistantId);
   const text = version === "draft" ? row.draft : (await editor.version(row, version)).definition;
-  const { approved, findings } = await editor.review(text, true);
-  if (!approved) throw invalid("The assistant", findings);
-  return { assistantId: row.id, compiled: approved.compiled, secrets: approved.secrets };
+  const draft: AssistantDraft = JSON.parse(text);
+  const { attached, findings } = await findAttachments(gateway.store.database, attachmentsOf(draft));
+  const compiled = await compileAndLint(resolveAttachments(draft, attached));
+  if (!compiled.value || hasErrors(findings)) throw invalid("The assistant", [...findings, ...compiled.findings]);
+  return { assistantId: row.id, compiled: compiled.value, secrets: {} };
 }
 
 /** Its own, and its squad's. */

@@ -56,12 +56,12 @@ export class RehearsedVersions extends Versions {
   }
 
   override async served(own: AssistantDefinition, party: Party): ReturnType<Versions["served"]> {
-    const { fetched, secrets } = this.#subject;
+    const { served, secrets } = this.#subject;
     if (this.#mayDiscover || !own.source) return super.served(own, party, secrets);
-    if (fetched && own === this.#own.compiled.agent.definition) return { definition: fetched, secrets: {} };
+    if (served && own === this.#own.compiled.agent.definition) return { definition: served, secrets: {} };
     throw new GatewayError("agent_unreachable", {
       problem: `"${own.name}" is whatever its URL serves, and that was not asked.`,
-      fix: "Set discover: true to fetch it.",
+      fix: "Set discover: true to fetch it, or pass --discover to replay.",
     });
   }
 
@@ -71,8 +71,8 @@ export class RehearsedVersions extends Versions {
     const secrets: SecretValues = { ...this.#subject.secrets, ...brought };
     if (this.#mayDiscover || !needsDiscovery(given)) return super.assemble(given, secrets, ...rest);
     const { includes, mcp_servers, ...own } = given;
-    const { fetched, fetchedTools = [] } = this.#subject;
-    const known = fetched?.name === own.name ? fetchedTools : [];
+    const { discovered } = this.#subject;
+    const known = discovered?.name === own.name ? discovered.tools : [];
     const added = known.filter(({ key }) => !own.tools.some((tool) => tool.key === key));
     return super.assemble({ ...own, tools: [...own.tools, ...added] }, secrets, ...rest);
   }

@@ -29,7 +29,9 @@ class Disguise {
 
   addNumber(number: string): void {
     const digits = number.replace(/\D/g, "");
-    const parsed = number.startsWith("+") ? parsePhoneNumberFromString(number) : undefined;
+    // Messaging services leave the plus out.
+    const isInternational = number.startsWith("+") || /^[1-9]\d{10}/.test(digits);
+    const parsed = isInternational ? parsePhoneNumberFromString(`+${digits}`) : undefined;
     const national = parsed?.nationalNumber ?? digits.replace(/^0/, "");
     const isKnown = [...this.#numbers.keys()].some((known) => digits.endsWith(known));
     if (national.length < SHORTEST_NUMBER || isKnown) return;

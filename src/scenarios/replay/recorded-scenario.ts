@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { stockLines } from "../../conversation/stock-lines.ts";
 import { plainAnswer } from "../../conversation/yes-no.ts";
 import type { JsonObject } from "../../definitions/json.ts";
-import type { CallRecord } from "../../definitions/record.ts";
+import type { CallRecord, Entry } from "../../definitions/record.ts";
 import { REDACTED } from "../../definitions/redactor.ts";
 import type { ToolDefinition } from "../../definitions/tool.ts";
 import { isOpen } from "../../definitions/tool-call.ts";
@@ -23,7 +23,7 @@ export function scenarioOf(recording: Recording): Scenario {
   const { version, fetched, endReason } = recording;
   const tools: Tools = new Map([...(fetched?.tools ?? []), ...toolsOf(version)].map((tool) => [tool.key, tool]));
   const fallback = version.lines?.fallback ?? stockLines(version.language ?? "en-US").fallback;
-  const exchanges = exchangesOf(recording);
+  const exchanges = exchangesOf(recording).map(withoutDetours);
   const talkedOver = exchanges.map((exchange, index) => callTalkedOver(exchange, exchanges[index + 1], tools));
   const endedItself = AGENTS_OWN_ENDINGS.includes(endReason ?? "");
 
@@ -53,8 +53,7 @@ export function scenarioOf(recording: Recording): Scenario {
       wasTalkedOver: talkedOver.some((other) => other?.seq === call.seq),
       digits: capture ? (Object(capture).length ?? DEFAULT_SECRET_DIGITS) : undefined,
     });
-    const isGatewaysOwn = !tool && !call.attempts && call.state_version === undefined;
-    if (own.length > 0 && !isGatewaysOwn) mocks.set(call.name, [...(mocks.get(call.name) ?? []), ...own]);
+    if (own.length > 0) mocks.set(call.name, [...(mocks.get(call.name) ?? []), ...own]);
   }
   const { channel, caller, startedAt: now } = recording;
   return {
@@ -65,6 +64,25 @@ export function scenarioOf(recording: Recording): Scenario {
     mocks: Object.fromEntries(mocks),
     opening,
     turns,
+  };
+}
+
+/** Leaves out what no line of the caller's brings about: an answer that a noise cut off, and turns that were injected. */
+function withoutDetours({ caller, entries, lines, calls }: PastExchange): PastExchange {
+  const turnEnd = entries.find(({ timings }) => timings)?.seq ?? Number.POSITIVE_INFINITY;
+  const followsCall = ({ seq }: Entry): boolean => calls.some((call) => call.seq > turnEnd && call.seq < seq);
+  const injected = entries.find((entry) => entry.kind === "injected" && entry.seq > turnEnd && !followsCall(entry));
+  const end = injected?.seq ?? Number.POSITIVE_INFINITY;
+  const wasTakenUp = ({ seq, interrupted, kind }: Entry): boolean =>
+    interrupted === true &&
+    !calls.some(({ response }) => response === seq) &&
+    lines.some((line) => line.seq > seq && line.kind === kind && !line.interrupted);
+  const isKept = (entry: Entry): boolean => entry.seq < end && !wasTakenUp(entry);
+  return {
+    caller,
+    entries: entries.filter(isKept),
+    lines: lines.filter(isKept),
+    calls: calls.filter(({ seq }) => seq < end),
   };
 }
 

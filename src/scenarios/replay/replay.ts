@@ -9,7 +9,7 @@ import { CALLER_HUNG_UP, type Performance, play } from "../play.ts";
 import type { RecordedMock } from "../rehearsal/mocks.ts";
 import { needsDiscovery } from "../rehearsal/stand-ins.ts";
 import { MAX_TURNS, type Scenario } from "../scenario.ts";
-import type { Subject } from "../subject.ts";
+import { type Subject, toolsOf } from "../subject.ts";
 import { AGENTS_OWN_ENDINGS, scenarioOf } from "./recorded-scenario.ts";
 import type { Recording } from "./recording.ts";
 import type { ReplayReport } from "./report.ts";
@@ -43,10 +43,8 @@ export async function replay(
       fix: "Choose a shorter conversation.",
     });
   }
-  const { fetched, version } = recording;
-  const fetchedTools = fetched?.tools.filter(({ key }) => !version.tools.some((tool) => tool.key === key));
   const options = { usesRealModel: model === "real", signal };
-  const performance = await play(gateway, { ...subject, fetched, fetchedTools }, scenario, options);
+  const performance = await play(gateway, { ...subject, ...whatWasFetched(recording) }, scenario, options);
   const failure = performance.mishaps.find(({ kind }) => kind === "error");
   // Every turn would differ, for a reason that has nothing to do with the draft.
   if (failure) throw new GatewayError("model_failed", { problem: `The replay failed. ${failure.message}`, fix: "" });
@@ -72,6 +70,16 @@ export async function replay(
     turns,
     notes: notesOn(recording, scenario, subject, performance),
     scenario: scenarioText(recording, agent ? { agent } : { assistant_id: recording.assistantId }),
+  };
+}
+
+/** A record keeps the definition of its last agent only. */
+function whatWasFetched({ fetched, version }: Recording): Pick<Subject, "served" | "discovered"> {
+  if (!fetched) return {};
+  const stored = new Set(toolsOf(version).map(({ key }) => key));
+  return {
+    served: fetched.name === version.name ? fetched : undefined,
+    discovered: { name: fetched.name, tools: fetched.tools.filter(({ key }) => !stored.has(key)) },
   };
 }
 
@@ -115,7 +123,7 @@ function notesOn(recording: Recording, scenario: Scenario, subject: Subject, { m
     ],
     [
       !scenario.discover && needsDiscovery(subject.compiled.agent.definition),
-      "The agent's URL, includes and MCP servers were not asked: what they gave the recorded conversation was used. Set discover to ask them.",
+      "The agent's URL, includes and MCP servers were not asked: what they gave the recording's last agent was used. Set discover to ask them.",
     ],
     [
       mishaps.some(({ kind }) => kind === "unmocked"),
