@@ -63,6 +63,8 @@ export interface GatewayOptions extends ModelOptions {
 
 const DEFAULT_GRACE_MS = 25_000;
 const DRAIN_POLL_MS = 50;
+/** Long enough for a balancer that checks each second to see that the node is not ready. */
+const BALANCER_NOTICE_MS = 3000;
 
 export async function openGateway(settings: Settings, options: GatewayOptions): Promise<Gateway> {
   const { dataDir, databaseUrl } = settings;
@@ -100,6 +102,8 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const drain = async (limitMs: number, stopListening: () => void): Promise<void> => {
     const deadline = Date.now() + limitMs;
     await Promise.all([intake.close(), phones.stopDialling()]);
+    // A request that is on its way as the listener closes would be lost.
+    if (store.cluster.somePeer()) await sleep(Math.min(BALANCER_NOTICE_MS, limitMs));
     // Carriers still have callbacks to make about live calls.
     while (sessions.areBusy && Date.now() < deadline) await sleep(DRAIN_POLL_MS);
     stopListening();

@@ -66,7 +66,7 @@ test("SIGTERM lets a turn with a write in flight finish", async () => {
   gateway.child.kill("SIGTERM");
   await expect
     .poll(() =>
-      fetch(`${gateway.url}/healthz`).then(
+      fetch(`${gateway.url}/readyz`).then(
         ({ ok }) => ok,
         () => false,
       ),
