@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { runCli } from "../support/cli.ts";
 import { temporaryDirectory } from "../support/gateway.ts";
-import { startHttpServer } from "../support/http-server.ts";
+import { never, startHttpServer } from "../support/http-server.ts";
 import { allPassed, BACKEND, desk, runScenarios, tool } from "./scene.ts";
 
 const EXAMPLES = fileURLToPath(new URL("../../examples", import.meta.url));
@@ -330,6 +330,14 @@ test("nothing leaves the process or is stored, except for a live tool", async ()
   expect((await runCli(["backup", join(dataDir, "copy")], { env: { CALLWRIGHT_DATA_DIR: dataDir } })).stdout).toContain(
     "assistants: 0, sessions: 0",
   );
+});
+
+test("a live tool that never answers times out", async () => {
+  const { url } = await startHttpServer(() => never);
+  const agent = desk([tool("find", { timeout_seconds: 1, config: { url } })]);
+  const scenarios = { silent: { live: "find", turns: [calling("find", { status: "timed_out" })] } };
+
+  expect((await runScenarios(agent, scenarios, { args: ["--allow", url] })).stdout).toBe(allPassed(scenarios));
 });
 
 test("an SWML URL is fetched only when asked for, and its tools stay mocked", async () => {
