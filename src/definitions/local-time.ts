@@ -20,20 +20,36 @@ export function isTimeZone(name: string): boolean {
   }
 }
 
-/** Worked out once a minute for each zone, as formatting a date costs more than the rest of a tool call. */
+/** Worked out when it is read, once a minute for each zone: formatting a date is slow, and the first loads megabytes of tables. */
 export function localTime(nowMs: number, timeZone: string = "UTC"): LocalTime {
   const minute = Math.floor(nowMs / MINUTE_MS);
   const known = latest.get(timeZone);
   if (known?.minute === minute) return known.value;
 
   const now = new Date(nowMs);
-  // Swedish writes dates and times as ISO 8601 does.
-  const [date = "", time = ""] = now
-    .toLocaleString("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" })
-    .split(" ");
-  const spoken_date = now.toLocaleDateString("en-US", { timeZone, dateStyle: "full" });
-  const time_of_day = time < "12" ? "morning" : time < "17" ? "afternoon" : "evening";
-  const value: LocalTime = { date, time, spoken_date, time_of_day, time_zone: timeZone };
+  let written: string | undefined;
+  let spoken: string | undefined;
+  const partOfClock = (index: number): string => {
+    // Swedish writes dates and times as ISO 8601 does.
+    written ??= now.toLocaleString("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" });
+    return written.split(" ")[index] ?? "";
+  };
+  const value: LocalTime = {
+    get date() {
+      return partOfClock(0);
+    },
+    get time() {
+      return partOfClock(1);
+    },
+    get spoken_date() {
+      spoken ??= now.toLocaleDateString("en-US", { timeZone, dateStyle: "full" });
+      return spoken;
+    },
+    get time_of_day() {
+      return partOfClock(1) < "12" ? "morning" : partOfClock(1) < "17" ? "afternoon" : "evening";
+    },
+    time_zone: timeZone,
+  };
   latest.set(timeZone, { minute, value });
   return value;
 }
