@@ -1,4 +1,5 @@
 import type { ServerResponse } from "node:http";
+import type { ConversationEvent } from "../definitions/event.ts";
 
 const HEADERS = {
   "content-type": "text/event-stream; charset=utf-8",
@@ -7,10 +8,17 @@ const HEADERS = {
 };
 const MAX_UNSENT_BYTES = 8 * 1024 * 1024;
 
-/** Server-sent events. Those of one tick go out in one write. */
+/** A write costs more than all else that a word does, and no reader tells words apart that come so close together. */
+const GATHER_MS = 40;
+const ENDS_CLAUSE = /[\p{Terminal_Punctuation}\n]/u;
+
+/** Server-sent events. Those of one tick go out in one write, and so do the words inside a clause that is under way. */
 export class EventStream {
   readonly #response: ServerResponse;
   #pending = "";
+  #isFlushDue = false;
+  #isInText = false;
+  #gathering: NodeJS.Timeout | undefined;
 
   constructor(response: ServerResponse) {
     this.#response = response;
@@ -21,9 +29,16 @@ export class EventStream {
     this.#write(": open\n\n");
   }
 
-  send(event: object): void {
-    if (this.#pending === "") process.nextTick(() => this.#flush());
+  send(event: ConversationEvent): void {
+    const mayWait = this.#isInText && event.type === "text" && !ENDS_CLAUSE.test(event.text);
+    this.#isInText = event.type === "text";
     this.#pending += `data: ${JSON.stringify(event)}\n\n`;
+    if (this.#isFlushDue) return;
+    if (mayWait) this.#gathering ??= setTimeout(() => this.#flush(), GATHER_MS);
+    else {
+      this.#isFlushDue = true;
+      process.nextTick(() => this.#flush());
+    }
   }
 
   end(): void {
@@ -33,6 +48,9 @@ export class EventStream {
   }
 
   #flush(): void {
+    clearTimeout(this.#gathering);
+    this.#gathering = undefined;
+    this.#isFlushDue = false;
     if (this.#pending !== "") this.#write(this.#pending);
     this.#pending = "";
   }

@@ -1,5 +1,4 @@
 import { parseArgs } from "node:util";
-import { setFlagsFromString } from "node:v8";
 import { createServer } from "../api/server.ts";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
@@ -7,6 +6,7 @@ import type { Gateway } from "../gateway/gateway.ts";
 import type { ImportResult } from "../gateway/import-assistant.ts";
 import { issueToken, LIFETIME_MS } from "../gateway/sign-ins.ts";
 import { openGatewayWith, prepareLocalModel } from "./load-agent.ts";
+import { holdMemoryDown } from "./memory.ts";
 import { ALLOW_OPTION, notify } from "./options.ts";
 import { listenForStop } from "./stop-signal.ts";
 import { chatInTerminal } from "./terminal-chat.ts";
@@ -28,8 +28,7 @@ export async function run(args: string[]): Promise<number> {
   if (values.host.trim() === "") throw new UsageError("--host takes an address, such as 127.0.0.1 or 0.0.0.0.");
   if (values.chat && positionals.length === 0) throw new UsageError("--chat needs an agent to talk to.");
 
-  // By default the heap may grow fourfold between collections, nearly all of it finished turns.
-  setFlagsFromString("--heap-growing-percent=50");
+  holdMemoryDown();
   const { gateway, agents } = await openGatewayWith(positionals, values.allow, { isServer: true, notify });
   // The terminal shows the conversation itself.
   if (values.chat && !gateway.settings.env.CALLWRIGHT_LOG_LEVEL) gateway.log.level = "warn";
