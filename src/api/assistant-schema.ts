@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noThenProperty: it is a keyword of JSON Schema
-import { z } from "zod";
+import * as z from "zod";
 import { assistantSchema, attachmentSchema } from "../definitions/assistant.ts";
 import { toolSchema } from "../definitions/tool.ts";
 import { sharedConfigSchema } from "../tools/compile-tool.ts";

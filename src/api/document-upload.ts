@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GatewayError, invalid } from "../definitions/errors.ts";
 import { checkWith } from "../definitions/finding.ts";
 import { parseJson } from "../definitions/json.ts";

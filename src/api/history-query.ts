@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { channelSchema } from "../definitions/caller.ts";
 import { toolCallSchema } from "../definitions/tool-call.ts";
 import type { CallKey, CallPage } from "../store/call-search.ts";

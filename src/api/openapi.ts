@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { z } from "zod";
+import * as z from "zod";
 import { findingSchema } from "../definitions/finding.ts";
 import { mapStrings } from "../definitions/json.ts";
 import { scopesOf } from "./admission.ts";

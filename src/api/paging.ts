@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { AgePage } from "../store/age-pages.ts";
 import type { RouteInput } from "./route.ts";
 

@@ -1,5 +1,5 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Finding } from "../definitions/finding.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 

@@ -1,5 +1,5 @@
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
-import type { z } from "zod";
+import type * as z from "zod";
 import { GatewayError, invalid } from "../definitions/errors.ts";
 import { checkWith, type Finding } from "../definitions/finding.ts";
 import { MAX_JSON_DEPTH, parseJson } from "../definitions/json.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GatewayError } from "../definitions/errors.ts";
 import type { ClientCall, ConversationEvent, ToolCallSummary } from "../definitions/event.ts";
 import { checkWith, describeFinding } from "../definitions/finding.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { callHandlingSchema } from "./call-handling.ts";
 import { type Checked, checkWith, hasErrors, underPath } from "./finding.ts";
 import { flowShape } from "./flow.ts";

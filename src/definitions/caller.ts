@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const CHANNELS = ["chat", "web", "phone_inbound", "phone_outbound", "whatsapp", "instagram"] as const;
 export const channelSchema = z.enum(CHANNELS);

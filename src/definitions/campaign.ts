@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isTimeZone, localTime } from "./local-time.ts";
 import { phoneNumberSchema } from "./phone-number.ts";
 

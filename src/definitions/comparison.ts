@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { asText, type Json, type JsonObject } from "./json.ts";
 import { render } from "./template/render.ts";
 import { compileTemplate } from "./template/template.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { asText, type Json } from "./json.ts";
 import { joinPath } from "./path.ts";
 import { didYouMean, likelyMeant } from "./spelling.ts";

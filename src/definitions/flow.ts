@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { comparisonsSchema } from "./comparison.ts";
 
 const template = z.string().max(200_000);

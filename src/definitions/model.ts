@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { jsonObjectSchema } from "./json.ts";
 
 /** `custom` is any OpenAI-compatible URL; `customapi` is an endpoint that runs its own agent; `local` is the embedded model. */

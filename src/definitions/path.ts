@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isJsonObject, type Json } from "./json.ts";
 
 export const pathSchema = z

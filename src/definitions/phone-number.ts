@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DESTINATION_FORMS, internationalNumber, parseDestination } from "./destination.ts";
 
 export const HTTP_CARRIERS = ["twilio", "plivo", "vobiz", "exotel", "vonage", "smartflo"] as const;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const ORIGIN_FIX = "Use a site's origin, such as https://shop.example, with no wildcard.";
 

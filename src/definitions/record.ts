@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Caller } from "./caller.ts";
 import type { JsonObject } from "./json.ts";
 import type { LocalTime } from "./local-time.ts";

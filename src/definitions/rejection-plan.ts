@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const regexCondition = z.strictObject({
   type: z.literal("regex"),

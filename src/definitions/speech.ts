@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const serviceSchema = z.strictObject({
   /** Absent: the first that the operator has set up, or else the local one. */

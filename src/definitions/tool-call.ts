@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { jsonObjectSchema, jsonSchema } from "./json.ts";
 
 export const OPEN_STATUSES = ["running", "awaiting_confirmation"] as const;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { comparisonsSchema } from "./comparison.ts";
 import type { Finding } from "./finding.ts";
 import { isJsonObject } from "./json.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Checked, checkWith } from "./finding.ts";
 import { isJsonObject, jsonObjectSchema, withoutNulls } from "./json.ts";
 import { pathSchema } from "./path.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
 import { type Finding, findingSchema } from "../definitions/finding.ts";
 import type { InspectedAgent } from "./inspect-agent.ts";

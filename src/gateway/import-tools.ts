@@ -1,5 +1,5 @@
 import { setImmediate as yieldToTurns } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { invalid } from "../definitions/errors.ts";
 import { type Finding, hasErrors, underPath } from "../definitions/finding.ts";
 import { type JsonObject, jsonObjectSchema } from "../definitions/json.ts";

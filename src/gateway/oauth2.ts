@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ToolError } from "../conversation/outcomes.ts";
 import { messageOf } from "../definitions/errors.ts";
 import type { Egress } from "../egress/egress.ts";

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { z } from "zod";
+import * as z from "zod";
 import type { SipSettings } from "../channels/phone/sip/settings.ts";
 import { BASE_URL_VARIABLES } from "../definitions/connectors/connectors.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { z } from "zod";
+import * as z from "zod";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
 import type { Caller } from "../definitions/caller.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../definitions/errors.ts";
 import { type JsonObject, parseJson } from "../definitions/json.ts";
 import { encodeUrlPart } from "../definitions/template/filters.ts";

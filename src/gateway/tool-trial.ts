@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Agent } from "../conversation/agent.ts";
 import { shownResult } from "../conversation/call-endings.ts";
 import { Execution } from "../conversation/execution.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../definitions/errors.ts";
 import { parseJson } from "../definitions/json.ts";
 import type { Egress } from "../egress/egress.ts";

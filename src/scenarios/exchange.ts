@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type CallRecord, type Entry, type Snapshot, transcriptLineSchema } from "../definitions/record.ts";
 import { toolCallSchema } from "../definitions/tool-call.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { channelSchema } from "../definitions/caller.ts";
 import { type Checked, checkWith, type Finding } from "../definitions/finding.ts";
 import { isJsonObject, type Json, jsonObjectSchema, jsonSchema } from "../definitions/json.ts";

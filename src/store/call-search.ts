@@ -1,5 +1,5 @@
 import { type SelectQueryBuilder, type SqlBool, sql } from "kysely";
-import { z } from "zod";
+import * as z from "zod";
 import { channelSchema } from "../definitions/caller.ts";
 import { toolCallSchema } from "../definitions/tool-call.ts";
 import { matchingSeries, type SeriesFilter } from "./call-series.ts";

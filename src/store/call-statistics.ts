@@ -1,6 +1,6 @@
 import { setImmediate as nextPass } from "node:timers/promises";
 import { sql } from "kysely";
-import { z } from "zod";
+import * as z from "zod";
 import type { TimeRange } from "./call-search.ts";
 import { matchingSeries, type SeriesFilter } from "./call-series.ts";
 import { CallTally, callSummarySchema } from "./call-tally.ts";

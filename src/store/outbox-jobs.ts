@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { z } from "zod";
+import * as z from "zod";
 import { type AgePage, isOnPage, NEWEST_FIRST } from "./age-pages.ts";
 import { isClaimed } from "./cluster/claims.ts";
 import type { Database, Tables } from "./tables.ts";

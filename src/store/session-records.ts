@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { z } from "zod";
+import * as z from "zod";
 import { type Caller, type Channel, channelSchema } from "../definitions/caller.ts";
 import { jsonObjectSchema } from "../definitions/json.ts";
 import {

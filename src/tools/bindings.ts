@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ToolError } from "../conversation/outcomes.ts";
 import { isJsonObject, type Json, type JsonObject, jsonSchema } from "../definitions/json.ts";
 import { pathSchema } from "../definitions/path.ts";

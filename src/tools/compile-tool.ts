@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type AgentTool, compileAgentTool } from "../conversation/agent.ts";
 import type { RunControl, ToolContract, ToolOutcome } from "../conversation/ports.ts";
 import { messageOf } from "../definitions/errors.ts";

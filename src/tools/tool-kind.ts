@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { ModelTool } from "../conversation/model-port.ts";
 import type { RunControl, ToolOutcome } from "../conversation/ports.ts";
 import type { HandoffTarget } from "../definitions/action.ts";

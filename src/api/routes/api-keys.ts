@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SCOPES } from "../../gateway/api-keys.ts";
 import { presentedKey } from "../admission.ts";
 import { pageQuerySchema, readPage } from "../paging.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { assistantSchema, attachmentSchema, MAX_TOOLS } from "../../definitions/assistant.ts";
 import { MAX_AGENT_BYTES } from "../../dialects/agent-text.ts";
 import { managedAssistants } from "../../gateway/management/managed-kinds.ts";

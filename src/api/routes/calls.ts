@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { z } from "zod";
+import * as z from "zod";
 import type { Transfer } from "../../definitions/call-control.ts";
 import { DESTINATION_FORMS, parseDestination } from "../../definitions/destination.ts";
 import { GatewayError, invalid } from "../../definitions/errors.ts";

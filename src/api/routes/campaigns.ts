@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CAMPAIGN_STATUSES, CONTACT_STATUSES, campaignSettingsSchema } from "../../definitions/campaign.ts";
 import { jsonObjectSchema, omit } from "../../definitions/json.ts";
 import type { Campaigns } from "../../gateway/campaigns/campaigns.ts";

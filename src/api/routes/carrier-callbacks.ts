@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { PhoneLine } from "../../channels/phone/line.ts";
 import { GatewayError } from "../../definitions/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";

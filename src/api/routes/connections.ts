@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CAPABILITY_NAMES, capabilities } from "../../definitions/connectors/capabilities.ts";
 import { columnSchema } from "../../definitions/connectors/column.ts";
 import { CONNECTION_STATUSES, CONNECTOR_NAMES, isThreadChannel } from "../../definitions/connectors/connectors.ts";

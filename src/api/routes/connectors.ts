@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CAPABILITY_NAMES, type Capability, capabilities } from "../../definitions/connectors/capabilities.ts";
 import {
   baseUrlVariable,

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GatewayError, notFound } from "../../definitions/errors.ts";
 import { secretReference } from "../../definitions/secret-reference.ts";
 import { refuseIfUsed, userSchema, usersOfCredential } from "../../gateway/management/users.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { internationalNumber } from "../../definitions/destination.ts";
 import { notFound } from "../../definitions/errors.ts";
 import { phoneNumberSchema } from "../../definitions/phone-number.ts";

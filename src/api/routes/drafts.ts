@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { findingSchema, hasErrors } from "../../definitions/finding.ts";
 import { omit } from "../../definitions/json.ts";
 import { ADDED_BY_API } from "../../gateway/management/shorthands.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { invalid, notFound } from "../../definitions/errors.ts";
 import { eraseCaller, eraseSessions } from "../../gateway/erasure.ts";
 import { foundCallSchema, searchCalls } from "../../store/call-search.ts";

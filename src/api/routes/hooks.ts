@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GatewayError, notFound } from "../../definitions/errors.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { eventBody } from "../../gateway/webhooks/delivery.ts";

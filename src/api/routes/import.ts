@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GatewayError } from "../../definitions/errors.ts";
 import { describeFinding } from "../../definitions/finding.ts";
 import { MAX_AGENT_BYTES, parseAgentBytes } from "../../dialects/agent-text.ts";

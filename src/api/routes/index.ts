@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GatewayError } from "../../definitions/errors.ts";
 import { defineRoute, type Route } from "../route.ts";
 import { apiKeyRoutes } from "./api-keys.ts";

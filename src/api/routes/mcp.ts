@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { invalid } from "../../definitions/errors.ts";
 import type { Finding } from "../../definitions/finding.ts";
 import { type JsonObject, jsonObjectSchema } from "../../definitions/json.ts";

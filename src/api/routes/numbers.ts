@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { jsonObjectSchema, omit } from "../../definitions/json.ts";
 import { CARRIERS, numberSettingsSchema } from "../../definitions/phone-number.ts";
 import type { BoundNumber } from "../../gateway/phone/bound-number.ts";

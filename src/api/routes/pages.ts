@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { pageFactsSchema } from "../../definitions/public-page.ts";
 import { defineRoute } from "../route.ts";
 

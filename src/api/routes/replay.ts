@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { replayReportSchema } from "../../scenarios/replay/report.ts";
 import { defineRoute } from "../route.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type JsonObject, jsonObjectSchema } from "../../definitions/json.ts";
 import { Editor } from "../../gateway/management/editor.ts";
 import type { ManagedKind } from "../../gateway/management/managed-kinds.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Chat } from "../../channels/chat.ts";
 import { isSpoken } from "../../definitions/caller.ts";
 import { jsonObjectSchema } from "../../definitions/json.ts";

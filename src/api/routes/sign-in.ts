@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { GatewayError } from "../../definitions/errors.ts";
 import { digestOf } from "../../gateway/api-keys.ts";
 import { issueToken, spendToken } from "../../gateway/sign-ins.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { jsonObjectSchema } from "../../definitions/json.ts";
 import { MAX_AGENT_BYTES } from "../../dialects/agent-text.ts";
 import { telenowAgentSchema } from "../../dialects/telenow/telenow.ts";

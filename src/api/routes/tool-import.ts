@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { invalid } from "../../definitions/errors.ts";
 import { checkWith } from "../../definitions/finding.ts";
 import { isJsonObject, type JsonObject, jsonObjectSchema, parseJson, withoutNulls } from "../../definitions/json.ts";

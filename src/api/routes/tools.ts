@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { RISK_LEVELS, toolSchema } from "../../definitions/tool.ts";
 import { managedTools } from "../../gateway/management/managed-kinds.ts";
 import { sharedConfigSchema } from "../../tools/compile-tool.ts";

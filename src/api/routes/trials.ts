@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { type Caller, channelSchema, resolveCaller } from "../../definitions/caller.ts";
 import { invalid } from "../../definitions/errors.ts";
 import { jsonObjectSchema } from "../../definitions/json.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { changeSchema, changesBetween } from "../../gateway/management/changes.ts";
 import type { DraftRow, VersionRow } from "../../store/management-tables.ts";
 import { limitSchema } from "../paging.ts";

@@ -1,6 +1,6 @@
 import { open } from "node:fs/promises";
 import type { Readable } from "node:stream";
-import { z } from "zod";
+import * as z from "zod";
 import { GatewayError, HeldElsewhere } from "../../definitions/errors.ts";
 import { recordingPath } from "../../gateway/recording-path.ts";
 import { sessionClaim } from "../../store/cluster/claims.ts";

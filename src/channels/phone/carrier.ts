@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Verdict } from "../../voice/screening.ts";
 import type { CarrierApi } from "./carrier-api.ts";
 import type { Abilities, Callback, CallbackReply, Dial, Ending, OutboundCall, Sms } from "./line.ts";

@@ -1,5 +1,5 @@
 import type { WebSocket } from "ws";
-import type { z } from "zod";
+import type * as z from "zod";
 import type { SipRequest } from "../../definitions/call-control.ts";
 import type { Destination } from "../../definitions/destination.ts";
 import type { Egress } from "../../egress/egress.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { keyFromName } from "../tool.ts";
 
 export const MAX_COLUMNS = 100;

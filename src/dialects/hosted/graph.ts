@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Branch, stepSchema } from "../../definitions/flow.ts";
 import { keyFromName } from "../../definitions/tool.ts";
 import type { Draft } from "./draft.ts";

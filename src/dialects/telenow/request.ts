@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isJsonObject, type JsonObject, jsonSchema, mapStrings, omit } from "../../definitions/json.ts";
 import { didYouMean } from "../../definitions/spelling.ts";
 import { filters } from "../../definitions/template/filters.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { checkWith, underPath } from "../../definitions/finding.ts";
 import { type Json, type JsonObject, jsonObjectSchema, omit, withoutNulls } from "../../definitions/json.ts";
 import { escapeText } from "../../definitions/template/template.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { type ConnectorName, connectors, isThreadChannel } from "../../definitions/connectors/connectors.ts";
 import { GatewayError, invalid } from "../../definitions/errors.ts";
 import { checkWith, type Finding, hasErrors, underPath } from "../../definitions/finding.ts";

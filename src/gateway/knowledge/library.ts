@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { z } from "zod";
+import type * as z from "zod";
 import { GatewayError, invalid } from "../../definitions/errors.ts";
 import type { Finding } from "../../definitions/finding.ts";
 import {

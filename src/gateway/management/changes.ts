@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { isJsonObject, type Json, jsonSchema } from "../../definitions/json.ts";
 import { joinPath } from "../../definitions/path.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type AssistantDraft, attachmentSchema, isAttachment } from "../../definitions/assistant.ts";
 import { jsonObjectSchema } from "../../definitions/json.ts";
 import { RISK_LEVELS, type ToolDefinition } from "../../definitions/tool.ts";

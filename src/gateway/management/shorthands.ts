@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_TOOLS } from "../../definitions/assistant.ts";
 import { isJsonObject, type Json, type JsonObject, omit } from "../../definitions/json.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { AssistantDraft } from "../../definitions/assistant.ts";
 import { GatewayError } from "../../definitions/errors.ts";
 import { type JsonObject, mapStrings } from "../../definitions/json.ts";

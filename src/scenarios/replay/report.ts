@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { shownExchangeSchema } from "../exchange.ts";
 
 export const replayReportSchema = z.object({

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Capability, capabilities, type Input, nameFor } from "../../definitions/connectors/capabilities.ts";
 import { withParams } from "../../definitions/connectors/column.ts";
 import { checkWith, type Finding, underPath } from "../../definitions/finding.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { capped, ToolError } from "../../conversation/outcomes.ts";
 import { type ConnectorName, connectors } from "../../definitions/connectors/connectors.ts";
 import { asText, type Json, parseJson } from "../../definitions/json.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { jsonObjectSchema, jsonSchema } from "../../definitions/json.ts";
 import { pairsSchema } from "../../definitions/tool.ts";
 import { endpointShape } from "../http/endpoint.ts";

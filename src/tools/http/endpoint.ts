@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ToolOutcome } from "../../conversation/ports.ts";
 import { isJsonObject, type JsonObject } from "../../definitions/json.ts";
 import { entriesOf, pairsSchema } from "../../definitions/tool.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ToolOutcome } from "../../conversation/ports.ts";
 import { isJsonObject, parseJson } from "../../definitions/json.ts";
 import { pathSchema, readPath, splitPath } from "../../definitions/path.ts";

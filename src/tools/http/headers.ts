@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonObject } from "../../definitions/json.ts";
 import { secretReference } from "../../definitions/secret-reference.ts";
 import { entriesOf, type ServerDefinition } from "../../definitions/tool.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { capped, failure, noAnswer } from "../../conversation/outcomes.ts";
 import type { ToolOutcome } from "../../conversation/ports.ts";
 import { mapStrings, parseJson } from "../../definitions/json.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type JsonObject, jsonSchema } from "../../definitions/json.ts";
 import { TEMPLATE_ROOTS } from "../../definitions/template/template.ts";
 import { entriesOf } from "../../definitions/tool.ts";

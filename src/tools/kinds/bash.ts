@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { asText } from "../../definitions/json.ts";
 import { invalidArguments, quoted, sandboxed } from "../sandbox/workspace.ts";
 import { defineToolKind } from "../tool-kind.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ToolOutcome } from "../../conversation/ports.ts";
 import type { JsonObject } from "../../definitions/json.ts";
 import { type BoundCall, defineToolKind } from "../tool-kind.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { capped, failure, noAnswer } from "../../conversation/outcomes.ts";
 import { asText } from "../../definitions/json.ts";
 import { secretNamesIn } from "../../definitions/secret-reference.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ToolError } from "../../conversation/outcomes.ts";
 import { asText, type Json, type JsonObject } from "../../definitions/json.ts";
 import { invalidArguments, outputOf, quoted, sandboxed } from "../sandbox/workspace.ts";

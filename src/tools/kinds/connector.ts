@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { CAPABILITY_NAMES, type CapabilityName, capabilities } from "../../definitions/connectors/capabilities.ts";
 import { asText, type Json, type JsonObject } from "../../definitions/json.ts";
 import type { RiskLevel } from "../../definitions/tool.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isJsonObject, type JsonObject, jsonObjectSchema } from "../../definitions/json.ts";
 import { defineToolKind } from "../tool-kind.ts";
 import { functionConfigSchema, functionTool } from "./function.ts";

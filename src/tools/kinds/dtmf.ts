@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { failure } from "../../conversation/outcomes.ts";
 import { DIGITS } from "../../definitions/call-control.ts";
 import { asText, type JsonObject } from "../../definitions/json.ts";

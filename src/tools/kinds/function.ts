@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { failure } from "../../conversation/outcomes.ts";
 import { compileEndpoint, endpointShape } from "../http/endpoint.ts";
 import { headersOfServer } from "../http/headers.ts";

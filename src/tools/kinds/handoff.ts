@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { failure } from "../../conversation/outcomes.ts";
 import type { JsonObject } from "../../definitions/json.ts";
 import { renderWhole } from "../../definitions/template/render.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { capped, failure, noAnswer } from "../../conversation/outcomes.ts";
 import { mcpAddressShape } from "../../definitions/mcp-server.ts";
 import { timeoutSecondsSchema } from "../../definitions/tool.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { OWN_SIP_HEADER } from "../../definitions/call-control.ts";
 import type { JsonObject } from "../../definitions/json.ts";
 import { render } from "../../definitions/template/render.ts";

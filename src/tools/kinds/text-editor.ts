@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ToolError } from "../../conversation/outcomes.ts";
 import { asText, type JsonObject } from "../../definitions/json.ts";
 import { decodeText } from "../../dialects/agent-text.ts";

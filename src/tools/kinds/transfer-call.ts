@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { failure, ToolError } from "../../conversation/outcomes.ts";
 import type { Transfer } from "../../definitions/call-control.ts";
 import { DESTINATION_FORMS, internationalNumber, parseDestination } from "../../definitions/destination.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { capped, failure } from "../../conversation/outcomes.ts";
 import type { ToolOutcome } from "../../conversation/ports.ts";
 import type { Action } from "../../definitions/action.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isSpoken } from "../../definitions/caller.ts";
 import type { JsonObject } from "../../definitions/json.ts";
 import type { Invocation } from "../../definitions/record.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** It goes into the path of each request. */
 export const idSchema = z

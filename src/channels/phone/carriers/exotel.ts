@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonObject } from "../../../definitions/json.ts";
 import { type Carrier, endingOf, jsonReply } from "../carrier.ts";
 import { type ApiRequest, basicAuth, type CarrierApi } from "../carrier-api.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Destination } from "../../../definitions/destination.ts";
 import type { JsonObject } from "../../../definitions/json.ts";
 import type { Verdict } from "../../../voice/screening.ts";

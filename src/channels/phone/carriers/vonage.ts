@@ -1,5 +1,5 @@
 import { createHmac, createPrivateKey, hash, randomUUID, sign } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import type { Destination } from "../../../definitions/destination.ts";
 import { type JsonObject, parseJson } from "../../../definitions/json.ts";
 import type { Verdict } from "../../../voice/screening.ts";

@@ -1,6 +1,6 @@
 import { type FileHandle, open, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { type GgufTensor, type GgufValue, ggufHeader, paddingAfter, quantize, storedBytes } from "./gguf.ts";
 
 export const DESCRIPTION_FILES = ["config.json", "tokenizer.json"];

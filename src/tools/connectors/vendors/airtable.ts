@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ToolError } from "../../../conversation/outcomes.ts";
 import { badValue, givenCells, need, type Vendor } from "../operation.ts";
 import { path } from "../vendor-api.ts";

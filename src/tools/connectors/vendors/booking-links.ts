@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { need, type Vendor } from "../operation.ts";
 import { path } from "../vendor-api.ts";
 

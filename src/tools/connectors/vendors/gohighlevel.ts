@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { givenCells, namesOf, need, type Operation, reachOf, type Values, type Vendor } from "../operation.ts";
 import { bookingOf, inZone, periodOf, zoneOf } from "../times.ts";
 import { path, type VendorApi } from "../vendor-api.ts";

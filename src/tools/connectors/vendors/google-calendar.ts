@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ToolError } from "../../../conversation/outcomes.ts";
 import { localTime } from "../../../definitions/local-time.ts";
 import { checkedEmail, need, type Operation, type Vendor } from "../operation.ts";

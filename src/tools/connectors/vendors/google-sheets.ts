@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ToolError } from "../../../conversation/outcomes.ts";
 import { withParams } from "../../../definitions/connectors/column.ts";
 import { badValue, need, type Operation, type Values, type Vendor } from "../operation.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { badValue, fullNumber, need, type Values, type Vendor } from "../operation.ts";
 import { path, type VendorApi } from "../vendor-api.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { internationalNumber } from "../../../definitions/destination.ts";
 import { minorUnits, moneyOf } from "../money.ts";
 import { isEmail, need, type Vendor } from "../operation.ts";

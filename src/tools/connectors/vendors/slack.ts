@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { need, type Vendor } from "../operation.ts";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
