@@ -1,7 +1,7 @@
 import { CHANNELS, type Channel, isSpoken, resolveCaller } from "../definitions/caller.ts";
 import { HeldElsewhere, notFound, unlessElsewhere } from "../definitions/errors.ts";
 import type { JsonObject } from "../definitions/json.ts";
-import { storeFetched } from "../store/assistant-versions.ts";
+import { isDraftVersion, storeFetched } from "../store/assistant-versions.ts";
 import { sessionClaim } from "../store/cluster/claims.ts";
 import type { Journal } from "../store/journal.ts";
 import { newSessionId } from "../store/session-id.ts";
@@ -12,13 +12,17 @@ import {
   type SessionRecord,
   type SessionRow,
 } from "../store/session-records.ts";
+import type { CompiledAssistant } from "./compile-assistant.ts";
 import type { Intake } from "./intake.ts";
 import { LiveSession, type SessionServices } from "./live-session.ts";
 import { type SaveObserver, SessionSaves } from "./session-saves.ts";
 import { askStartWebhook } from "./start-webhook.ts";
+import type { Runnable } from "./versions.ts";
 
 export interface SessionRequest {
   assistantId: string;
+  /** Runs in place of the published version. */
+  draft?: CompiledAssistant;
   channel: Channel;
   /** The far end's phone number or messaging address. */
   contact?: string;
@@ -79,8 +83,16 @@ export class Sessions {
     const id = newSessionId(createdAt.getTime());
     const caller = resolveCaller(id, channel, { contact, identifier });
     const asked = { assistantId: request.assistantId, variables: request.variables ?? {} };
-    const { assistantId, variables } = await askStartWebhook(this.#services, asked, caller, request.ownNumber);
-    const resolved = await versions.forNewSession(assistantId, caller, variables);
+    const first = request.draft ? versions.ofDraft(request.draft, id) : await versions.published(asked.assistantId);
+    const { assistantId, variables } = await askStartWebhook(
+      this.#services,
+      first.runnable,
+      asked,
+      caller,
+      request.ownNumber,
+    );
+    const chosen = assistantId === asked.assistantId ? first : await versions.published(assistantId);
+    const resolved = await versions.forParty(chosen, { caller, variables });
     const { versionId, fetched } = resolved;
     if (isSpoken(channel) && !request.mayLackSpeech)
       await voices.assertSetUp(resolved.runnable.compiled.agent.definition);
@@ -101,12 +113,18 @@ export class Sessions {
     const session = await LiveSession.begin(this.#services, row, resolved, variables, this.#saves.saverFor(row, true));
     session.ownNumber = request.ownNumber;
     this.#journal.openSession(row);
-    // It was stored when it was compiled, but may since have been deleted with the last session that ran it.
-    const definition = fetched && JSON.stringify(resolved.runnable.compiled.agent.definition);
+    const keep = (key: string, { compiled }: Runnable): Promise<unknown> =>
+      this.#journal.run((transaction) => storeFetched(transaction, key, JSON.stringify(compiled.agent.definition)));
     await Promise.all([
       session.conversation.save(),
-      definition && this.#journal.run((transaction) => storeFetched(transaction, fetched.hash, definition)),
-    ]);
+      // It was stored when it was compiled, but may since have been deleted with the last session that ran it.
+      fetched && keep(fetched.hash, resolved.runnable),
+      isDraftVersion(versionId) && keep(versionId, chosen.runnable),
+    ]).catch((error: unknown) => {
+      // The commit may have gone through unheard, and a claimed call is never closed.
+      void this.#drop(id);
+      throw error;
+    });
     this.#live.set(id, session);
     this.#services.monitor.metrics.sessionsStarted.add(1, channel);
     session.warmUp();
@@ -219,6 +237,8 @@ export class Sessions {
       await cluster.release(sessionClaim(id));
       throw error;
     }
+    // Expelled meanwhile, this node has no claim, and could save nothing of the session.
+    if (nodeId !== cluster.nodeId) return this.#resume(id);
     this.#live.set(id, session);
     if (isSpoken(session.caller.channel) && !session.conversation.ended) this.#intake.calls.add(id);
     // A line lives in one node's memory. A browser that had not begun may still connect.

@@ -11,7 +11,7 @@ import { isSuccess } from "../egress/exchange.ts";
 import type { Secrets } from "../tools/tool-kind.ts";
 import type { CompiledServer } from "./server-request.ts";
 import type { Vault } from "./vault.ts";
-import type { Versions } from "./versions.ts";
+import type { Runnable, Versions } from "./versions.ts";
 import { signedPost } from "./webhooks/signed-post.ts";
 import { nativeAnswer, startProtocols } from "./webhooks/start-protocols.ts";
 
@@ -41,12 +41,13 @@ interface Services {
 /** What the session starts as, once the assistant's start webhook has had its say. Throws `session_declined`. */
 export async function askStartWebhook(
   services: Services,
+  { compiled }: Runnable,
   asked: Start,
   caller: Caller,
   ownNumber?: string,
 ): Promise<Start> {
   const { versions, vault, log } = services;
-  const { agent, startWebhook } = (await versions.published(asked.assistantId)).runnable.compiled;
+  const { agent, startWebhook } = compiled;
   const { start_webhook, signing_secret, external_id } = agent.definition;
   const protocol = start_webhook?.protocol;
   if (!startWebhook || (protocol && caller.channel !== "phone_inbound")) return asked;

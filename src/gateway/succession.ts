@@ -6,6 +6,7 @@ import { isSpoken } from "../definitions/caller.ts";
 import { invalid, notFound } from "../definitions/errors.ts";
 import type { StartingValues } from "../definitions/record.ts";
 import type { SecretValues } from "../dialects/inline-secrets.ts";
+import { isDraftVersion } from "../store/assistant-versions.ts";
 import { storeNextAgent, storeOwnSecrets } from "../store/session-records.ts";
 import type { LiveSession, SessionServices } from "./live-session.ts";
 import { withOwnToolsOf } from "./own-tools.ts";
@@ -60,7 +61,11 @@ export async function prepareSuccessor(
   const { versions } = services;
   const { conversation } = session;
   const current = conversation.state.squad_version ?? session.versionId;
-  const versionId = assistant_id ? (await versions.published(assistant_id)).versionId : current;
+  const versionOf = async (id: string): Promise<string> =>
+    id === session.assistantId && isDraftVersion(session.versionId)
+      ? session.versionId
+      : (await versions.published(id)).versionId;
+  const versionId = assistant_id ? await versionOf(assistant_id) : current;
   const runnable = await versions.stored(versionId, null);
   const leader = runnable.compiled.agent.definition;
   const member =

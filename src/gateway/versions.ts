@@ -11,7 +11,7 @@ import { storedSecretIn } from "../dialects/foreign-secrets.ts";
 import { importAgent } from "../dialects/import-agent.ts";
 import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { Egress } from "../egress/egress.ts";
-import { publishedVersionId, readFetched, readVersion } from "../store/assistant-versions.ts";
+import { draftVersionId, publishedVersionId, readFetched, readVersion } from "../store/assistant-versions.ts";
 import type { Store } from "../store/store.ts";
 import type { ToolServices } from "../tools/tool-kind.ts";
 import { type CompiledAssistant, compileAssistant } from "./compile-assistant.ts";
@@ -81,11 +81,19 @@ export class Versions {
     return { versionId, runnable: await this.stored(versionId, null) };
   }
 
+  /** A draft, as the version that this session alone runs. */
+  ofDraft(compiled: CompiledAssistant, sessionId: string): Resolved {
+    return { versionId: draftVersionId(sessionId), runnable: new Runnable(compiled, this.#services.models) };
+  }
+
   async forNewSession(assistantId: string, caller: Caller, variables: JsonObject): Promise<Resolved> {
-    const resolved = await this.published(assistantId);
+    return this.forParty(await this.published(assistantId), { caller, variables });
+  }
+
+  /** With what the version's URL, includes and MCP servers give this party. */
+  async forParty(resolved: Resolved, party: Party): Promise<Resolved> {
     const own = resolved.runnable.compiled.agent.definition;
     if (!own.source && !own.includes?.length && !own.mcp_servers?.length) return resolved;
-    const party = { caller, variables };
     const { definition, secrets, fault } = await this.served(own, party);
     return { ...resolved, ...(await this.assemble(definition, secrets, party, fault)) };
   }

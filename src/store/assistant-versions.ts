@@ -2,6 +2,13 @@ import type { AssistantDefinition } from "../definitions/assistant.ts";
 import { markInUse } from "./locks.ts";
 import type { Database } from "./tables.ts";
 
+const DRAFT_PREFIX = "draft-";
+
+/** A conversation with a draft runs a copy of it, which is stored under this id and deleted with the session. */
+export const draftVersionId = (sessionId: string): string => `${DRAFT_PREFIX}${sessionId}`;
+
+export const isDraftVersion = (versionId: string): boolean => versionId.startsWith(DRAFT_PREFIX);
+
 /** The assistant whose published version has this `public_page.slug`. */
 export function findAssistantBySlug(
   database: Database,
@@ -21,6 +28,7 @@ export async function publishedVersionId(database: Database, assistantId: string
 }
 
 export async function readVersion(database: Database, versionId: string): Promise<AssistantDefinition> {
+  if (isDraftVersion(versionId)) return readFetched(database, versionId);
   const row = await database
     .selectFrom("assistant_versions")
     .select("definition")

@@ -11,7 +11,7 @@ import {
   usageSchema,
 } from "../definitions/record.ts";
 import { type ToolCall, toolCallSchema } from "../definitions/tool-call.ts";
-import { storeFetched } from "./assistant-versions.ts";
+import { isDraftVersion, storeFetched } from "./assistant-versions.ts";
 import { matchingSeries } from "./call-series.ts";
 import { isClaimed, sessionClaim } from "./cluster/claims.ts";
 import type { JournalStep } from "./journal.ts";
@@ -27,6 +27,8 @@ export const listedSessionSchema = z.object({
   id: z.string(),
   assistant_id: z.string(),
   assistant_version_id: z.string(),
+  /** It ran the draft as it then stood, and no published version. */
+  draft: z.literal(true).optional(),
   channel: channelSchema,
   caller: z.object({ number: z.string().optional(), identifier: z.string().optional() }),
   status: z.enum(SESSION_STATUSES),
@@ -70,6 +72,7 @@ export function listedSession(row: SessionRow): ListedSession {
     id: row.id,
     assistant_id: row.assistant_id,
     assistant_version_id: row.version_id,
+    ...(isDraftVersion(row.version_id) && { draft: true }),
     channel: row.channel,
     caller: { number: row.caller_number ?? undefined, identifier: row.caller_identifier ?? undefined },
     status: row.status,

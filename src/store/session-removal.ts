@@ -1,4 +1,5 @@
 import type { Channel } from "../definitions/caller.ts";
+import { isDraftVersion } from "./assistant-versions.ts";
 import type { JournalStep } from "./journal.ts";
 import { unusedAmong } from "./locks.ts";
 import { firstSessionIdAt } from "./session-id.ts";
@@ -8,13 +9,17 @@ import type { Database } from "./tables.ts";
 export function deleteSessions(ids: readonly string[]): JournalStep {
   return async (transaction) => {
     // First, so that a recording which is being stored is waited for, and then deleted too.
-    const deleted = await transaction.deleteFrom("sessions").where("id", "in", ids).returning("fetched_hash").execute();
+    const deleted = await transaction
+      .deleteFrom("sessions")
+      .where("id", "in", ids)
+      .returning(["fetched_hash", "version_id"])
+      .execute();
     for (const table of ["outbox", "recordings", "thread_messages", "tool_calls", "entries", "session_states"] as const)
       await transaction.deleteFrom(table).where("session_id", "in", ids).execute();
-    await deleteUnusedFetched(
-      transaction,
-      deleted.flatMap(({ fetched_hash }) => fetched_hash ?? []),
-    );
+    await deleteUnusedFetched(transaction, [
+      ...deleted.flatMap(({ fetched_hash }) => fetched_hash ?? []),
+      ...deleted.map(({ version_id }) => version_id).filter(isDraftVersion),
+    ]);
   };
 }
 

@@ -1,13 +1,17 @@
 import * as z from "zod";
 import { Chat } from "../../channels/chat.ts";
 import { isSpoken } from "../../definitions/caller.ts";
+import { invalid } from "../../definitions/errors.ts";
 import { jsonObjectSchema } from "../../definitions/json.ts";
 import { utteranceSchema } from "../../definitions/record.ts";
 import { toolCallSchema } from "../../definitions/tool-call.ts";
+import { managedAssistants } from "../../gateway/management/managed-kinds.ts";
+import type { SessionRequest } from "../../gateway/sessions.ts";
 import { sessionRecordSchema } from "../../store/session-records.ts";
 import { EventStream } from "../event-stream.ts";
-import { defineRoute } from "../route.ts";
+import { defineRoute, type RouteInput } from "../route.ts";
 import { socketUrl } from "../session-socket.ts";
+import { editorFor } from "./resource.ts";
 
 const KEEP_ALIVE_MS = 25_000;
 
@@ -20,31 +24,55 @@ const turnSchema = z.object({
   ended: z.boolean(),
 });
 
+const openingSchema = z.strictObject({
+  channel: z.enum(["chat", "web"]).default("chat"),
+  identifier: z.string().max(500).nullish(),
+  variables: jsonObjectSchema.nullish(),
+});
+const openedSchema = z.object({ id: z.string(), socket_url: z.string(), greeting: z.string().optional() });
+
+async function open(
+  { gateway, body, request }: RouteInput<z.infer<typeof openingSchema>, undefined>,
+  agent: Pick<SessionRequest, "assistantId" | "draft">,
+): Promise<z.infer<typeof openedSchema>> {
+  const { id, conversation, runnable, watch } = await gateway.sessions.start({
+    ...agent,
+    channel: body.channel,
+    identifier: body.identifier ?? undefined,
+    variables: body.variables ?? undefined,
+  });
+  watch.continueTrace(request.headers, true);
+  // A browser is greeted when its socket opens, and can be heard.
+  const greeting =
+    body.channel === "chat" && runnable.compiled.agent.hasOpening && (await conversation.greet(false)).text;
+  return { id, socket_url: socketUrl(gateway, id, request.host), greeting: greeting || undefined };
+}
+
 const start = defineRoute({
   method: "POST",
   url: "/api/v1/sessions",
   summary: "Start a conversation with an assistant's published version",
   access: "sessions",
   status: 201,
-  body: z.strictObject({
-    assistant_id: z.string().min(1),
-    channel: z.enum(["chat", "web"]).default("chat"),
-    identifier: z.string().max(500).nullish(),
-    variables: jsonObjectSchema.nullish(),
-  }),
-  data: z.object({ id: z.string(), socket_url: z.string(), greeting: z.string().optional() }),
-  async handle({ gateway, body, request }) {
-    const { id, conversation, runnable, watch } = await gateway.sessions.start({
-      assistantId: body.assistant_id,
-      channel: body.channel,
-      identifier: body.identifier ?? undefined,
-      variables: body.variables ?? undefined,
-    });
-    watch.continueTrace(request.headers, true);
-    // A browser is greeted when its socket opens, and can be heard.
-    const greeting =
-      body.channel === "chat" && runnable.compiled.agent.hasOpening && (await conversation.greet(false)).text;
-    return { id, socket_url: socketUrl(gateway, id, request.host), greeting: greeting || undefined };
+  body: z.strictObject({ assistant_id: z.string().min(1), ...openingSchema.shape }),
+  data: openedSchema,
+  handle: (input) => open(input, { assistantId: input.body.assistant_id }),
+});
+
+const startWithDraft = defineRoute({
+  method: "POST",
+  url: "/api/v1/assistants/:id/test-session",
+  summary: "Start a conversation with an assistant's draft, which callers do not get. Its tools really run",
+  access: "admin",
+  status: 201,
+  body: openingSchema,
+  data: openedSchema,
+  async handle(input) {
+    const editor = editorFor({ kind: managedAssistants }, input);
+    const { id, draft } = await editor.drafts.get(input.params.id ?? "");
+    const { approved, findings } = await editor.review(draft, true);
+    if (!approved) throw invalid("The draft", findings);
+    return open(input, { assistantId: id, draft: approved.compiled });
   },
 });
 
@@ -161,4 +189,4 @@ const read = defineRoute({
   handle: ({ gateway, params }) => gateway.sessions.record(params.id ?? ""),
 });
 
-export const sessionRoutes = [start, message, inject, events, end, read];
+export const sessionRoutes = [start, startWithDraft, message, inject, events, end, read];

@@ -66,12 +66,9 @@ const ofAssistant = defineRoute({
     const { gateway, body, params } = input;
     const request = { ...body, assistantId: params.id ?? "", caller: callerOf(input) };
     const compiled = await compiledFor(managedAssistants, input);
-    const { source, includes, mcp_servers } = compiled.agent.definition;
     // Tools that a URL declares exist only once it has been asked, as a conversation would ask it.
-    const resolved =
-      (source || includes || mcp_servers) && !compiled.tools.has(body.name)
-        ? await gateway.versions.forNewSession(request.assistantId, request.caller, body.variables)
-        : { runnable: { compiled } };
+    const own = gateway.versions.ofDraft(compiled, request.caller.session_id);
+    const resolved = compiled.tools.has(body.name) ? own : await gateway.versions.forParty(own, request);
     return tryTool(gateway, resolved, request);
   },
 });

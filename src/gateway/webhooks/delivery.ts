@@ -20,13 +20,14 @@ export async function eventBody(
   const session = await findSession(store, sessionId);
   if (!session) return undefined;
   const { event, at } = payload;
-  const { assistant_id, channel, caller } = listedSession(session);
+  const { assistant_id, draft, channel, caller } = listedSession(session);
   return {
     id,
     type: event,
     timestamp: at,
     session_id: sessionId,
     assistant_id,
+    draft,
     channel,
     caller,
     ...(await particulars(store, hook, session, payload)),
