@@ -5,6 +5,7 @@ import { compileTemplate, type Template } from "../definitions/template/template
 import { DEFAULT_TIMEOUT_SECONDS } from "../definitions/tool.ts";
 import type { ToolMessage } from "../definitions/tool-message.ts";
 import { contextsOf } from "./flow/position.ts";
+import type { LiquidPrompt } from "./liquid.ts";
 import type { ModelTool } from "./model-port.ts";
 import type { ToolContract } from "./ports.ts";
 import { type Condition, compileCondition } from "./rejection-conditions.ts";
@@ -34,8 +35,8 @@ export interface AgentTool extends ToolContract {
 export interface Agent {
   definition: AssistantDefinition;
   language: string;
-  prompt: Template;
-  firstMessage?: Template;
+  prompt: Template | LiquidPrompt;
+  firstMessage?: Template | LiquidPrompt;
   /** It has something to say or do before the caller speaks, apart from asking the model. */
   hasOpening: boolean;
   tools: ReadonlyMap<string, AgentTool>;
@@ -65,13 +66,19 @@ export async function compileAgentTool(contract: ToolContract): Promise<AgentToo
   };
 }
 
-export function compileAgent(definition: AssistantDefinition, tools: readonly AgentTool[]): Agent {
+export function compileAgent(
+  definition: AssistantDefinition,
+  tools: readonly AgentTool[],
+  liquid: Partial<Record<"system_prompt" | "first_message", LiquidPrompt>>,
+): Agent {
   const language = definition.language ?? "en-US";
   return {
     definition,
     language,
-    prompt: compileTemplate(definition.system_prompt),
-    firstMessage: definition.first_message ? compileTemplate(definition.first_message) : undefined,
+    prompt: liquid.system_prompt ?? compileTemplate(definition.system_prompt),
+    firstMessage: definition.first_message
+      ? (liquid.first_message ?? compileTemplate(definition.first_message))
+      : undefined,
     hasOpening:
       Boolean(definition.first_message || definition.on_start) ||
       tools.some((tool) => tool.definition.trigger === "start"),

@@ -1,11 +1,10 @@
 import type { Entry } from "../definitions/record.ts";
-import { render } from "../definitions/template/render.ts";
 import { flowInstructions } from "./flow/offer.ts";
 import type { ModelListener, ModelRequest, ModelResponse } from "./model-port.ts";
 import { offeredTools } from "./policy.ts";
 import type { Utterance } from "./speech-queue.ts";
 import { SpeakableText } from "./tool-syntax.ts";
-import { type Dialogue, scopeOf, type Turn } from "./turn.ts";
+import { type Dialogue, renderPrompt, type Turn } from "./turn.ts";
 
 const SUMMARY_PROMPT =
   "Summarise this conversation for the agent who continues it: who the caller is, what they want, and what has been agreed or done. Reply with the summary only.";
@@ -71,10 +70,8 @@ export async function askAside(turn: Turn, system: string, question: string): Pr
 }
 
 function systemPrompt(dialogue: Dialogue): string {
-  const { prompt } = dialogue.agent;
   const { instructions, flow } = dialogue.ledger.state;
-  const [first = ""] = prompt;
-  const own = prompt.length <= 1 && typeof first === "string" ? first : render(prompt, scopeOf(dialogue));
+  const own = renderPrompt(dialogue, dialogue.agent.prompt);
   if (!instructions && !flow) return own;
   return [instructions?.replaces_prompt ? "" : own, instructions?.text, ...flowInstructions(dialogue)]
     .filter(Boolean)

@@ -1,6 +1,5 @@
 import type { HandedHistory, Performance } from "../definitions/action.ts";
 import type { ConversationState, StartingValues } from "../definitions/record.ts";
-import { render } from "../definitions/template/render.ts";
 import type { Agent } from "./agent.ts";
 import { dropHeldCall } from "./confirmation.ts";
 import { startFlow } from "./flow/position.ts";
@@ -8,7 +7,7 @@ import type { Ledger } from "./ledger.ts";
 import { performAll, runScript } from "./performances.ts";
 import type { HandOverOptions } from "./ports.ts";
 import { runHooks } from "./tool-run.ts";
-import { type Dialogue, scopeOf, type Turn } from "./turn.ts";
+import { type Dialogue, renderPrompt, type Turn } from "./turn.ts";
 
 // Each costs a request to the voice provider, though only once for all calls.
 const PREPARED_LINES = 24;
@@ -31,7 +30,7 @@ export async function openAgent(turn: Turn, modelMayOpen: boolean): Promise<void
   turn.holdsFloor = false;
   if (!goesOn) return;
 
-  const text = firstMessage && render(firstMessage, scopeOf(dialogue)).trim();
+  const text = firstMessage && renderPrompt(dialogue, firstMessage).trim();
   turn.needsModel = !text && modelMayOpen && definition.speaks_first === true;
   await performAll(turn, turn.agenda);
   if (turn.terminal) turn.needsModel = false;

@@ -1,7 +1,7 @@
-import type { Liquid } from "liquidjs";
 import type { JsonObject } from "../definitions/json.ts";
 import { compilePattern } from "../definitions/pattern.ts";
 import type { RejectionCondition } from "../definitions/rejection-plan.ts";
+import { conditionEngine } from "./liquid.ts";
 
 export interface ConditionInput {
   messages: { role: string; content: string }[];
@@ -13,20 +13,6 @@ export interface ConditionInput {
 /** May throw, when a Liquid template runs past its limits. */
 export type Condition = (input: ConditionInput) => boolean;
 
-let liquid: Promise<Liquid> | undefined;
-
-async function loadLiquid(): Promise<Liquid> {
-  const { Liquid } = await import("liquidjs");
-  // An empty `templates` keeps `include` and `render` off the file system.
-  const engine = new Liquid({ templates: {}, renderLimit: 50, memoryLimit: 2_000_000, strictFilters: true });
-  // Vapi's examples write `last: 5` for the last five.
-  engine.registerFilter("last", (list: unknown, count?: number) => {
-    if (!Array.isArray(list)) return "";
-    return count === undefined ? list.at(-1) : list.slice(-count);
-  });
-  return engine;
-}
-
 /** Rejects with the parser's error if a pattern or template is malformed. */
 export async function compileCondition(condition: RejectionCondition): Promise<Condition> {
   if (condition.type === "group") {
@@ -35,8 +21,7 @@ export async function compileCondition(condition: RejectionCondition): Promise<C
     return (input) => members.length > 0 && members.every((holds) => holds(input));
   }
   if (condition.type === "liquid") {
-    liquid ??= loadLiquid();
-    const engine = await liquid;
+    const engine = await conditionEngine();
     const template = engine.parse(condition.liquid);
     return ({ variables, ...facts }) =>
       String(engine.renderSync(template, { ...variables, ...facts })).trim() === "true";

@@ -76,6 +76,12 @@ export function promptScope(
   };
 }
 
+export function renderPrompt(dialogue: Dialogue, prompt: Agent["prompt"]): string {
+  if (typeof prompt === "function") return prompt(scopeOf(dialogue));
+  const [first = ""] = prompt;
+  return prompt.length <= 1 && typeof first === "string" ? first : render(prompt, scopeOf(dialogue));
+}
+
 /** Renders a step's or a reset's text. */
 export function renderText(dialogue: Dialogue, source: string): string {
   return source.includes("{{") ? render(dialogue.agent.templates.memo(source), scopeOf(dialogue)) : source;

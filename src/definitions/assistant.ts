@@ -46,6 +46,11 @@ export const assistantSchema = z.strictObject({
   external_id: z.string().min(1).max(200).optional(),
   system_prompt: z.string().max(1_000_000).default(""),
   first_message: z.string().max(10_000).optional(),
+  /** Those of the two that are written in Liquid, with its tags and filters. */
+  liquid: z
+    .array(z.enum(["system_prompt", "first_message"]))
+    .max(2)
+    .optional(),
   /** On a voice call with no `first_message`: whether the model opens, or waits for the caller. */
   speaks_first: z.boolean().optional(),
   /** A BCP 47 tag. Picks among tool messages, and the language of the gateway's own lines. */

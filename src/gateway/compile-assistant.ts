@@ -1,5 +1,6 @@
 import { type Agent, compileAgent } from "../conversation/agent.ts";
 import { flowFindings } from "../conversation/flow/findings.ts";
+import { compileLiquidPrompt, type LiquidPrompt } from "../conversation/liquid.ts";
 import { exceedsCeiling } from "../conversation/policy.ts";
 import { type AssistantDefinition, parseWholeAssistant } from "../definitions/assistant.ts";
 import { type Checked, type Finding, hasErrors, underPath } from "../definitions/finding.ts";
@@ -64,9 +65,23 @@ export async function compileAssistant(definition: AssistantDefinition): Promise
     );
   }
   const { system_prompt, first_message, post_prompt } = definition;
+  const liquid: Record<string, LiquidPrompt> = {};
+  for (const path of definition.liquid ?? []) {
+    try {
+      liquid[path] = await compileLiquidPrompt(definition[path] ?? "");
+    } catch (error) {
+      const fix = "Mend it, or put text that is no Liquid between {% raw %} and {% endraw %}.";
+      findings.push({
+        level: "error",
+        path,
+        message: `Its Liquid cannot be read: ${(error as Error).message}. ${fix}`,
+      });
+    }
+  }
   const prompts = { system_prompt, first_message, "post_prompt.prompt": post_prompt?.prompt };
   for (const [path, source = ""] of Object.entries(prompts)) {
-    for (const message of unknownFilters(source)) findings.push({ level: "warning", path, message });
+    for (const message of path in liquid ? [] : unknownFilters(source))
+      findings.push({ level: "warning", path, message });
     if (secretNamesIn(source).length > 0)
       findings.push({ level: "error", path, message: "The model never sees a secret. Remove the reference." });
   }
@@ -94,6 +109,7 @@ export async function compileAssistant(definition: AssistantDefinition): Promise
   const agent = compileAgent(
     definition,
     [...tools.values()].map(({ tool }) => tool),
+    liquid,
   );
   return { value: { agent, tools, destinations, secretNames: secretNamesIn(definition), startWebhook }, findings };
 }

@@ -103,7 +103,8 @@ export class VoiceCall {
     this.#hearing = new Hearing(services, format, this.#turns, (error) => this.#transcriberFailed(error));
     this.#unsubscribe = conversation.subscribe((event) => this.#follow(event));
 
-    const [greeting, ...values] = this.#agent.firstMessage ?? [];
+    const { firstMessage = [] } = this.#agent;
+    const [greeting, ...values] = typeof firstMessage === "function" ? [] : firstMessage;
     if (typeof greeting === "string" && values.length === 0 && conversation.state.turns === 0)
       this.speaker.prepare(greeting, false, true);
     if (handling().record)

@@ -204,3 +204,39 @@ test("Vapi's other tool types become the native ones", async () => {
     expect.objectContaining({ path: "model.tools[12]", message: expect.stringContaining("metadata.channel") }),
   );
 });
+
+test("Liquid tags and filters run in the prompt and the first message, and a value is never read as Liquid", async () => {
+  const content = [
+    '{% if transport.conversationType == "chat" and call.type == "webCall" %}Write.{% else %}Speak.{% endif %}',
+    '{% for order in orders %}{{ order.ref | append: ";" }}{% endfor %}',
+    '{{ "2030-01-31T23:30:00Z" | date: "%A %I:%M %p", "Asia/Tokyo" }} in {{year}}.',
+    "Say {{the caller's name}}. {{ note }}",
+  ].join(" ");
+  const { chat, llm } = await startScene({
+    agent: ({ url }) => ({
+      ...vapiAssistant(url, []),
+      firstMessage: 'Hello {{ name | default: "there" | capitalize }}.',
+      model: { provider: "openai", model: "gpt-4o", messages: [{ role: "system", content }] },
+    }),
+    session: { variables: { name: "", orders: [{ ref: "A7" }, { ref: "B2" }], note: "{{ call.id }}" } },
+    script: [{ text: "Yes." }],
+  });
+
+  await chat.say("Hello?");
+
+  expect(chat.greeting).toBe("Hello There.");
+  expect(llm.requests[0].messages[0].content).toMatch(
+    /^Write\. A7;B2; Friday 08:30 AM in \d{4}\. Say \{\{the caller's name\}\}\. \{\{ call\.id \}\}/,
+  );
+});
+
+test("malformed Liquid is refused at its place in the export", async () => {
+  const { findings } = await inspectAgent({
+    ...vapiAssistant("https://shop.invalid", []),
+    firstMessage: "{% if vip %}Hi",
+  });
+
+  expect(findings.filter(({ level }) => level === "error")).toMatchObject([
+    { path: "firstMessage", message: expect.stringContaining("not closed") },
+  ]);
+});

@@ -69,7 +69,7 @@ export class Draft {
     if (/\{%-?\s*(?:if|for|assign|case|unless|capture)\b/.test(source))
       this.changed(
         use.path,
-        "Liquid tags are not run, and stay as text. Work the value out in your backend, and pass it as a variable.",
+        "Liquid tags stay as text here: only a Vapi assistant's prompt and first message run them. Work the value out in your backend, and pass it as a variable.",
       );
     return source.replace(/\{\{-?([^{}]{1,300}?)-?\}\}/g, (whole, inner: string) => {
       const expression = inner.trim();

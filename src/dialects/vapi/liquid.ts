@@ -1,6 +1,7 @@
 import { type Draft, NOW, type Placeholders, placeholderFor, type TextUse } from "../hosted/draft.ts";
 
-const BUILT_IN = new Map([
+export const OVERRIDES_PREFIX = /^(?:call\.)?(?:assistantOverrides\.)?variableValues\./;
+export const BUILT_IN = new Map([
   ["now", NOW],
   ["date", "{{local.spoken_date}}"],
   ["time", "{{local.time}}"],
@@ -27,18 +28,38 @@ const EXACT_FORMATS = new Map([
   ["%A, %B %d, %Y", "{{local.spoken_date}}"],
 ]);
 
+const LIQUID_ONLY = ["year", "month", "day", "call.type", "transport.conversationType"];
+
+interface Output {
+  name: string;
+  calls: { filter: string; texts: (string | undefined)[] }[];
+}
+
 /** Vapi's `{{ value | filter: argument }}`. */
-export const liquidOutput: Placeholders = (expression, use, draft) => {
+function outputOf(expression: string): Output {
   const [head = "", ...calls] = (expression.match(/(?:"[^"]*"|'[^']*'|[^|])+/g) ?? []).map((part) => part.trim());
-  const name = head
-    .replace(/^["']now["']$/, "now")
-    .replace(/^(?:call\.)?(?:assistantOverrides\.)?variableValues\./, "");
+  return {
+    name: head.replace(/^["']now["']$/, "now").replace(OVERRIDES_PREFIX, ""),
+    calls: calls.map((call) => ({
+      filter: call.replace(/\s*:.*/s, ""),
+      texts: [...call.matchAll(/"([^"]*)"|'([^']*)'/g)].map(([, double, single]) => double ?? single),
+    })),
+  };
+}
+
+/** Whether `liquidOutput` loses nothing of it. */
+export function hasNativeForm(expression: string): boolean {
+  const { name, calls } = outputOf(expression);
+  const isExact = ({ filter, texts: [format = "", zone] }: Output["calls"][number]): boolean =>
+    filter === "date" ? name === "now" && zone === undefined && EXACT_FORMATS.has(format) : FILTERS.has(filter);
+  return !LIQUID_ONLY.includes(name) && calls.every(isExact);
+}
+
+export const liquidOutput: Placeholders = (expression, use, draft) => {
+  const { name, calls } = outputOf(expression);
   const filters: string[] = [];
-  for (const call of calls) {
-    const [filter = ""] = call.split(":", 1);
-    const [first = "", second] = [...call.matchAll(/"([^"]*)"|'([^']*)'/g)].map(
-      ([, double, single]) => double ?? single,
-    );
+  for (const { filter, texts } of calls) {
+    const [first = "", second] = texts;
     const native = FILTERS.get(filter);
     if (filter === "date" && name === "now") return formattedNow(first, second, use, draft);
     if (native) filters.push(native);
@@ -46,8 +67,9 @@ export const liquidOutput: Placeholders = (expression, use, draft) => {
     else draft.changed(use.path, `The filter "${filter}" of {{${expression}}} is not applied.`);
   }
   if (name === "now" && use.argumentNames) return "{{now}}";
-  if (name === "year" || name === "month" || name === "day") return formattedNow("%Y", undefined, use, draft);
-  const builtIn = use.argumentNames?.includes(name) ? undefined : BUILT_IN.get(name);
+  const isOwn = use.argumentNames?.includes(name);
+  if (!isOwn && /^(?:year|month|day)$/.test(name)) return formattedNow("%Y", undefined, use, draft);
+  const builtIn = isOwn ? undefined : BUILT_IN.get(name);
   return (
     builtIn?.replace(/\}\}$/, `${filters.map((filter) => `|${filter}`).join("")}}}`) ??
     placeholderFor(name, use, filters)

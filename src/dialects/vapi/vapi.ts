@@ -6,6 +6,7 @@ import { END_CALL, missingDocuments, missingExport, PRESS_KEYS, TRANSFER, transf
 import { nativeFieldCount } from "../native.ts";
 import type { Fields } from "../swml/fields.ts";
 import { liquidOutput } from "./liquid.ts";
+import { type PromptPart, promptOf } from "./liquid-prompt.ts";
 import { serverOf } from "./requests.ts";
 import { analysisOf, callHandlingOf, eventsOf, type Layers, layered, modelOf, speechServiceOf } from "./settings.ts";
 import { addHandoff, addTool, type Host } from "./tools.ts";
@@ -114,20 +115,23 @@ function readSettings(at: Layers, model: Layers, draft: Draft): void {
   const messages = model("messages")
     .objects("messages")
     .map((message) => ({ role: message.text("role"), message }));
+  const partAt = (holder: Fields, key: string): PromptPart => ({ source: holder.text(key), path: holder.pathOf(key) });
   const prompts = [
-    ...messages.filter(({ role }) => role === "system").map(({ message }) => draft.text(message, "content")),
-    ...[model, at].map((layers) => draft.text(layers("systemPrompt"), "systemPrompt")),
+    ...messages.filter(({ role }) => role === "system").map(({ message }) => partAt(message, "content")),
+    ...[model, at].map((layers) => partAt(layers("systemPrompt"), "systemPrompt")),
   ];
   const history = messages.flatMap(({ role, message }) =>
     role === "user" || role === "assistant" ? ({ role, text: message.text("content") ?? "" } as const) : [],
   );
   const mode = at("firstMessageMode").text("firstMessageMode");
-  const opening = draft.text(at("firstMessage"), "firstMessage");
+  const opening = partAt(at("firstMessage"), "firstMessage");
   const isGenerated = mode === "assistant-speaks-first-with-model-generated-message";
-  const isAudio = /^https?:\/\/\S+$/.test(opening ?? "");
+  const isAudio = /^https?:\/\/\S+$/.test(opening.source ?? "");
   if (isAudio)
     at("firstMessage").warn("firstMessage", "An audio file is not played as the greeting. Write its words here.");
-  if (opening && mode === "assistant-waits-for-user") prompts.push(`Once the caller has spoken, open with: ${opening}`);
+  const waits = mode === "assistant-waits-for-user";
+  if (opening.source && waits)
+    prompts.push({ ...opening, source: `Once the caller has spoken, open with: ${opening.source}` });
   const holder = at("server").source.server ? at("server") : at("serverUrl");
   const server = serverOf(holder, draft);
   const subscriber = at("serverMessages");
@@ -140,8 +144,9 @@ function readSettings(at: Layers, model: Layers, draft: Draft): void {
   });
   Object.assign(draft.settings, {
     external_id: at("id").text("id"),
-    system_prompt: [...new Set(prompts)].filter(Boolean).join("\n\n"),
-    first_message: isGenerated || isAudio || mode === "assistant-waits-for-user" ? undefined : opening,
+    system_prompt: promptOf("system_prompt", prompts, draft),
+    first_message:
+      isGenerated || isAudio || waits ? undefined : promptOf("first_message", [opening], draft) || undefined,
     speaks_first: isGenerated || isAudio || undefined,
     language: languageAt(part("transcriber"), "language") ?? languageAt(at("language"), "language"),
     model: modelOf(model, draft),

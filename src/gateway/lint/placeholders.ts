@@ -24,13 +24,16 @@ const TEMPLATED_CONFIG = ["url", "headers", "query", "body", "message"];
 const SINGLE_BRACED = /(?<![{\w])\{([A-Za-z_][\w-]*)(?:\|\w+)?\}/g;
 
 export function promptPlaceholderFindings(agent: Agent): Finding[] {
-  const { system_prompt, first_message, contexts } = agent.definition;
+  const { system_prompt, first_message, contexts, liquid = [] } = agent.definition;
   const ofSteps = Object.entries(agent.contexts).flatMap(([name, { steps }]) =>
     steps.flatMap(({ prompt }, index) =>
       stringsIn(prompt, [...(contexts?.[name] ? ["contexts", name] : []), "steps", index, "prompt"]),
     ),
   );
-  const sources = [...stringsIn({ system_prompt, first_message }, []), ...ofSteps];
+  const own = stringsIn({ system_prompt, first_message }, []).filter(
+    ([path]) => !liquid.some((field) => field === path),
+  );
+  const sources = [...own, ...ofSteps];
   const spoken = stringsIn({ first_message }, []);
   return [
     ...sources.flatMap((source) => unbound(source, { agent })),
