@@ -57,11 +57,17 @@ async function converse(turn: Turn): Promise<void> {
     if (!isHolding) tellLateResults(turn);
     if (turn.agenda.length > 0) await performAll(turn, turn.agenda);
     turn.signal.throwIfAborted();
+    if (turn.terminal && hasNoListener(turn.terminal)) return;
     if (turn.terminal?.farewell === true && turn.text === "") turn.needsModel = true;
     if (isHolding || !turn.needsModel || (!turn.terminal && sayQuestion(turn))) return;
     turn.needsModel = false;
     if (!(await playRound(turn))) return;
   }
+}
+
+/** The caller is with someone else, or is a machine that has its message, so the batch's other results go untold. */
+function hasNoListener({ reason, farewell }: TerminalAction): boolean {
+  return reason === "transferred" || (reason === "voicemail" && farewell !== true);
 }
 
 /** One model request and its batch. Resolves to false when the model has had its last word. */

@@ -264,3 +264,30 @@ test("a goodbye that is talked over, and a hang-up that races with it, end the c
   expect(carrier.requests.length).toBeLessThanOrEqual(1);
   expect((await record()).status).toBe("ended");
 });
+
+test("after a text and a transfer in one batch, the model is not asked again", async () => {
+  const toolCalls = ["sms", "transfer_call"].map((name) => ({ name, arguments: {} }));
+  const { call, llm, carrier, endsAs } = await askingFor({
+    script: [{ toolCalls }, sorry],
+    tools: [lineTool("sms", { message: "Our address." }), transferTool()],
+  });
+  await call.ringsFor(BILLING);
+  await call.answerTransfer();
+  await endsAs("transferred");
+  expect([carrier.texts.length, llm.requests.length]).toEqual([1, 1]);
+});
+
+test("a handoff changes the voice once the agent that leaves has spoken", async () => {
+  const [own, next] = ["aura-2-andromeda-en", "aura-2-orion-en"];
+  const { call, deepgram } = await askingFor({
+    script: [calling("handoff")],
+    tools: [lineTool("handoff", { assistant: "Billing", message: "One moment." })],
+    settings: {
+      voice: { provider: "deepgram", name: own },
+      squad: [{ name: "Billing", first_message: "Billing here.", voice: { provider: "deepgram", name: next } }],
+    },
+  });
+  await call.hears("One moment. Billing here.");
+  const voiceOf = (said) => deepgram.speeches.filter(({ text }) => text.includes(said)).map(({ query }) => query.model);
+  expect([voiceOf("One moment."), voiceOf("Billing here.")]).toEqual([[own], [next]]);
+});
