@@ -64,6 +64,18 @@ export async function insertMessage(database: Database, row: ThreadMessageRow): 
   );
 }
 
+/** How many messages of the contact's own have been stored since then. */
+export async function countWrittenSince(database: Database, threadId: string, since: string): Promise<number> {
+  const { count } = await database
+    .selectFrom("thread_messages")
+    .select(({ fn }) => fn.countAll().as("count"))
+    .where("thread_id", "=", threadId)
+    .where("session_id", "is", null)
+    .where("created_at", ">", since)
+    .executeTakeFirstOrThrow();
+  return Number(count);
+}
+
 export function openMessages(database: Database, threadId: string): Promise<ThreadMessageRow[]> {
   return database
     .selectFrom("thread_messages")

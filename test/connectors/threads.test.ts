@@ -197,3 +197,13 @@ test("any JSON is read without a throw, and any text is split without loss", () 
   });
   fc.assert(fc.property(fc.jsonValue(), text, check), { seed: 8, numRuns: 60 });
 });
+
+test("a contact's flood is cut off and reported, and others are still answered", async () => {
+  const { post, write, replies, data, connection } = await startThread();
+  const messages = Array.from({ length: 32 }, (_, index) => textMessage(`m${index}`, `Flood ${index + 1}`));
+  expect(await post(whatsApp({ messages }))).toBe(200);
+  await write("other", "Hello", { from: "14155550199" });
+  const said = (await replies()).join("\n");
+  expect([said.match(/Flood/g).length, said.includes("Hello")]).toEqual([30, true]);
+  expect((await data("GET", `/connections/${connection.id}`)).last_error.message).toMatch(/more than 30 in a minute/);
+});

@@ -6,12 +6,18 @@ import { GatewayError } from "../../definitions/errors.ts";
 import { parseJson } from "../../definitions/json.ts";
 import { listConnections } from "../../store/connections.ts";
 import type { JournalStep } from "../../store/journal.ts";
-import { insertMessage, touchThread, updateThread } from "../../store/threads.ts";
+import type { Database } from "../../store/tables.ts";
+import { countWrittenSince, insertMessage, touchThread, updateThread } from "../../store/threads.ts";
 import { type Connection, verifyTokenOf } from "../connections/connections.ts";
 import type { Gateway } from "../gateway.ts";
 import { wakeThread } from "./threads.ts";
 
 const MOST_ACCOUNTS_OF_APP = 1000;
+/** More than anyone types. The hour's limit also stops two bots that answer each other. */
+const LIMITS = [
+  { most: 30, ms: 60_000, period: "a minute" },
+  { most: 300, ms: 3_600_000, period: "an hour" },
+];
 
 /** An unknown connection is refused as a wrong signature is, so that neither can be probed for. */
 function refusal(problem: string): GatewayError {
@@ -43,6 +49,8 @@ export async function receive(
   const digest = (...parts: string[]): string => store.keyring.digest("thread", JSON.stringify(parts)).slice(0, 40);
   const now = new Date();
   const steps: JournalStep[] = [];
+  /** By connection, why a message was not answered. */
+  const unanswered = new Map<string, string>();
   for (const [index, event] of readMetaWebhook(channel, body).entries()) {
     const row = (await ownerOf(gateway, addressed, event.account))?.row;
     const threadId = digest(row?.id ?? "", event.contact);
@@ -64,20 +72,32 @@ export async function receive(
       } as const;
       steps.push(async (transaction) => {
         await touchThread(transaction, threadId, row.id);
-        if (await insertMessage(transaction, message)) await wakeThread(gateway, threadId, message.id)(transaction);
+        const excess = await excessOf(transaction, threadId, now.getTime());
+        if (excess) unanswered.set(row.id, excess);
+        else if (await insertMessage(transaction, message))
+          await wakeThread(gateway, threadId, message.id)(transaction);
       });
     } else if ("text" in event) {
       const cause = row
         ? "the connection has no assistant_id"
         : `no connection has the account ${event.account.slice(0, 40)}`;
-      log.warn({ connection_id: id }, `A message was not answered: ${cause}.`);
-      await vault.connections.report(row?.id ?? id, {
-        code: "not_answered",
-        message: `A message was not answered: ${cause}.`,
-      });
+      unanswered.set(row?.id ?? id, cause);
     }
   }
   await Promise.all(steps.map((step) => journal.run(step)));
+  for (const [connection_id, cause] of unanswered) {
+    const message = `A message was not answered: ${cause}.`;
+    log.warn({ connection_id }, message);
+    await vault.connections.report(connection_id, { code: "not_answered", message });
+  }
+}
+
+/** Counted in the store, so that a limit holds across nodes and restarts. */
+async function excessOf(database: Database, threadId: string, nowMs: number): Promise<string | undefined> {
+  for (const { most, ms, period } of LIMITS)
+    if ((await countWrittenSince(database, threadId, new Date(nowMs - ms).toISOString())) >= most)
+      return `its contact has written more than ${most} in ${period}`;
+  return undefined;
 }
 
 /** An app has one webhook for all its accounts, so a message may be for another connection of the same app. */
