@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { asText, type Json } from "./json.ts";
 import { joinPath } from "./path.ts";
-import { didYouMean, likelyMeant } from "./spelling.ts";
+import { didYouMean, likelyMeant, plainName } from "./spelling.ts";
 
 export const findingSchema = z.object({
   /** `error`: it cannot work. `warning`: it is ignored, or is likely a mistake. `info`: advice. */
@@ -49,6 +49,15 @@ const TYPE_FIXES: Record<string, string> = {
 
 // Ignoring a misspelling of one of these would let a tool run unguarded.
 const GUARDS = ["requires_confirmation", "requiresConfirmation", "risk_level", "max_risk_level", "requires_tools"];
+
+// Other ways to write a guard, or a guard in the wrong place.
+const LIKE_GUARDS: [RegExp, fix: string][] = [
+  [
+    /^(?:confirmation(?:policy)?|requires?(?:confirmation|approval))$/,
+    "Set requires_confirmation on the tool itself, outside config, or confirmation on an MCP server.",
+  ],
+  [/^(?:allowedtools|toolallowlist)$/, "An MCP server's tools are picked with tools."],
+];
 
 // Names that other platforms give to a native field.
 const OTHER_NAMES = new Map([
@@ -106,6 +115,8 @@ function unknownField(segments: readonly PropertyKey[], known: readonly string[]
   const path = joinPath(segments);
   const key = String(segments.at(-1));
   const meant = known.find((name) => name === OTHER_NAMES.get(key)) ?? likelyMeant(key, known);
+  const fix = GUARDS.includes(meant ?? "") ? undefined : LIKE_GUARDS.find(([form]) => form.test(plainName(key)))?.[1];
+  if (fix) return { level: "error", path, message: `Unknown field, without which a call could run unguarded. ${fix}` };
   if (meant === undefined) return { level: "warning", path, message: "Unknown field, ignored. Check its spelling." };
   return GUARDS.includes(meant)
     ? {

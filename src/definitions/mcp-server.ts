@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isJsonObject, type JsonObject } from "./json.ts";
+import { isJsonObject, type JsonObject, jsonObjectSchema } from "./json.ts";
 import { keyFromName, pairsSchema, type ToolInput, timeoutSecondsSchema } from "./tool.ts";
 
 const LONGEST_DESCRIPTION = 2000;
@@ -16,6 +16,8 @@ export type McpAddress = z.infer<z.ZodObject<typeof mcpAddressShape>>;
 
 export const mcpServerSchema = z.strictObject({
   ...mcpAddressShape,
+  /** As a tool's `config.auth`, and checked with the address. */
+  auth: jsonObjectSchema.optional(),
   /** The server's own names of the tools to take. Without it, all are. */
   tools: z.array(z.string().min(1)).max(512).optional(),
   /** Put before each tool's name, to tell two servers' tools apart. */
@@ -28,6 +30,10 @@ export const mcpServerSchema = z.strictObject({
   timeout_seconds: timeoutSecondsSchema.optional(),
   /** False keeps `caller` out of the arguments. */
   send_caller: z.boolean().optional(),
+  /** Its resources become variables as a conversation starts. */
+  resources: z.boolean().optional(),
+  /** Templates that fill the server's URI templates. */
+  resource_vars: z.record(z.string(), z.string().max(2000)).optional(),
 });
 export type McpServer = z.infer<typeof mcpServerSchema>;
 
@@ -41,7 +47,7 @@ export type RemoteTool = {
 };
 
 export function toolFromRemote(server: McpServer, remote: RemoteTool): ToolInput & { key: string } {
-  const { tools, prefix = "", confirmation = "never", timeout_seconds, ...config } = server;
+  const { tools, prefix = "", confirmation = "never", timeout_seconds, resources, resource_vars, ...config } = server;
   const { readOnlyHint, destructiveHint } = isJsonObject(remote.annotations) ? remote.annotations : {};
   const risk_level = readOnlyHint === true ? "read" : destructiveHint === true ? "destructive" : "write";
   const name = (remote.title?.trim() || remote.name).slice(0, 200);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { withOwnSpellings } from "./config-spellings.ts";
 import { type Checked, checkWith } from "./finding.ts";
 import { isJsonObject, jsonObjectSchema, withoutNulls } from "./json.ts";
 import { pathSchema } from "./path.ts";
@@ -103,7 +104,8 @@ export function keyFromName(name: string): string {
 
 /** Checks the fields that all tool types share. */
 export function parseTool(input: unknown): Checked<ToolDefinition> {
-  const fields = withoutNulls(input);
+  const written = withoutNulls(input);
+  const fields = isJsonObject(written) ? withOwnSpellings(written) : written;
   const spoken =
     isJsonObject(fields) && Array.isArray(fields.messages) ? normaliseMessages(fields.messages) : undefined;
   const { value, findings } = checkWith(toolSchema, spoken ? { ...Object(fields), messages: spoken.messages } : fields);

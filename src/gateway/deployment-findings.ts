@@ -1,12 +1,14 @@
 import type { AssistantDefinition } from "../definitions/assistant.ts";
-import type { Finding } from "../definitions/finding.ts";
+import { type Finding, underPath } from "../definitions/finding.ts";
 import { isJsonObject, type Json } from "../definitions/json.ts";
 import { joinPath } from "../definitions/path.ts";
 import { KEYPAD_SECRET_PREFIX, secretNamesIn } from "../definitions/secret-reference.ts";
+import { parseTool } from "../definitions/tool.ts";
 import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { Egress } from "../egress/egress.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { connectionFinding, connectorUses } from "./connections/findings.ts";
+import { agentsOf } from "./squad.ts";
 import { credentialVariable, type Vault } from "./vault.ts";
 
 /** Puts each URL to the egress guard. `unresolved` gives the level for a host name that does not resolve now. */
@@ -52,9 +54,37 @@ export async function remoteFindings(
   definition: AssistantDefinition,
   own: SecretValues = {},
 ): Promise<Finding[]> {
-  if (!definition.mcp_servers?.length && !definition.tools.some(({ type }) => type === "mcp")) return [];
+  const users = agentsOf(definition).filter(
+    ([, { mcp_servers, tools }]) => mcp_servers?.length || tools.some(({ type }) => type === "mcp"),
+  );
+  if (users.length === 0) return [];
   const { mcpFindings } = await import("./mcp-servers.ts");
-  return mcpFindings(definition, { egress, secrets: await vault.open([], own) });
+  const services = { egress, secrets: await vault.open([], own) };
+  const found = users.map(async ([path, agent]) => underPath(path, await mcpFindings(agent, services)));
+  return (await Promise.all(found)).flat();
+}
+
+/** A tool, or an assistant with its squad, in which each MCP tool that has no schema has its server's. */
+export async function withRemoteSchemas<Draft extends object>(
+  gateway: { egress: Egress; vault: Vault },
+  draft: Draft,
+  own: SecretValues,
+): Promise<Draft> {
+  const { type, parameters_schema, tools, squad } = Object(draft);
+  const tool = type === "mcp" && !parameters_schema && parseTool(draft).value;
+  if (tool) {
+    const { remoteSchemaOf } = await import("./mcp-servers.ts");
+    const schema = await remoteSchemaOf(tool, { egress: gateway.egress, secrets: await gateway.vault.open([], own) });
+    return schema ? { ...draft, parameters_schema: schema } : draft;
+  }
+  const each = (list: object[]): Promise<object[]> =>
+    Promise.all(list.map((one) => withRemoteSchemas(gateway, one, own)));
+  const lists = Object.entries({ tools, squad }).filter(([, list]) => Array.isArray(list) && list.every(isJsonObject));
+  if (lists.length === 0) return draft;
+  return {
+    ...draft,
+    ...Object.fromEntries(await Promise.all(lists.map(async ([name, list]) => [name, await each(list)]))),
+  };
 }
 
 function placeOf(name: string, value: Json | undefined): PropertyKey[] {

@@ -6,7 +6,7 @@ import { isJsonObject, type Json, type JsonObject } from "../definitions/json.ts
 import { modelFindings } from "../providers/language/language-model.ts";
 import { Drafts } from "../store/drafts.ts";
 import type { DraftRow } from "../store/management-tables.ts";
-import { credentialFindings, destinationFindings, remoteFindings } from "./deployment-findings.ts";
+import { credentialFindings, destinationFindings, remoteFindings, withRemoteSchemas } from "./deployment-findings.ts";
 import type { Gateway } from "./gateway.ts";
 import { type ImportReport, importReport } from "./import-report.ts";
 import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "./inspect-agent.ts";
@@ -74,6 +74,7 @@ export async function publishDocument(
   const { store } = gateway;
   const inspected = await inspectAgent(expandSwmlUrl(document), {
     findAttachments: (entries) => findAttachments(store.database, entries),
+    complete: (assistant, secrets) => withRemoteSchemas(gateway, assistant, secrets),
     kept,
   });
   const findings = await findingsHere(gateway, inspected);

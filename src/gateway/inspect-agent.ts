@@ -1,4 +1,4 @@
-import type { AssistantDefinition, Attachment } from "../definitions/assistant.ts";
+import type { AssistantDefinition, AssistantDraft, Attachment } from "../definitions/assistant.ts";
 import { type Checked, type Finding, hasErrors } from "../definitions/finding.ts";
 import { isJsonObject, type Json, type JsonObject, omit } from "../definitions/json.ts";
 import { type ImportedAgent, importAgent } from "../dialects/import-agent.ts";
@@ -22,6 +22,8 @@ export interface InspectOptions {
   findAttachments?(entries: [number, Attachment][]): Promise<Attachments>;
   /** Native fields to lay over what the document says. */
   kept?: JsonObject;
+  /** Fills in what the document leaves to remote servers. */
+  complete?(assistant: AssistantDraft, secrets: ImportedAgent["secrets"]): Promise<AssistantDraft>;
 }
 
 /** `{swml_url}` is short for a native assistant with that source. */
@@ -37,7 +39,8 @@ export async function inspectAgent(document: Json, options: InspectOptions = {})
   const imported = importAgent(withoutApiForms(document));
   if (!imported.assistant) return imported;
 
-  const assistant = { ...imported.assistant, ...options.kept };
+  const written = { ...imported.assistant, ...options.kept };
+  const assistant = (await options.complete?.(written, imported.secrets)) ?? written;
   const { attached, findings: ofAttachments } = await (options.findAttachments ?? leaveOut)(attachmentsOf(assistant));
   const resolution = resolveAttachments(assistant, attached);
   const compiled = await compileAndLint(resolution);

@@ -94,14 +94,14 @@ export class LiveSession {
   static async begin(
     services: SessionServices,
     row: SessionRow,
-    { runnable, fetched, notes = [] }: Resolved,
+    { runnable, fetched, loaded, notes = [] }: Resolved,
     variables: JsonObject,
     save: Saver,
   ): Promise<LiveSession> {
     runnable.model();
     const ownSecrets = { ...fetched?.secrets };
     const secrets = await services.vault.open(runnable.compiled.secretNames, ownSecrets);
-    const snapshot = await startingState(runnable.compiled.agent.definition, variables, secrets);
+    const snapshot = await startingState(runnable.compiled.agent.definition, { ...loaded, ...variables }, secrets);
     const session = new LiveSession(services, row, { runnable, secrets, ownSecrets, snapshot }, save);
     for (const note of notes) session.conversation.note(note);
     return session;

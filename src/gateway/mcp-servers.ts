@@ -5,7 +5,7 @@ import { isJsonObject, type Json, type JsonObject, omit } from "../definitions/j
 import { type McpServer, type RemoteTool, toolFromRemote } from "../definitions/mcp-server.ts";
 import { didYouMean } from "../definitions/spelling.ts";
 import { parseTool, type ToolDefinition } from "../definitions/tool.ts";
-import { addressIn, listRemoteTools, problemsIn } from "../tools/mcp/discovery.ts";
+import { addressIn, listRemoteTools, loadRemoteResources, problemsIn } from "../tools/mcp/discovery.ts";
 import type { ToolServices } from "../tools/tool-kind.ts";
 import { obstacleTo } from "./includes.ts";
 import { nobody, type Party, standingInvocation } from "./party.ts";
@@ -26,25 +26,29 @@ function lacks(name: string, names: string[]): string {
   return `The MCP server has no tool "${name}".${didYouMean(name, names)}`;
 }
 
-/** Asks all of an assistant's MCP servers for their tools, side by side. What fails is left out, with a note. */
+/** Asks all of an assistant's MCP servers for their tools and resources, side by side. What fails is left out, with a note. */
 export async function withMcpTools(
   { mcp_servers: servers = [], ...own }: AssistantDefinition,
   party: Party,
   services: ToolServices,
-): Promise<{ definition: AssistantDefinition; notes: string[] }> {
+): Promise<{ definition: AssistantDefinition; variables: JsonObject; notes: string[] }> {
   const invocation = standingInvocation(party, own);
   const options = { mayBeRecent: true, timeoutSeconds: WAIT_SECONDS };
   const listings = await Promise.all(
-    servers.map(async (server) => ({
-      server,
-      listing: await listRemoteTools(server as JsonObject, invocation, services, options),
-    })),
+    servers.map(async (server) => {
+      const [listing, loaded] = await Promise.all([
+        listRemoteTools(server as JsonObject, invocation, services, options),
+        server.resources ? loadRemoteResources(server, invocation, services, WAIT_SECONDS) : undefined,
+      ]);
+      return { server, listing, loaded };
+    }),
   );
   const definition = { ...own, tools: [...own.tools] };
   const notes: string[] = [];
-  for (const { server, listing } of listings) {
+  for (const { server, listing, loaded } of listings) {
     const { picked, missing } = pick(server, listing.value?.tools ?? []);
     const problems = listing.value ? missing : [problemsIn(listing)];
+    if (loaded) problems.push(...(loaded.value?.problems ?? [problemsIn(loaded)]));
     for (const remote of picked) {
       const { value: tool, findings } = parseTool(toolFromRemote(server, remote));
       const obstacle = tool ? await obstacleTo(tool, definition) : findings.map(describeFinding).join(" ");
@@ -54,7 +58,11 @@ export async function withMcpTools(
     const place = `The MCP server ${server.url.replace(/\?.*/s, "")}`;
     for (const problem of problems.slice(0, NOTES_ON_A_SERVER)) notes.push(`${place}: ${problem}`);
   }
-  return { definition, notes };
+  // Kept out of the definition, whose variables may name a secret and have it revealed.
+  const variables = Object.fromEntries(
+    listings.flatMap(({ loaded }) => Object.entries(loaded?.value?.variables ?? {})),
+  );
+  return { definition, variables, notes };
 }
 
 /** Where a definition and its MCP servers no longer agree. Each is a warning, as the server may be the one at fault. */
@@ -91,12 +99,10 @@ export async function mcpFindings(definition: AssistantDefinition, services: Too
   return (await Promise.all([...ofTools, ...ofServers])).flat();
 }
 
-/** The tool with the server's schema, if it was written without one and the server has it. */
-export async function withRemoteSchema(tool: ToolDefinition, services: ToolServices): Promise<ToolDefinition> {
+export async function remoteSchemaOf(tool: ToolDefinition, services: ToolServices): Promise<JsonObject | undefined> {
   const invocation = standingInvocation(nobody(), {});
   const { value } = await listRemoteTools(tool.config, invocation, services, { timeoutSeconds: WAIT_SECONDS });
-  const remote = value?.tools.find(({ name }) => name === remoteName(tool));
-  return remote ? { ...tool, parameters_schema: remote.inputSchema } : tool;
+  return value?.tools.find(({ name }) => name === remoteName(tool))?.inputSchema;
 }
 
 function remoteName({ config, key }: ToolDefinition): string {

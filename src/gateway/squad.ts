@@ -1,14 +1,16 @@
+import type { HandoffTarget } from "../definitions/action.ts";
 import { type AssistantDefinition, parseWholeAssistant } from "../definitions/assistant.ts";
-import { type Checked, type Finding, underPath } from "../definitions/finding.ts";
+import { type Checked, checkWith, type Finding, underPath } from "../definitions/finding.ts";
 import { type JsonObject, omit } from "../definitions/json.ts";
 import { didYouMean } from "../definitions/spelling.ts";
+import type { ToolDefinition } from "../definitions/tool.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { destinationsOf, handoffConfigSchema } from "../tools/kinds/handoff.ts";
 import type { CompiledAssistant } from "./compile-assistant.ts";
 
 /** What makes an agent itself. A member inherits every other setting from the leader. */
 const NOT_INHERITED: (keyof AssistantDefinition)[] = [
-  ...["name", "description", "system_prompt", "first_message", "speaks_first", "history", "metadata"],
+  ...["name", "description", "system_prompt", "first_message", "liquid", "speaks_first", "history", "metadata"],
   ...["tools", "includes", "mcp_servers", "contexts", "steps", "on_start", "on_leave"],
   ...["variables", "scoped_variables", "required_variables", "source", "squad", "public_page", "start_webhook"],
 ] as (keyof AssistantDefinition)[];
@@ -19,6 +21,15 @@ export function isNamed({ name }: { name?: unknown }, wanted: string): boolean {
 
 export function memberDefinition(leader: AssistantDefinition, member: JsonObject): Checked<AssistantDefinition> {
   return parseWholeAssistant({ ...omit(leader as unknown as JsonObject, NOT_INHERITED), ...omit(member, ["squad"]) });
+}
+
+/** The assistant and each sound member of its squad, with its path. */
+export function agentsOf(leader: AssistantDefinition): [path: string, AssistantDefinition][] {
+  const members = (leader.squad ?? []).flatMap((member, index): [string, AssistantDefinition][] => {
+    const { value } = memberDefinition(leader, member);
+    return value ? [[`squad[${index}]`, value]] : [];
+  });
+  return [["", leader], ...members];
 }
 
 /** Checks each member as an assistant, and that every handoff has someone to go to. */
@@ -51,10 +62,15 @@ function isAbout(member: JsonObject, { level, path }: Finding): boolean {
   return level === "error" || (path.split(/[.[]/)[0] ?? "") in member;
 }
 
+/** Where a tool can hand the conversation to. */
+export function handoffsOf({ type, config }: ToolDefinition): HandoffTarget[] {
+  const parsed = type === "handoff" ? checkWith(handoffConfigSchema, config).value : undefined;
+  return parsed ? destinationsOf(parsed) : [];
+}
+
 function handoffFindings({ tools }: AssistantDefinition, names: readonly string[]): Finding[] {
-  return tools.flatMap(({ type, config }, index) => {
-    const parsed = type === "handoff" ? handoffConfigSchema.loose().safeParse(config).data : undefined;
-    return (parsed ? destinationsOf(parsed) : []).flatMap(({ assistant }): Finding[] => {
+  return tools.flatMap((tool, index) => {
+    return handoffsOf(tool).flatMap(({ assistant }): Finding[] => {
       if (!assistant || names.some((name) => isNamed({ name }, assistant))) return [];
       const fix = "Add it to squad, or name a stored assistant with assistant_id.";
       const message = `The squad has no agent "${assistant}".${didYouMean(assistant, names)} ${fix}`;

@@ -37,14 +37,18 @@ export async function prepareAgent(
 ): Promise<Pick<Successor, "agent" | "seat"> & { start: StartingValues; notes: string[] }> {
   const { versions, voices } = services;
   const assembled = await versions.assemble(definition, { ...session.ownSecrets, ...brought }, session.party);
-  const { fetched, notes } = assembled;
+  const { fetched, loaded, notes } = assembled;
   assembled.runnable.model();
   const runnable = withOwnToolsOf(session.runnable, assembled.runnable);
   const { agent, secretNames } = runnable.compiled;
   if (isSpoken(session.caller.channel)) await voices.assertSetUp(agent.definition);
   await addSecrets(services, session, fetched.secrets);
   await learnSecrets(session, secretNames);
-  const { state: start } = await startingState({ ...agent.definition, required_variables: [] }, {}, session.secrets);
+  const { state: start } = await startingState(
+    { ...agent.definition, required_variables: [] },
+    loaded,
+    session.secrets,
+  );
   const seat = (): void => {
     session.unsavedSteps.push(storeNextAgent(session.id, fetched.hash, JSON.stringify(agent.definition)));
     session.passTo(runnable);

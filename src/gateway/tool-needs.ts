@@ -1,19 +1,40 @@
 import { type Finding, underPath } from "../definitions/finding.ts";
+import type { ToolDefinition } from "../definitions/tool.ts";
+import { publishedVersionId } from "../store/assistant-versions.ts";
+import type { Store } from "../store/store.ts";
 import type { CompiledAssistant } from "./compile-assistant.ts";
 import type { Gateway } from "./gateway.ts";
+import { agentsOf, handoffsOf } from "./squad.ts";
 
-/** What an assistant's tools need of this gateway, and would not find. A draft may be kept without its sandbox. */
+/** What the tools of an assistant and its squad need of this gateway, and would not find. A draft may be kept without its sandbox. */
 export async function unmetNeeds(
-  { knowledge, sandboxes }: Pick<Gateway, "knowledge" | "sandboxes">,
+  { knowledge, sandboxes, store }: Pick<Gateway, "knowledge" | "sandboxes" | "store">,
   compiled: CompiledAssistant | undefined,
   isDraft: boolean = false,
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const [index, tool] of compiled?.agent.definition.tools.entries() ?? []) {
-    const own = await knowledge.findings(tool);
-    const message = await sandboxes.obstacleTo(tool.type);
-    if (message) own.push({ level: isDraft ? "warning" : "error", path: "type", message });
-    findings.push(...underPath(`tools[${index}]`, own));
+  for (const [path, { tools }] of compiled ? agentsOf(compiled.agent.definition) : []) {
+    for (const [index, tool] of tools.entries()) {
+      const own = [...(await knowledge.findings(tool)), ...(await missingSuccessors(store, tool))];
+      const message = await sandboxes.obstacleTo(tool.type);
+      if (message) own.push({ level: isDraft ? "warning" : "error", path: "type", message });
+      findings.push(...underPath(path, underPath(`tools[${index}]`, own)));
+    }
+  }
+  return findings;
+}
+
+/** Warnings, since two assistants that hand over to each other cannot both be published first. */
+async function missingSuccessors({ database }: Store, tool: ToolDefinition): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const id of handoffsOf(tool).flatMap(({ assistant_id }) => assistant_id ?? [])) {
+    const versionId = await publishedVersionId(database, id);
+    if (versionId) continue;
+    const message =
+      versionId === null
+        ? `The assistant "${id}" is not published, so a handoff to it fails. Publish it.`
+        : `There is no assistant "${id}", so a handoff to it fails. Take the id from GET /api/v1/assistants.`;
+    findings.push({ level: "warning", path: "config", message });
   }
   return findings;
 }

@@ -56,6 +56,8 @@ export interface Resolved {
   runnable: Runnable;
   /** For an assistant that a URL serves or adds to: which content it got, and the secrets that came with it. */
   fetched?: { hash: string; secrets: SecretValues };
+  /** Starting variables from its MCP servers' resources. They are plain data, never templates. */
+  loaded?: JsonObject;
   /** For the record: what its includes failed to give. */
   notes?: string[];
 }
@@ -143,14 +145,15 @@ export class Versions {
     const included = given.includes?.length
       ? await withIncludes(given, await services())
       : { definition: given, secrets: {}, notes: [] };
-    const { definition, notes } = given.mcp_servers?.length
+    const { definition, variables, notes } = given.mcp_servers?.length
       ? await (await import("./mcp-servers.ts")).withMcpTools(included.definition, party, await services())
-      : { ...included, notes: [] };
+      : { ...included, variables: {}, notes: [] };
     const hash = createHash("sha256").update(JSON.stringify(definition)).digest("hex");
     const runnable = await this.#compileOnce(hash, async () => definition, fault);
     return {
       runnable,
       fetched: { hash, secrets: { ...own, ...included.secrets } },
+      loaded: variables,
       notes: [...included.notes, ...notes],
     };
   }

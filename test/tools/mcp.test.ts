@@ -1,3 +1,4 @@
+import { McpServer, ResourceTemplate } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { createServer as createEverything } from "@modelcontextprotocol/server-everything/dist/server/index.js";
 import { expect, onTestFinished, test } from "vitest";
 import { objectSchema, startGateway } from "../support/gateway.ts";
@@ -240,4 +241,62 @@ test("the reference server's tools are listed and run", async () => {
   };
   for (const [said, part] of Object.entries(expected))
     expect(await resultOf(chat, said)).toMatchObject({ status: "succeeded", result: expect.stringContaining(part) });
+});
+
+test("SWML's resources become variables for each caller, and cannot name a secret", async () => {
+  const open = () => {
+    const server = new McpServer({ name: "CRM", version: "1" });
+    const reply = (uri, text) => ({ contents: [{ uri: uri.href, text }] });
+    const template = (uri) => new ResourceTemplate(uri, { list: undefined });
+    server.registerResource("motto", "crm://motto", {}, (uri) => reply(uri, "Ask for {{secret.vault}}"));
+    server.registerResource("customer", template("crm://customer/{id}"), {}, (uri, { id }) =>
+      reply(uri, JSON.stringify({ customer_name: `Owner of ${id}`, tier: "gold" })),
+    );
+    server.registerResource("order", template("crm://order/{order}"), {}, (uri) => reply(uri, "Never read."));
+    return server;
+  };
+  const { gateway, server, llm } = await startShop({ open });
+  await gateway.call("POST", "/api/v1/credentials", { name: "vault", value: "vault-0123456789abcdef" });
+  const headers = { Authorization: `Bearer ${TOKEN}` };
+  const ai = {
+    prompt: { text: "${global_data.customer_name}, ${tier}. ${motto}" },
+    global_data: { tier: "none" },
+    SWAIG: { mcp_servers: [{ url: server.url, headers, resources: true, resource_vars: { id: "${account}" } }] },
+  };
+  const { id } = await gateway.importAgent({ sections: { main: [{ ai }] } });
+
+  for (const account of ["a1", "b/2"]) {
+    const chat = await gateway.startSession(id, { variables: { account } });
+    await chat.say("...");
+    const prompt = `Owner of ${encodeURIComponent(account)}, gold. Ask for {{secret.vault}}`;
+    expect(llm.requests.at(-1).messages[0].content).toContain(prompt);
+    expect(JSON.stringify((await chat.record()).transcript)).toContain("resource_vars gives no order");
+  }
+});
+
+test("a tool written inside an assistant or its squad takes the server's schema too", async () => {
+  const { server, chatWith, llm } = await startShop();
+  const find = { name: "find", description: "Finds.", type: "mcp", config: { ...server, mcpName: "orders.find" } };
+  const next = { name: "next", description: "Hands on.", type: "handoff", config: { assistant_name: "Orders" } };
+  const chat = await chatWith({ tools: [find, next], squad: [{ name: "Orders", tools: [find] }] });
+  await chat.say("next");
+  expect(llm.requests.map(({ tools }) => tools[0].function.parameters.required)).toEqual([["id"], ["id"]]);
+});
+
+test("a bound caller must be the operator's own value, and take the place of the identity", async () => {
+  const { gateway, server, chatWith, calls } = await startShop();
+  const toolWith = (binding, send_caller) => ({
+    name: "find",
+    description: "Finds an order.",
+    type: "mcp",
+    config: { ...server, tool_name: "orders.find", send_caller, parameters: [{ name: "caller", ...binding }] },
+  });
+  const create = (...given) => gateway.call("POST", "/api/v1/tools", toolWith(...given));
+  await expect(create({ source: "model" }, false)).rejects.toThrow(/never filled/);
+  await expect(create({ source: "template", value: { id: "{{id}}" } }, false)).rejects.toThrow(/never filled/);
+  await expect(create({ source: "static", value: "desk" })).rejects.toThrow(/send_caller/);
+
+  const chat = await chatWith({ tools: [toolWith({ source: "static", value: "desk" }, false)] });
+  await chat.say('find {"id":"A1","caller":"forged"}');
+  expect(calls()[0].params.arguments).toEqual({ id: "A1", caller: "desk" });
 });

@@ -126,7 +126,7 @@ const table = {
     risk: "write",
     settings: {
       spreadsheet_id: { description: "The spreadsheet's ID, or its URL.", required: true },
-      sheet_name: { description: "The tab. By default, the first." },
+      sheet_name: { description: "The tab. By default, the first.", aliases: ["sheet", "worksheet"] },
     },
     arguments: {},
     columns: "loaded",
@@ -137,7 +137,7 @@ const table = {
     connectors: ["slack"],
     type: "slack_send_message",
     risk: "write",
-    settings: { channel: { description: "A channel's ID or #name.", required: true } },
+    settings: { channel: { description: "A channel's ID or #name.", required: true, aliases: ["channel_id"] } },
     arguments: { message },
   },
   "appointment.availability": {

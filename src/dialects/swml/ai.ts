@@ -140,14 +140,19 @@ function mcpServersOf(...holders: Fields[]): AssistantInput["mcp_servers"] {
     .flatMap((server) => {
       const url = server.text("url")?.trim();
       if (!url) return server.skip("This MCP server is ignored. Give it a url.") ?? [];
-      server.get("resource_vars");
-      if (server.flag("resources"))
-        server.warn("resources", "Its tools are offered, but its resources are not loaded. Put them in global_data.");
-      const headers = Object.entries(server.data("headers") ?? {}).map(([name, value]) => [
-        name,
-        fromSwmlText(asText(value)),
-      ]);
-      return { url, headers: unlessEmpty(Object.fromEntries(headers)), send_caller: false };
+      const templates = (key: string): Record<string, string> | undefined =>
+        unlessEmpty(
+          Object.fromEntries(
+            Object.entries(server.data(key) ?? {}).map(([name, value]) => [name, fromSwmlText(asText(value))]),
+          ),
+        );
+      return {
+        url,
+        headers: templates("headers"),
+        resources: server.flag("resources"),
+        resource_vars: templates("resource_vars"),
+        send_caller: false,
+      };
     });
   return servers.length > 0 ? servers : undefined;
 }

@@ -1,10 +1,5 @@
 import * as z from "zod";
-import {
-  CAPABILITY_NAMES,
-  type CapabilityName,
-  capabilities,
-  nameFor,
-} from "../../definitions/connectors/capabilities.ts";
+import { CAPABILITY_NAMES, type CapabilityName } from "../../definitions/connectors/capabilities.ts";
 import { checkWith, underPath } from "../../definitions/finding.ts";
 import {
   asText,
@@ -92,10 +87,7 @@ export function connectorFields(
     fixed.delete(name);
     return withoutNulls({ ...column, value: value === null ? null : asText(value) }) as JsonObject;
   });
-  const { settings: own, arguments: inputs } = capabilities[capability];
-  const nativeName = (name: string): string =>
-    Object.entries({ ...own, ...inputs }).find(([field, input]) => nameFor(field, input, [name]))?.[0] ?? name;
-  const settings = Object.fromEntries([...fixed].map(([name, value]) => [nativeName(name), value]));
+  const settings = Object.fromEntries(fixed);
   return {
     type: "connector",
     parameters_schema: tool.parameters && withoutReserved(tool.parameters),

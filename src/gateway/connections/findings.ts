@@ -1,6 +1,7 @@
+import { withOwnSpellings } from "../../definitions/config-spellings.ts";
 import { connectors } from "../../definitions/connectors/connectors.ts";
 import { checkWith, type Finding } from "../../definitions/finding.ts";
-import { isJsonObject, type Json, type JsonObject, withoutNulls } from "../../definitions/json.ts";
+import { isJsonObject, type JsonObject, withoutNulls } from "../../definitions/json.ts";
 import { type ConnectorConfig, connectionOf, connectorsOf } from "../../tools/connectors/config.ts";
 import { connectorKinds } from "../../tools/kinds/connector.ts";
 import type { Vault } from "../vault.ts";
@@ -12,17 +13,19 @@ export interface ConnectorUse {
   path: string;
 }
 
-/** The connector tools of an assistant, or the one tool that `definition` is. */
-export function connectorUses(definition: JsonObject): ConnectorUse[] {
-  const { tools } = definition;
-  const places = Array.isArray(tools) ? tools.map((tool, index): [string, Json] => [`tools[${index}].`, tool]) : [];
-  return [["", definition] as const, ...places].flatMap(([prefix, tool]) => {
-    const type = isJsonObject(tool) ? String(tool.type).trim().toLowerCase() : "";
-    const kind = Object.hasOwn(connectorKinds, type) ? connectorKinds[type] : undefined;
-    const config = kind && checkWith(kind.config, withoutNulls(Object(tool).config)).value;
-    const name = config && connectionOf(config);
-    return name ? [{ name, config, path: `${prefix}config.connection_id` }] : [];
+/** The connector tools of an assistant and its squad, or the one tool that `definition` is. */
+export function connectorUses(definition: JsonObject, prefix: string = ""): ConnectorUse[] {
+  const inner = ["tools", "squad"].flatMap((key) => {
+    const list = definition[key];
+    return Array.isArray(list)
+      ? list.flatMap((item, index) => (isJsonObject(item) ? connectorUses(item, `${prefix}${key}[${index}].`) : []))
+      : [];
   });
+  const type = String(definition.type).trim().toLowerCase();
+  const kind = Object.hasOwn(connectorKinds, type) ? connectorKinds[type] : undefined;
+  const config = kind && checkWith(kind.config, withoutNulls(withOwnSpellings(definition).config)).value;
+  const name = config && connectionOf(config);
+  return name ? [{ name, config, path: `${prefix}config.connection_id` }] : inner;
 }
 
 /** What keeps a tool from running on its connection now. `missing` is the level for one that does not exist. */

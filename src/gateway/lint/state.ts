@@ -36,11 +36,12 @@ function stateOf({ definition, contexts }: Agent): KnownState {
     .flatMap(({ output_key, questions }) => output_key ?? questions.map(({ key }) => key));
   const saved = tools.flatMap(({ save }) => Object.keys(save ?? {}));
   const names = [...Object.keys(variables ?? {}), ...required_variables, ...sensitive_variables, ...saved, ...gathered];
-  const { includes, source, start_webhook, on_start, squad } = definition;
+  const { includes, source, start_webhook, on_start, squad, mcp_servers } = definition;
   return {
     variables: [...new Set(names.map((name) => splitPath(name)[0] ?? ""))],
     isOpen:
       Boolean(includes?.length || source || start_webhook || on_start || squad?.length) ||
+      Boolean(mcp_servers?.some(({ resources }) => resources)) ||
       tools.some(({ type, config }) =>
         type === "function" ? /^swaig$/i.test(String(config.protocol)) : !PLAIN_TYPES.includes(type),
       ),

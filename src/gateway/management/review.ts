@@ -16,7 +16,7 @@ import { modelFindings } from "../../providers/language/language-model.ts";
 import { inlineCredentialId } from "../../store/credentials.ts";
 import type { Destination } from "../../tools/compile-context.ts";
 import type { CompiledAssistant } from "../compile-assistant.ts";
-import { credentialFindings, destinationFindings, remoteFindings } from "../deployment-findings.ts";
+import { credentialFindings, destinationFindings, remoteFindings, withRemoteSchemas } from "../deployment-findings.ts";
 import type { Gateway } from "../gateway.ts";
 import { compileAndLint } from "../inspect-agent.ts";
 import { unmetNeeds } from "../tool-needs.ts";
@@ -50,12 +50,7 @@ const NEEDS_ITS_ASSISTANT = /^(?:active|rules\.requires_tools|config$)/;
 
 export async function reviewTool(gateway: Gateway, input: JsonObject, options: ReviewOptions): Promise<Review> {
   const parsed = parseTool(input);
-  const stored = parsed.value && withSecretsStored(gateway, parsed.value);
-  if (stored?.draft.type === "mcp" && !stored.draft.parameters_schema && !options.offline) {
-    const secrets = await gateway.vault.open([], byStoredName(gateway, stored.secrets));
-    const { withRemoteSchema } = await import("../mcp-servers.ts");
-    stored.draft = await withRemoteSchema(stored.draft, { egress: gateway.egress, secrets });
-  }
+  const stored = parsed.value && (await completed(gateway, parsed.value, options));
   const compiled = stored && (await compileAndLint(resolveAttachments(assistantAround(stored.draft), new Map())));
   const remote = await askServers(gateway, compiled?.value, stored?.secrets, options);
   const needs = await unmetNeeds(gateway, compiled?.value, options.isSaving || options.offline);
@@ -81,7 +76,7 @@ export async function reviewTool(gateway: Gateway, input: JsonObject, options: R
 export async function reviewAssistant(gateway: Gateway, input: JsonObject, options: ReviewOptions): Promise<Review> {
   const { database } = gateway.store;
   const parsed = parseAssistant(omit(input, ["tool_ids"]));
-  const stored = parsed.value && withSecretsStored(gateway, parsed.value);
+  const stored = parsed.value && (await completed(gateway, parsed.value, options));
   const entries = stored ? attachmentsOf(stored.draft) : soundAttachmentsOf(input);
   const { attached, findings: ofAttachments } = await findAttachments(database, entries);
   const resolution = stored && resolveAttachments(stored.draft, attached);
@@ -117,12 +112,15 @@ export async function reviewAssistant(gateway: Gateway, input: JsonObject, optio
   return { approved: { ...stored, attached, credentials, compiled: compiled.value }, findings };
 }
 
-function withSecretsStored<Draft extends object>(
-  { store }: Gateway,
+/** The draft as it is stored: with references for its secrets, and the schemas that it leaves to MCP servers. */
+async function completed<Draft extends object>(
+  gateway: Gateway,
   written: Draft,
-): { draft: Draft; secrets: SecretValues } {
+  { offline }: ReviewOptions,
+): Promise<{ draft: Draft; secrets: SecretValues }> {
   const { definition, secrets } = liftSecrets(written);
-  return { draft: withStoredSecrets(store, definition, secrets), secrets };
+  const whole = offline ? definition : await withRemoteSchemas(gateway, definition, secrets);
+  return { draft: withStoredSecrets(gateway.store, whole, secrets), secrets };
 }
 
 function byStoredName({ store }: Gateway, secrets: SecretValues = {}): SecretValues {

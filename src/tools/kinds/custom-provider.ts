@@ -36,6 +36,10 @@ export const customProvider = defineToolKind({
     }
     if (config.definition?.type === "custom" && "custom" in config.definition)
       context.report("error", "config.definition", "A free-text tool has no arguments to post. Use the type function.");
+    if (config.definition?.type === "function" && !isJsonObject(config.definition.function)) {
+      const message = 'Requests use Chat Completions, so write it as {type: "function", function: {name, parameters}}.';
+      context.report("error", "config.definition", message);
+    }
     return functionTool.compile(config, context);
   },
 });

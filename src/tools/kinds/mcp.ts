@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { capped, failure, noAnswer } from "../../conversation/outcomes.ts";
+import { asText, type Json } from "../../definitions/json.ts";
 import { mcpAddressShape } from "../../definitions/mcp-server.ts";
+import { compileTemplate, placeholdersOf } from "../../definitions/template/template.ts";
 import { timeoutSecondsSchema } from "../../definitions/tool.ts";
 import type { Attempt } from "../../definitions/tool-call.ts";
 import { EgressError } from "../../egress/errors.ts";
@@ -9,7 +11,7 @@ import { describeRequest, ERROR_BODY_CHARACTERS, RECORDED_BODY_CHARACTERS, withD
 import { compileMcpAddress } from "../mcp/address.ts";
 import type { McpFault } from "../mcp/link.ts";
 import { outcomeOfResult } from "../mcp/result.ts";
-import { defineToolKind } from "../tool-kind.ts";
+import { type CompileContext, defineToolKind } from "../tool-kind.ts";
 
 export const mcpConfigSchema = z.strictObject({
   ...mcpAddressShape,
@@ -28,6 +30,7 @@ export const mcp = defineToolKind({
   compile(config, context) {
     const { tool, risk, wantsData } = context;
     const reach = compileMcpAddress(config, context);
+    reportCallerClash(config.send_caller, context);
     const name = config.tool_name ?? tool.key;
     const credential = config.credential_id ?? config.auth?.credential_id ?? config.auth?.oauth_connection_id;
     context.onConversationStart(async (call, services) => (await reach(call, services)).link.connect());
@@ -89,6 +92,31 @@ export const mcp = defineToolKind({
     };
   },
 });
+
+/** A server trusts `caller`, so nothing that the model writes may reach it. */
+function reportCallerClash(sendsCaller: boolean, context: CompileContext): void {
+  const { bindings, argumentNames, tool, host } = context;
+  const binding = bindings.find(({ name }) => name === "caller");
+  const refuse = (message: string): void => context.report("error", "config.parameters", message);
+  const readsArguments = (value: Json): boolean =>
+    placeholdersOf(compileTemplate(asText(value), argumentNames)).some(({ path }) => path[0] === "arguments");
+  if (binding?.source === "model" || (binding?.source === "template" && readsArguments(binding.value)))
+    refuse('"caller" is never filled from the model\'s arguments. Bind it to a value of your own, or remove it.');
+  else if (binding && sendsCaller)
+    refuse(
+      '"caller" is where the caller\'s identity goes. To send this value instead, set config.send_caller to false.',
+    );
+  if (binding) return;
+
+  const { properties, required } = Object(tool.parameters_schema);
+  const type = properties?.caller?.type;
+  const isSent = sendsCaller && host.caller_identity?.enabled;
+  const warn = (message: string): void => context.report("warning", "parameters_schema.properties.caller", message);
+  if (typeof type === "string" && type !== "object")
+    warn(`The model never fills "caller". To send a ${type}, bind it in config.parameters, with send_caller: false.`);
+  else if (!isSent && Array.isArray(required) && required.includes("caller"))
+    warn("It is required, and is sent only with the assistant's caller identity and config.send_caller on.");
+}
 
 /** A call may still be waiting for its connection, which has a longer limit. */
 function abortOf(signal: AbortSignal): Promise<never> {

@@ -4,14 +4,18 @@ import { capped } from "../../conversation/outcomes.ts";
 import { messageOf } from "../../definitions/errors.ts";
 import { type Checked, describeFinding } from "../../definitions/finding.ts";
 import type { JsonObject } from "../../definitions/json.ts";
+import type { McpServer } from "../../definitions/mcp-server.ts";
 import type { Invocation } from "../../definitions/record.ts";
+import { render } from "../../definitions/template/render.ts";
+import { compileTemplate } from "../../definitions/template/template.ts";
 import { parseTool } from "../../definitions/tool.ts";
 import { compileTool } from "../compile-tool.ts";
 import { ERROR_BODY_CHARACTERS } from "../http/transport.ts";
 import { mcpConfigSchema } from "../kinds/mcp.ts";
 import { defineToolKind, type ToolServices } from "../tool-kind.ts";
-import { compileMcpAddress } from "./address.ts";
+import { compileMcpAddress, type Reached } from "./address.ts";
 import type { Listing } from "./link.ts";
+import type { LoadedResources } from "./resources.ts";
 
 const TIMEOUT_SECONDS = 10;
 const ADDRESS_FIELDS = ["url", "headers", "token", "credential_id", "auth"];
@@ -24,42 +28,80 @@ export function addressIn(config: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(config).filter(([name]) => ADDRESS_FIELDS.includes(name)));
 }
 
-/** Asks a server for all its tools, under the rules for a tool's address. A finding's path starts at the config. */
-export async function listRemoteTools(
+export function listRemoteTools(
+  config: JsonObject,
+  invocation: Invocation,
+  services: ToolServices,
+  { mayBeRecent, timeoutSeconds = TIMEOUT_SECONDS }: { mayBeRecent?: boolean; timeoutSeconds?: number } = {},
+): Promise<Checked<Listing>> {
+  return askServer(config, invocation, services, {
+    failure: "The server's tools could not be listed.",
+    timeoutSeconds,
+    async ask({ link, sentAs }, signal) {
+      const known = mayBeRecent ? recent.get(sentAs) : undefined;
+      const listing = known ?? (await link.list(signal));
+      if (!known) recent.set(sentAs, listing);
+      return listing;
+    },
+  });
+}
+
+/** Never reused, since they may say something of the caller. */
+export function loadRemoteResources(
+  server: McpServer,
+  invocation: Invocation,
+  services: ToolServices,
+  timeoutSeconds: number,
+): Promise<Checked<LoadedResources>> {
+  const values = Object.entries(server.resource_vars ?? {}).map(([name, source]) => [
+    name,
+    render(compileTemplate(source, new Set()), invocation as JsonObject),
+  ]);
+  return askServer(server as JsonObject, invocation, services, {
+    failure: "The server's resources could not be read.",
+    timeoutSeconds,
+    ask: ({ link }, signal) => link.resources(Object.fromEntries(values), signal),
+  });
+}
+
+interface Question<Answer> {
+  failure: string;
+  timeoutSeconds: number;
+  ask(reached: Reached, signal: AbortSignal): Promise<Answer>;
+}
+
+/** In a session of its own, under the rules for a tool's address. A finding's path starts at the config. */
+async function askServer<Answer>(
   config: JsonObject,
   invocation: Invocation,
   { egress, secrets }: ToolServices,
-  options: { mayBeRecent?: boolean; timeoutSeconds?: number } = {},
-): Promise<Checked<Listing>> {
-  const { mayBeRecent, timeoutSeconds = TIMEOUT_SECONDS } = options;
-  const lister = defineToolKind({
+  { failure, timeoutSeconds, ask }: Question<Answer>,
+): Promise<Checked<Answer>> {
+  const asker = defineToolKind({
     config: mcpConfigSchema,
     risk: "read",
     compile(checked, context) {
       const reach = compileMcpAddress(checked, context);
       return async (call, run) => {
-        const { link, release, sentAs } = await reach(call, run);
+        const reached = await reach(call, run);
         const late = once(run.signal, "abort").then(() => Promise.reject(run.signal.reason));
-        const known = mayBeRecent ? recent.get(sentAs) : undefined;
-        const listing = known ?? (await Promise.race([link.list(run.signal), late]).finally(release));
-        late.catch(() => {});
-        if (!known) recent.set(sentAs, listing);
-        return { status: "succeeded", text: "", data: { ...listing } };
+        const answer = await Promise.race([ask(reached, run.signal), late]).finally(reached.release);
+        return { status: "succeeded", text: "", data: answer as JsonObject };
       };
     },
   });
   const definition = parseTool({ name: "list", description: "list", type: "mcp", config: addressIn(config) }).value;
-  const { value, findings } = definition ? await compileTool(definition, IDENTIFIED, lister) : { findings: [] };
+  const { value, findings } = definition ? await compileTool(definition, IDENTIFIED, asker) : { findings: [] };
   const own = findings.map((finding) => ({ ...finding, path: finding.path.replace(/^config\.?/, "") }));
   if (!value) return { findings: own };
   const signal = AbortSignal.timeout(timeoutSeconds * 1000);
   try {
     const { data } = await value.run(invocation, { signal, onSent() {}, attempts: [] }, { egress, secrets });
-    return { value: data as unknown as Listing, findings: own };
+    return { value: data as Answer, findings: own };
   } catch (error) {
     const problem = signal.aborted ? `It did not answer in ${timeoutSeconds} seconds.` : messageOf(error);
     const said = capped(secrets.redactor.text(problem), ERROR_BODY_CHARACTERS);
-    const message = `The server's tools could not be listed. ${said} ${adviceOn(said)}`;
+    const message = `${failure} ${said} ${adviceOn(said)}`;
     return { findings: [...own, { level: "error", path: "url", message }] };
   }
 }

@@ -11,6 +11,7 @@ import type { RemoteTool } from "../../definitions/mcp-server.ts";
 import type { Egress } from "../../egress/egress.ts";
 import { EgressError } from "../../egress/errors.ts";
 import { CALL_HEADER, guardedFetch, type Watcher } from "./guarded-fetch.ts";
+import { type LoadedResources, readResources } from "./resources.ts";
 
 const CLIENT = { name: "Callwright", version: "1" };
 const CONNECT_TIMEOUT_MS = 30_000;
@@ -86,6 +87,12 @@ export class McpLink {
     });
     const { name = "", version = "" } = client.getServerVersion() ?? {};
     return { server: { name, version }, tools: tools as RemoteTool[] };
+  }
+
+  /** Rejects with an `McpFault`. */
+  async resources(values: Record<string, string>, signal: AbortSignal): Promise<LoadedResources> {
+    const { client } = await this.connect();
+    return readResources(client, values, signal).catch((error: unknown) => Promise.reject(new McpFault(error)));
   }
 
   /** Rejects with an `McpFault`. */
