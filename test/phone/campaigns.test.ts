@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { instantOf } from "../../src/definitions/local-time.ts";
 import { serveCli } from "../support/cli.ts";
-import { API_KEY } from "../support/client.ts";
+import { storeSettings } from "../support/database.ts";
 import { calling, startPhones } from "./scene.ts";
 
 const ANY_TIME = { start: "00:00", end: "24:00" };
@@ -153,7 +153,7 @@ test("a listed number is passed over, and a campaign whose calls all fail pauses
 test("after kill -9, the campaign goes on, and nobody is dialled twice", async () => {
   const { gateway, options, carrier, become } = await startCampaign(numbered(4), { concurrency: 2 });
   await gateway.stop();
-  const env = { ...options.env, CALLWRIGHT_API_KEY: API_KEY, CALLWRIGHT_DATA_DIR: gateway.dataDir };
+  const env = { ...options.env, ...(await storeSettings(gateway.dataDir)), CALLWRIGHT_DATA_DIR: gateway.dataDir };
   const killed = await serveCli([], { env });
   await carrier.nextPlaced(2);
 

@@ -168,6 +168,6 @@ test("the do-not-call list binds calls, texts and transfers, until a number is t
 test("stopping the gateway hangs its calls up", async () => {
   const { callIn, gateway, carrier } = await startPhones("twilio");
   await callIn();
-  await gateway.stop();
+  await gateway.stopInOrder();
   expect(carrier.requests.map(({ text }) => text)).toEqual(["Status=completed"]);
 });

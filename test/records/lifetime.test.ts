@@ -70,7 +70,7 @@ test("a write that outlasts its session's erasure does not bring the record back
   await gateway.stop();
 
   expect(await turn).toMatchObject({ ended: true });
-  expect([...filesWith(gateway, "Zelda"), ...filesWith(gateway, chat.id)]).toEqual([]);
+  expect([await isStored(gateway, "Zelda"), await isStored(gateway, chat.id)]).toEqual([false, false]);
 });
 
 test("a number is erased however it is punctuated, but an account with the same digits is not", async () => {

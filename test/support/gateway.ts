@@ -35,8 +35,13 @@ export async function startGateway({ env = {}, allow = [], dataDir = temporaryDi
     stopped ??= server.close().then(() => gateway.close(0));
     return stopped;
   };
+  /** In the order of `callwright serve`, which keeps its sockets open until its calls have been ended. */
+  const stopInOrder = () => {
+    stopped ??= gateway.close(0).then(() => server.close());
+    return stopped;
+  };
   onTestFinished(stop);
-  return { ...connect(url), dataDir, stop, internals: gateway };
+  return { ...connect(url), dataDir, stop, stopInOrder, internals: gateway };
 }
 
 /** A native tool that posts Telenow's plain envelope to `backend`, at a path of its own name. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { storedText } from "../support/database.ts";
+import { ON_POSTGRES, SECRET_KEY, storedText } from "../support/database.ts";
 import { functionTool, objectSchema, startGateway, startScene } from "../support/gateway.ts";
 import { gate } from "../support/http-server.ts";
 
@@ -64,7 +64,9 @@ test("the secret key rotates, from the generated one too, and a wrong key stops 
   await gateway.stop();
   const reopen = (env) => startGateway({ dataDir: gateway.dataDir, allow: [backend.url], env: { ...llm.env, ...env } });
 
-  await (await reopen({ CALLWRIGHT_SECRET_KEY: first })).stop();
+  // PostgreSQL has no generated key.
+  const previous = ON_POSTGRES ? { CALLWRIGHT_PREVIOUS_SECRET_KEY: SECRET_KEY } : {};
+  await (await reopen({ CALLWRIGHT_SECRET_KEY: first, ...previous })).stop();
   await expect(reopen({ CALLWRIGHT_SECRET_KEY: second })).rejects.toThrow(
     /CALLWRIGHT_SECRET_KEY.*CALLWRIGHT_PREVIOUS_SECRET_KEY/,
   );
