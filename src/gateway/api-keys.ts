@@ -4,6 +4,7 @@ import { type AgePage, isOnPage, NEWEST_FIRST } from "../store/age-pages.ts";
 import { keepFresh } from "../store/cluster/cluster.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
+import { WorkQueue } from "./work-queue.ts";
 
 export const SCOPES = ["admin", "sessions", "read"] as const;
 export type ApiKey = Omit<Tables["api_keys"], "hash">;
@@ -18,10 +19,12 @@ export const digestOf = (key: string): string => hash("sha256", key);
 export class ApiKeys {
   readonly #store: Store;
   readonly #byDigest = new Map<string, ApiKey>();
+  /** Readings and changes take turns, or a slow reading would bring a revoked key back. */
+  readonly #turns = new WorkQueue();
 
   constructor(store: Store) {
     this.#store = store;
-    keepFresh(store.cluster, "keys", () => this.#readStored());
+    keepFresh(store.cluster, "keys", () => this.#turns.run(() => this.#readStored()));
   }
 
   /** Returns a new key if neither the settings nor the store has an admin key. It cannot be shown again. */
@@ -39,7 +42,7 @@ export class ApiKeys {
   }
 
   async #load(configured: string | undefined): Promise<string | undefined> {
-    await this.#readStored();
+    await this.#turns.run(() => this.#readStored());
     const admin = { scope: "admin", requests_per_minute: null } as const;
     if (configured) {
       const created_at = new Date().toISOString();
@@ -66,11 +69,13 @@ export class ApiKeys {
   async create(request: KeyRequest): Promise<ApiKey & { key: string }> {
     const key = `cw_${randomBytes(24).toString("base64url")}`;
     const record = { id: randomUUID(), ...request, hint: key.slice(-4), created_at: new Date().toISOString() };
-    await this.#store.database
-      .insertInto("api_keys")
-      .values({ ...record, hash: digestOf(key) })
-      .execute();
-    this.#byDigest.set(digestOf(key), record);
+    await this.#turns.run(async () => {
+      await this.#store.database
+        .insertInto("api_keys")
+        .values({ ...record, hash: digestOf(key) })
+        .execute();
+      this.#byDigest.set(digestOf(key), record);
+    });
     await this.#store.cluster.announce("keys");
     return { ...record, key };
   }
@@ -84,7 +89,9 @@ export class ApiKeys {
   /** The key stops working at once. The last admin key stays, or nobody could make another. */
   revoke(id: string): Promise<void> {
     const { cluster } = this.#store;
-    return cluster.exclusively("keys", () => this.#revoke(id).then(() => cluster.announce("keys")));
+    return cluster.exclusively("keys", () =>
+      this.#turns.run(() => this.#revoke(id)).then(() => cluster.announce("keys")),
+    );
   }
 
   async #revoke(id: string): Promise<void> {
@@ -97,13 +104,7 @@ export class ApiKeys {
       });
     if (![...this.#byDigest.values()].some((other) => other !== key && other.scope === "admin"))
       throw new GatewayError("conflict", { problem: "This is the last admin key.", fix: "Create another first." });
-    // Forgotten before the write, so that two revocations cannot each count on the other's key.
+    await this.#store.database.deleteFrom("api_keys").where("id", "=", id).execute();
     this.#byDigest.delete(digest);
-    try {
-      await this.#store.database.deleteFrom("api_keys").where("id", "=", id).execute();
-    } catch (error) {
-      this.#byDigest.set(digest, key);
-      throw error;
-    }
   }
 }

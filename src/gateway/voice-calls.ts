@@ -7,6 +7,7 @@ import {
   type SpeechChoices,
   type SpeechServices,
 } from "../providers/speech/index.ts";
+import { despiteOutage } from "../store/faults.ts";
 import { storeRecording } from "../store/recordings.ts";
 import { fixedAudioCache } from "../voice/synthesis.ts";
 import type { AudioTransport } from "../voice/transport.ts";
@@ -23,6 +24,7 @@ const PRELOADED_FILES = 4;
 /** Gives sessions their voice calls, and keeps what those share. */
 export class VoiceCalls {
   readonly #environment: VoiceEnvironment;
+  readonly #stop = new AbortController();
   readonly #services = new WeakMap<SpeechChoices, SpeechServices>();
   readonly #fixedAudio = fixedAudioCache();
   readonly #files: AudioFiles;
@@ -69,6 +71,7 @@ export class VoiceCalls {
 
   /** Call it once the sessions have ended. */
   async close(): Promise<void> {
+    this.#stop.abort();
     closeLocalSpeech();
     await Promise.all([...this.#recordings].map((file) => file.close()));
   }
@@ -87,7 +90,7 @@ export class VoiceCalls {
     const path = recordingPath(settings.dataDir, id);
     // Nodes share no disk. A call that goes on as text may add to its file later, so that is kept until the end.
     const share = async (): Promise<void> => {
-      await storeRecording(store.database, id, path);
+      await despiteOutage(() => storeRecording(store.database, id, path), this.#stop.signal);
       const remove = (): Promise<void> => rm(path, { force: true }).catch(onFault);
       if (conversation.ended) await remove();
       else conversation.subscribe(({ type }) => type === "session_end" && void remove());

@@ -87,9 +87,14 @@ export function postgresDialect(connectionString: string): Dialect {
       throw storeUnavailable("The database could not be reached", error);
     });
     let isBroken = false;
+    const stream = (cursor: Cursor): Cursor => {
+      // A cursor never calls the callback that ends its `query_timeout`, which would cut a large table's copy short.
+      Object(client.query(cursor)).callback?.();
+      return cursor;
+    };
     const query = (text: string | Cursor, values: unknown[] = []): unknown =>
       typeof text !== "string"
-        ? client.query(text)
+        ? stream(text)
         : client.query({ text, name: nameOf(text), values: values.map(withoutNul) }).catch((error: unknown) => {
             const thrown = asOutage(error);
             isBroken ||= thrown !== error || text === "rollback";

@@ -1,5 +1,5 @@
 import pg from "pg";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { createBalancer } from "../support/balancer.ts";
 import { DIALECTS } from "../support/carriers/dialects.ts";
 import { startFakeCarrier } from "../support/carriers/fake-carrier.ts";
@@ -7,17 +7,21 @@ import { connect } from "../support/client.ts";
 import { startFakeDeepgram } from "../support/fake-deepgram.ts";
 import { functionTool } from "../support/gateway.ts";
 import { gate, listenForTest } from "../support/http-server.ts";
-import { freePort } from "../support/postgres-server.ts";
+import { freePort, query, startPostgres } from "../support/postgres-server.ts";
 import { startCluster } from "./scene.ts";
 
 const CALLER = "+14155550111";
 
 /** Nodes behind a balancer that gives each request to the next. `start(cluster)` starts one. */
-async function startExchange(carrierName, start, { count = 3, answer } = {}) {
+async function startExchange(carrierName, start, { count = 3, answer, origin } = {}) {
   const origins = [];
   const url = await listenForTest(createBalancer(origins));
   const [deepgram, carrier] = await Promise.all([startFakeDeepgram(), startFakeCarrier(carrierName)]);
-  const cluster = await startCluster({ answer, env: { ...deepgram.env, ...carrier.env, CALLWRIGHT_PUBLIC_URL: url } });
+  const cluster = await startCluster({
+    answer,
+    origin,
+    env: { ...deepgram.env, ...carrier.env, CALLWRIGHT_PUBLIC_URL: url },
+  });
   const nodes = await Promise.all(Array.from({ length: count }, () => start(cluster)));
   origins.push(...nodes.map((node) => node.url));
   const api = connect(url);
@@ -26,7 +30,7 @@ async function startExchange(carrierName, start, { count = 3, answer } = {}) {
     first_message: "Depot here.",
     voice: { provider: "deepgram" },
     transcriber: { provider: "deepgram" },
-    call_handling: { speculate: false },
+    call_handling: { speculate: false, record: origin !== undefined },
     tools: [functionTool(cluster.backend, "book")],
   });
   await carrier.bind(api, { assistant_id: assistant.id });
@@ -79,8 +83,7 @@ test("nodes that know each other's address carry a call's audio directly", async
   expect(notifications).toEqual([]);
 });
 
-test("a campaign rings each contact once, within its limit, on any number of nodes", async () => {
-  const { api, carrier, assistant } = await startExchange("twilio", (cluster) => cluster.node());
+async function startCampaign({ api, assistant }, numbers) {
   const settings = {
     name: "Reminders",
     assistant_id: assistant.id,
@@ -92,12 +95,15 @@ test("a campaign rings each contact once, within its limit, on any number of nod
     ...settings,
     calling_hours: { start: "00:00", end: "24:00" },
   });
-  await api.call(
-    "POST",
-    `/api/v1/campaigns/${id}/contacts`,
-    "phone\n+14155550201\n+14155550202\n+14155550203\n+14155550204",
-  );
+  await api.call("POST", `/api/v1/campaigns/${id}/contacts`, ["phone", ...numbers].join("\n"));
   await api.call("POST", `/api/v1/campaigns/${id}/start`);
+  return async () => (await api.request("GET", `/api/v1/campaigns/${id}`)).body.data?.status;
+}
+
+test("a campaign rings each contact once, within its limit, on any number of nodes", async () => {
+  const { carrier, ...exchange } = await startExchange("twilio", (cluster) => cluster.node());
+  const numbers = ["+14155550201", "+14155550202", "+14155550203", "+14155550204"];
+  const status = await startCampaign(exchange, numbers);
 
   for (let count = 1; count <= 4; count++) {
     const call = await (await carrier.nextPlaced(count)).ask();
@@ -105,13 +111,31 @@ test("a campaign rings each contact once, within its limit, on any number of nod
     await call.hangUp();
   }
 
-  await expect.poll(async () => (await api.call("GET", `/api/v1/campaigns/${id}`)).status).toBe("completed");
-  expect(carrier.placed.map(({ to }) => to).sort()).toEqual([
-    "+14155550201",
-    "+14155550202",
-    "+14155550203",
-    "+14155550204",
+  await expect.poll(status).toBe("completed");
+  expect(carrier.placed.map(({ to }) => to).sort()).toEqual(numbers);
+});
+
+test("a campaign's call that ends while the database is down keeps its outcome and its recording", async () => {
+  const postgres = await startPostgres();
+  onTestFinished(postgres.remove);
+  const start = (cluster) => cluster.node({ CALLWRIGHT_LOG_LEVEL: "silent" });
+  const { carrier, ...exchange } = await startExchange("twilio", start, { count: 1, origin: postgres.origin });
+  const status = await startCampaign(exchange, [CALLER]);
+  const call = await (await carrier.nextPlaced(1)).ask();
+  await call.hears("Depot here.");
+
+  await postgres.stop();
+  await call.hangUp();
+  await expect.poll(() => exchange.nodes[0].internals.sessions.areBusy).toBe(false);
+  await postgres.start();
+
+  await expect.poll(status).toBe("completed");
+  const rows = async (text) => (await query(exchange.env.CALLWRIGHT_DATABASE_URL, text)).rows;
+  expect(await rows("select status, outcome from contacts")).toEqual([
+    { status: "completed", outcome: "caller_ended" },
   ]);
+  await expect.poll(() => rows("select distinct session_id from recordings")).toHaveLength(1);
+  expect(carrier.placed).toHaveLength(1);
 });
 
 /** A call with a write in flight, on the first of two processes. */

@@ -36,7 +36,6 @@ export class Campaigns {
     this.dialler = new Dialler(gateway, telephony);
     // Answered between two passes, so that no node begins a call once a pause has been acknowledged.
     keepFresh(gateway.store.cluster, "campaigns", () => this.recover());
-    gateway.store.cluster.on("node_gone", () => this.recover());
   }
 
   async recover(): Promise<void> {

@@ -12,6 +12,7 @@ import {
   updateCampaign,
   updateContact,
 } from "../../store/campaigns.ts";
+import { despiteOutage } from "../../store/faults.ts";
 import { findDoNotCall } from "../../store/numbers.ts";
 import type { Gateway } from "../gateway.ts";
 import type { LiveSession } from "../live-session.ts";
@@ -26,6 +27,7 @@ const MINUTE_MS = 60_000;
 const FAILURES_BEFORE_PAUSE = 5;
 const NOT_REACHED = ["busy", "no_answer", "call_failed"];
 const IN_DOUBT = ["call_unknown", "gateway_stopped"];
+const PASSING_REFUSALS = ["rate_limited", "unavailable", "store_unavailable"];
 
 const claimOf = (campaignId: string): string => `campaign:${campaignId}`;
 
@@ -107,7 +109,8 @@ export class Dialler {
   async #hold(id: string): Promise<boolean> {
     const { database, cluster } = this.#gateway.store;
     if (!(await cluster.claim(claimOf(id)).catch(unlessElsewhere))) return false;
-    if (!this.#progress.has(id)) await settleInterruptedCalls(database, id);
+    // With no call under way here, a contact that is marked as being called was left so by a crash or an outage.
+    if (!this.#progress.get(id)?.calls.size) await settleInterruptedCalls(database, id);
     return true;
   }
 
@@ -150,9 +153,14 @@ export class Dialler {
         context: `You are making this call. Where they are, it is ${time} on ${spoken_date}.`,
       });
     };
-    let changes: Partial<ContactRow>;
+    const record = (changes: Partial<ContactRow>): Promise<unknown> =>
+      despiteOutage(async () => {
+        await updateContact(database, contact, "calling", { ...changes, callback_at: null });
+        await completeIfDone(database, contact.campaign_id);
+      });
+    let placed: Awaited<ReturnType<Telephony["placeCall"]>>;
     try {
-      const { call, failure } = await this.#telephony.placeCall({
+      placed = await this.#telephony.placeCall({
         assistantId: settings.assistant_id,
         number,
         to: contact.number,
@@ -161,14 +169,13 @@ export class Dialler {
         machines: settings.machine_detection ? { voicemailMessage: settings.voicemail_message } : undefined,
         prepare,
       });
-      await this.#countFailure(contact.campaign_id, failure);
-      const outcome = await call.ended;
-      changes = { outcome, ...(await this.#afterCall(contact, settings, outcome)) };
     } catch (error) {
-      changes = { outcome: messageOf(error), ...(await this.#afterRefusal(contact, error)) };
+      return void (await record({ outcome: messageOf(error), ...(await this.#afterRefusal(contact, error)) }));
     }
-    await updateContact(database, contact, "calling", { ...changes, callback_at: null });
-    await completeIfDone(database, contact.campaign_id);
+    // From here on the contact has been rung, so no failure may put them back in the queue.
+    await this.#countFailure(contact.campaign_id, placed.failure);
+    const outcome = await placed.call.ended;
+    await record({ outcome, ...(await despiteOutage(() => this.#afterCall(contact, settings, outcome))) });
   }
 
   async #afterCall(contact: ContactRow, { retries }: CampaignSettings, outcome: string): Promise<Partial<ContactRow>> {
@@ -190,8 +197,7 @@ export class Dialler {
       session_declined: "failed",
       validation_error: "failed",
     };
-    if (!ofContact[code] && code !== "rate_limited" && code !== "unavailable")
-      await this.#countFailure(campaign_id, error);
+    if (!ofContact[code] && !PASSING_REFUSALS.includes(code)) await this.#countFailure(campaign_id, error);
     return { status: ofContact[code] ?? "pending", attempts: attempts - 1 };
   }
 

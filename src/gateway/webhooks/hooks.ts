@@ -13,6 +13,7 @@ import { deleteJobsOf } from "../../store/outbox-jobs.ts";
 import type { Store } from "../../store/store.ts";
 import { destinationFindings } from "../deployment-findings.ts";
 import { type CompiledServer, compileServer } from "../server-request.ts";
+import { WorkQueue } from "../work-queue.ts";
 import { DEFAULT_HOOK_SETTINGS, type HookSettings, type ShownHook } from "./hook-settings.ts";
 
 const MAX_HOOKS = 200;
@@ -46,7 +47,9 @@ export class Hooks {
   /** The oldest first. */
   all: readonly Hook[] = [];
   readonly #services: Services;
-  #changes: Promise<unknown> = Promise.resolve();
+  readonly #changes = new WorkQueue();
+  /** In turn, so that a slow reading does not replace a later one. */
+  readonly #loads = new WorkQueue();
 
   constructor(services: Services) {
     this.#services = services;
@@ -55,7 +58,7 @@ export class Hooks {
 
   async load(): Promise<void> {
     const { database, keyring } = this.#services.store;
-    this.all = (await readHooks(database)).map(({ id, settings, sealed, created_at }) => {
+    this.all = (await this.#loads.run(() => readHooks(database))).map(({ id, settings, sealed, created_at }) => {
       const shown: ShownHook = { id, ...JSON.parse(settings), created_at };
       return { shown, ...JSON.parse(keyring.open(sealed)), server: compile(shown) };
     });
@@ -106,11 +109,9 @@ export class Hooks {
   /** One change at a time, so that none is built on what another is about to replace. */
   #inTurn<T>(change: () => Promise<T>): Promise<T> {
     const { cluster } = this.#services.store;
-    const result = this.#changes.then(() =>
+    return this.#changes.run(() =>
       cluster.exclusively("hooks", () => change().finally(() => cluster.announce("hooks"))),
     );
-    this.#changes = result.catch(() => {});
-    return result;
   }
 
   async #save(hook: Omit<Hook, "server">, changed: Partial<HookSettings>, findings: Finding[]): Promise<Hook> {

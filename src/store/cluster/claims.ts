@@ -14,6 +14,8 @@ export function isClaimed(name: Expression<string>): RawBuilder<SqlBool> {
 export class Claims {
   readonly #database: Database;
   readonly #nodeId: () => string;
+  /** Those that `claim` has granted. */
+  readonly #held = new Set<string>();
   readonly #unwanted = new Set<string>();
   #releasing: Promise<void> = Promise.resolve();
 
@@ -25,6 +27,19 @@ export class Claims {
   async claim(name: string): Promise<Claimed> {
     this.#unwanted.delete(name);
     await this.#releasing;
+    try {
+      const claimed = await this.#take(name);
+      this.#unwanted.delete(name);
+      this.#held.add(name);
+      return claimed;
+    } catch (error) {
+      // The row may be there all the same, and nobody would release it.
+      if (!(error instanceof HeldElsewhere) && !this.#held.has(name)) this.#unwanted.add(name);
+      throw error;
+    }
+  }
+
+  async #take(name: string): Promise<Claimed> {
     const node_id = this.#nodeId();
     for (;;) {
       const inserting = this.#database.insertInto("claims").values({ name, node_id });
@@ -50,6 +65,7 @@ export class Claims {
   }
 
   release(name: string): Promise<void> {
+    this.#held.delete(name);
     this.#unwanted.add(name);
     return this.flush();
   }
@@ -92,11 +108,16 @@ export class Claims {
       .where("id", "=", sessionId)
       .where("status", "=", "active")
       .where("channel", "=", "web");
+    // Named first: a join with `nodes` would not be checked again for a claim that is inherited while this waits for it.
+    const gone = await this.#database
+      .selectFrom("claims")
+      .select("node_id")
+      .except(this.#database.selectFrom("nodes").select("id as node_id"))
+      .execute();
+    if (gone.length === 0) return;
     await this.#database
       .deleteFrom("claims")
-      .where(({ not, exists, selectFrom }) =>
-        not(exists(selectFrom("nodes").select("id").whereRef("id", "=", "node_id"))),
-      )
+      .where(sql<SqlBool>`node_id = any(${gone.map(({ node_id }) => node_id)})`)
       .where(({ not, exists }) => not(exists(call)))
       .execute();
   }

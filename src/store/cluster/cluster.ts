@@ -1,5 +1,6 @@
 import type { Duplex } from "node:stream";
 import type { Json } from "../../definitions/json.ts";
+import { despiteOutage } from "../faults.ts";
 import type { Database } from "../tables.ts";
 
 /** `inherited`: its holder died. `kept`: this node had it already. */
@@ -80,6 +81,8 @@ export const alone: Cluster = {
 
 /** Has `reload` run whenever another node announces `topic`, or may have. */
 export function keepFresh(cluster: Cluster, topic: string, reload: (news: Json) => unknown): void {
-  cluster.answer(topic, async (news) => void (await reload(news)));
-  cluster.on("rejoined", () => reload(null));
+  const catchUp = async (news: Json): Promise<void> => void (await despiteOutage(() => reload(news)));
+  cluster.answer(topic, catchUp);
+  // A node may die between a change and its announcement.
+  for (const event of ["rejoined", "node_gone"] as const) cluster.on(event, () => catchUp(null));
 }

@@ -64,8 +64,13 @@ export class Membership {
     return this.#signals !== undefined;
   }
 
+  /** False from its expulsion until the new id has a row. */
+  get isRegistered(): boolean {
+    return this.#isRegistered;
+  }
+
   async join(): Promise<void> {
-    await this.#connect();
+    await this.#connect("changed");
     this.#running = this.#stayConnected();
   }
 
@@ -103,19 +108,20 @@ export class Membership {
       if (signal.aborted) return;
       if (this.#signals) await this.beat();
       else
-        await this.#connect().then(
+        await this.#connect("rejoined").then(
           () => this.#listener.onRejoined(),
           () => {},
         );
     }
   }
 
-  async #connect(): Promise<void> {
+  async #connect(news: "changed" | "rejoined"): Promise<void> {
     const { databaseUrl, nodeUrl, keyring } = this.#options;
     const signals = new Signals(databaseUrl, keyring, this.nodeId, (signal) => this.#listener.onSignal(signal));
     try {
       await signals.open();
-      await signals.query("select pg_advisory_lock(hashtextextended($1, 0))", [this.nodeId]);
+      // Shared, as the server may not have noticed yet that this node's last connection is dead.
+      await signals.query("select pg_advisory_lock_shared(hashtextextended($1, 0))", [this.nodeId]);
       if (this.#isRegistered) this.#inTouchSince = Date.now();
       else {
         const row = `insert into nodes (id, url, takes_work, seen_at) values ($1, $2, 0, ${NOW}) on conflict do nothing`;
@@ -134,7 +140,7 @@ export class Membership {
       this.#listener.onDisconnected();
     };
     once(signals.client, "end").then(onEnd, onEnd);
-    await signals.send(EVERYONE, { type: "joined" });
+    await signals.send(EVERYONE, { type: news });
   }
 
   async #beat(signals: Signals): Promise<void> {

@@ -5,6 +5,7 @@ import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GatewayError, messageOf, unlessElsewhere } from "../../definitions/errors.ts";
 import type { Json } from "../../definitions/json.ts";
+import { storeUnavailable } from "../faults.ts";
 import type { Keyring } from "../keyring.ts";
 import type { Database } from "../tables.ts";
 import { Claims } from "./claims.ts";
@@ -17,6 +18,7 @@ import { Tunnel } from "./tunnel.ts";
 const ANSWER_WITHIN_MS = 25_000;
 const ANNOUNCEMENT_MS = 2000;
 const DIRECT_CONNECT_MS = 1000;
+const LAST_BYTES_MS = 1000;
 const CLAIM_RETRY_MS = 25;
 
 export interface ClusterOptions {
@@ -26,7 +28,7 @@ export interface ClusterOptions {
   reportFault(error: unknown): void;
 }
 
-/** A question or a tunnel that depends on another node. */
+/** A question or a connection that depends on another node. */
 interface Tie {
   nodeId: string;
   since: number;
@@ -46,6 +48,7 @@ export class PostgresCluster implements Cluster {
   readonly #database: Database;
   readonly #membership: Membership;
   readonly #claims: Claims;
+  readonly #nodeUrl: string | undefined;
   readonly #reportFault: ClusterOptions["reportFault"];
   readonly #ties = new Map<string, Tie>();
   readonly #handlers = new Map<string, (question: never) => unknown>();
@@ -61,6 +64,7 @@ export class PostgresCluster implements Cluster {
 
   private constructor(database: Database, keyring: Keyring, options: ClusterOptions) {
     this.#database = database;
+    this.#nodeUrl = options.nodeUrl;
     this.#reportFault = options.reportFault;
     this.#claims = new Claims(database, () => this.nodeId);
     this.#membership = new Membership(
@@ -101,7 +105,9 @@ export class PostgresCluster implements Cluster {
     return this.#membership.takeWork(takes);
   }
 
-  claim(name: string): Promise<Claimed> {
+  async claim(name: string): Promise<Claimed> {
+    // Others would take the claim for a dead node's, and this node would go on believing in it.
+    if (!this.#membership.isRegistered) throw storeUnavailable("No work can be taken on", "this node is joining again");
     return this.#claims.claim(name);
   }
 
@@ -142,7 +148,9 @@ export class PostgresCluster implements Cluster {
   }
 
   async askAll(topic: string, question: Json): Promise<(Json | undefined)[]> {
-    const others = await this.#database.selectFrom("nodes").select("id").where("id", "!=", this.nodeId).execute();
+    const members = this.#database.selectFrom("nodes").select("id").where("id", "!=", this.nodeId);
+    // Signals have a connection of their own, which may work when the pool's do not.
+    const others = await members.execute().catch(() => [...this.#membership.peers.values()]);
     return Promise.all(others.map(({ id }) => this.ask(id, topic, question)));
   }
 
@@ -173,13 +181,25 @@ export class PostgresCluster implements Cluster {
 
   async #dialDirectly(nodeId: string): Promise<Duplex | undefined> {
     const url = this.#membership.peers.get(nodeId)?.url;
-    if (!url) return undefined;
+    // A node at this one's own address was its predecessor.
+    if (!url || url === this.#nodeUrl) return undefined;
     const { hostname, port } = new URL(url);
     const socket = connect({ host: hostname.replace(/^\[|\]$/g, ""), port: Number(port || 80), noDelay: true });
     return once(socket, "connect", { signal: AbortSignal.timeout(DIRECT_CONNECT_MS) }).then(
-      () => socket,
+      () => this.#untilGone(nodeId, socket),
       () => void socket.destroy(),
     );
+  }
+
+  /** A node that hangs, or whose machine is lost, closes no connection. */
+  #untilGone(nodeId: string, socket: Duplex): Duplex {
+    const id = randomUUID();
+    // One that has left in good order may still have its last answer on the way.
+    const cut: Tie["cut"] = (why) => {
+      if (why === "gone" && this.#ties.delete(id)) setTimeout(() => socket.destroy(), LAST_BYTES_MS).unref();
+    };
+    this.#ties.set(id, { nodeId, since: performance.now(), receive() {}, cut });
+    return socket.once("close", () => this.#ties.delete(id));
   }
 
   async #dialByDatabase(nodeId: string, address: string | undefined): Promise<Duplex | undefined> {
@@ -233,8 +253,8 @@ export class PostgresCluster implements Cluster {
     } else if ("id" in signal) this.#ties.get(signal.id)?.receive(signal);
     else {
       void this.#membership.beat();
-      if (signal.type !== "joined" || !this.#membership.peers.has(from)) return;
-      // A node that was known already has been out of touch, and signals either way may have been lost.
+      if (signal.type !== "rejoined") return;
+      // It has been out of touch, and signals either way may have been lost.
       this.#cut("out_of_touch", ({ nodeId }) => nodeId === from);
       this.#emit("rejoined");
     }

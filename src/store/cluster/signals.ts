@@ -8,9 +8,12 @@ export const EVERYONE = "all";
 const PART_LENGTH = 7800;
 /** Longer than this, and the others will soon take the node for dead. */
 const QUERY_TIMEOUT_MS = 10_000;
+/** The server must notice a listener that was cut off, or it keeps every notification for it. */
+const SESSION_SETTINGS =
+  "set synchronous_commit = off; set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10;";
 
 export type Signal = { from: string } & (
-  | { type: "joined" | "changed" }
+  | { type: "rejoined" | "changed" }
   | { type: "ask"; id: string; topic: string; question: Json }
   | { type: "answer"; id: string; value?: Json; error?: string }
   | { type: "open"; id: string; address?: string }
@@ -46,7 +49,7 @@ export class Signals {
 
   async open(): Promise<void> {
     await this.client.connect();
-    await this.query(`set synchronous_commit = off; listen ${channelOf(EVERYONE)}; listen ${channelOf(this.#nodeId)}`);
+    await this.query(`${SESSION_SETTINGS} listen ${channelOf(EVERYONE)}; listen ${channelOf(this.#nodeId)}`);
   }
 
   query<Row extends pg.QueryResultRow>(text: string, values?: unknown[]): Promise<pg.QueryResult<Row>> {
