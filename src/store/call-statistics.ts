@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { TimeRange } from "./call-search.ts";
 import { matchingSeries, type SeriesFilter } from "./call-series.ts";
 import { CallTally, callSummarySchema } from "./call-tally.ts";
+import { isPostgres } from "./locks.ts";
 import type { Database } from "./tables.ts";
 
 /** `prefix` is how much of an ISO time names the bucket. */
@@ -28,6 +29,9 @@ export type CallStatistics = z.infer<typeof callStatisticsSchema>;
 
 // About a millisecond of work, which is then the most that a live turn waits for it.
 const CALLS_IN_SLICE = 1000;
+// There the server does the reading.
+const CALLS_IN_POSTGRES_SLICE = 5000;
+const MOST_SERIES_IN_SLICE = 64;
 
 class Timeline {
   readonly whole = new CallTally();
@@ -61,10 +65,12 @@ export async function callStatistics(
     .execute();
   const total = new Timeline();
   const byTool = new Map<string, Timeline>();
-  for (const { id, tool, status } of allSeries) {
-    const own = byTool.get(tool) ?? new Timeline();
-    byTool.set(tool, own);
-    for await (const { bucket, count, latencies } of groupsOf(database, id, filter, interval?.prefix ?? 0)) {
+  const byId = new Map(allSeries.map((series) => [series.id, series]));
+  for await (const slice of slicesOf(database, [...byId.keys()], filter, interval?.prefix ?? 0)) {
+    for (const { series, bucket, count, latencies } of slice) {
+      const { tool, status } = byId.get(series) as (typeof allSeries)[number];
+      const own = byTool.get(tool) ?? new Timeline();
+      byTool.set(tool, own);
       const tallies = [total.whole, own.whole, ...(interval ? [total.at(bucket), own.at(bucket)] : [])];
       const latenciesMs = latencies?.split(",").map(Number) ?? [];
       for (const tally of tallies) tally.add(status, Number(count), latenciesMs);
@@ -94,34 +100,52 @@ function bucketStarts({ from, to }: Required<TimeRange>, { ms }: Interval): stri
   return Array.from({ length }, (_, index) => new Date((first + index) * ms).toISOString());
 }
 
-/** A series' calls by bucket, read in slices with a pass of the event loop between them. */
-async function* groupsOf(
+interface Group {
+  series: string;
+  bucket: string;
+  count: number | string;
+  latencies: string | null;
+}
+
+/**
+ * The calls by series and bucket, read in slices with a pass of the event loop between them. Small series share a
+ * slice, since on PostgreSQL it is the round trips that take the time.
+ */
+async function* slicesOf(
   database: Database,
-  series: string,
-  { from, to }: Required<TimeRange>,
+  series: readonly string[],
+  range: Required<TimeRange>,
   prefix: number,
-): AsyncGenerator<{ bucket: string; count: number | string; latencies: string | null }> {
+): AsyncGenerator<Group[]> {
+  const { from, to } = range;
   const bucket = sql<string>`substr(started_at, 1, ${sql.lit(prefix)})`;
-  for (let start = from; start < to; ) {
-    const rest = database.selectFrom("tool_calls").where("series", "=", series);
-    const next = await rest
+  const calls = database.selectFrom("tool_calls").where("series", "in", series);
+  const firstBeyondSlice = (start: string): Promise<{ started_at: string } | undefined> =>
+    calls
       .select("started_at")
       .where("started_at", ">", start)
       .where("started_at", "<", to)
-      .orderBy("started_at")
+      .$if(series.length === 1, (query) => query.orderBy("started_at"))
       .limit(1)
-      .offset(CALLS_IN_SLICE)
+      .offset(isPostgres(database) ? CALLS_IN_POSTGRES_SLICE : CALLS_IN_SLICE)
       .executeTakeFirst();
-    const end = next?.started_at ?? to;
-    yield* await rest
+  for (let start = from; start < to && series.length > 0; ) {
+    const end = series.length > MOST_SERIES_IN_SLICE ? undefined : ((await firstBeyondSlice(start))?.started_at ?? to);
+    if (end === undefined || (end !== to && series.length > 1)) {
+      const half = Math.ceil(series.length / 2);
+      for (const part of [series.slice(0, half), series.slice(half)]) yield* slicesOf(database, part, range, prefix);
+      return;
+    }
+    yield await calls
       .select([
+        "series",
         bucket.as("bucket"),
         sql<number | string>`count(*)`.as("count"),
         sql<string | null>`string_agg(cast(latency_ms as text), ',')`.as("latencies"),
       ])
       .where("started_at", ">=", start)
       .where("started_at", "<", end)
-      .groupBy("bucket")
+      .groupBy(["series", "bucket"])
       .execute();
     start = end;
     await nextPass();
