@@ -72,7 +72,7 @@ function adviceOn(document: Json): string {
     return "It holds only tools. Put them under metadata.tools, beside name and systemPrompt.";
   const withAgent = "Pass it to callwright convert after the agent's own export, from";
   if (has("orgId", "globalPrompt") && has("nodes"))
-    return "It is a Vapi workflow, which is not imported. Export an assistant or a squad, or write its nodes as steps.";
+    return "It is a Vapi workflow with no node to start at, or no edges. Bring the whole file.";
   if (has("function", "destinations") || (has("orgId") && has("type")))
     return `It holds only Vapi tools. ${withAgent} GET https://api.vapi.ai/assistant/ID.`;
   if (has("tool_config", "api_schema"))

@@ -205,6 +205,14 @@ test.each(["vapi", "retell", "elevenlabs"])("a damaged %s export gets findings, 
   await fc.assert(damaged, { seed: 10, numRuns: 200 });
 });
 
+test("tools in a place that is not read are a warning, where tuning is a note", () => {
+  const { findings } = importAgent(retellAgent({}, { tools: [retellTool(SHOP, "find")] }));
+
+  expect(findings).toContainEqual(
+    expect.objectContaining({ level: "warning", message: expect.stringMatching(/Ignored.*tools/) }),
+  );
+});
+
 test.each([
   [
     { agent_id: "a", response_engine: { type: "retell-llm", llm_id: "llm_9" } },

@@ -240,3 +240,65 @@ test("malformed Liquid is refused at its place in the export", async () => {
     { path: "firstMessage", message: expect.stringContaining("not closed") },
   ]);
 });
+
+test.each([
+  [undefined, { type: "function-call", functionCall: { name: "find", parameters: { ref: "A7" } } }],
+  [["tool-calls"], { type: "tool-calls" }],
+])(
+  "with the serverMessages %j, one of the older functions is sent as its server expects",
+  async (serverMessages, message) => {
+    const { chat, backend, llm } = await startScene({
+      agent: ({ url }) => vapiAssistant(url, [], { serverMessages, functions: [vapiFunction("find").function] }),
+      script: [calling("find", { ref: "A7" }), { text: "In Leeds." }],
+      answer: (request) =>
+        request.body.message.toolCallList ? results("Leeds")(request) : { json: { result: "Leeds" } },
+    });
+
+    await chat.say("Where is A7?");
+
+    expect(backend.requests.find(({ body }) => body.message.type !== "status-update").body.message).toMatchObject(
+      message,
+    );
+    expect(llm.requests[1].messages.at(-1).content).toBe("Leeds");
+  },
+);
+
+test("a workflow gathers a value, sends it from a tool node and hangs up", async () => {
+  const nodes = (url) => [
+    { name: "bye", type: "tool", tool: { type: "endCall", function: { name: "untitled_tool" } } },
+    {
+      name: "ask",
+      type: "conversation",
+      isStart: true,
+      prompt: "Ask for the order.",
+      messagePlan: { firstMessage: "Which order?" },
+      variableExtractionPlan: { output: [{ title: "ref", type: "string", enum: [] }] },
+    },
+    {
+      name: "send",
+      type: "tool",
+      tool: { type: "apiRequest", name: "cancel", url, body: { properties: { order: fixed("{{ ref }}") } } },
+    },
+  ];
+  const edges = [
+    { from: "ask", to: "send", condition: { type: "ai", prompt: "They gave a reference." } },
+    { from: "send", to: "bye" },
+  ];
+  const { chat, backend, llm } = await startScene({
+    agent: ({ url }) => ({ name: "Cancel", globalPrompt: "Be brief.", nodes: nodes(url), edges }),
+    script: [
+      calling("save_ask", { ref: "A7" }),
+      calling("next_step", { step: "send" }),
+      calling("cancel"),
+      calling("endCall"),
+      { text: "Bye." },
+    ],
+  });
+
+  await chat.say("Cancel A7.");
+
+  expect(chat.greeting).toBe("Which order?");
+  expect(llm.requests[0].messages[0].content).toMatch(/Be brief.*Ask for the order.*They gave a reference/s);
+  expect(backend.requests.map(({ body }) => body)).toEqual([{ order: "A7" }]);
+  expect((await chat.record()).status).toBe("ended");
+});

@@ -1,9 +1,11 @@
 import { spawnSync } from "node:child_process";
+import { createHmac } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { verify } from "retell-sdk";
 import { expect, test } from "vitest";
+import { importAgent } from "../../src/dialects/import-agent.ts";
 import { CALLER, calling, startPhones } from "../phone/scene.ts";
 import { startScene, temporaryDirectory } from "../support/gateway.ts";
 import { elevenLabsAgent, retellAgent, retellTool, vapiAssistant, vapiFunction } from "./exports.ts";
@@ -122,6 +124,46 @@ test("Retell's events are signed, of its types, and sent again after a failure",
   });
   expect(typeErrors(backend.requests.map(({ body }) => ["Retell.WebCallResponse", body.call]))).toBe("");
 }, 30_000);
+
+test("ElevenLabs' post-call webhook is sent once, signed, with the analysis under the agent's own ids", async () => {
+  const platform_settings = {
+    data_collection: { urgent: { type: "boolean", description: "Whether it is urgent." } },
+    evaluation: { criteria: [{ id: "found", conversation_goal_prompt: "The parcel was found." }] },
+  };
+  const { chat, backend, llm } = await startScene({
+    agent: ({ url }) => ({
+      ...importAgent(elevenLabsAgent({}, { platform_settings })).assistant,
+      call_webhook: { protocol: "elevenlabs", url },
+      signing_secret: "wsec_for_tests",
+    }),
+    script: [{ text: "In Leeds." }, { text: ANALYSIS.text.replace("{", '{"criteria": {"found": "success"}, ') }],
+  });
+
+  await chat.say("Where is A7?");
+  await chat.end();
+
+  await expect.poll(() => backend.requests.length).toBeGreaterThan(0);
+  const [{ text, body, headers }, ...others] = backend.requests;
+  const [, seconds, digest] = /^t=(\d{10}),v0=(\w+)$/.exec(headers["elevenlabs-signature"]);
+  expect([digest, others]).toEqual([
+    createHmac("sha256", "wsec_for_tests").update(`${seconds}.${text}`).digest("hex"),
+    [],
+  ]);
+  expect(llm.requests[1].messages[1].content).toContain("The parcel was found.");
+  expect(body).toMatchObject({
+    type: "post_call_transcription",
+    data: {
+      agent_id: "agent_01parcels",
+      transcript: [{ role: "agent" }, { role: "user", message: "Where is A7?" }, { message: "In Leeds." }],
+      analysis: {
+        call_successful: "success",
+        transcript_summary: "Asked for A7.",
+        data_collection_results: { urgent: { value: false } },
+        evaluation_criteria_results: { found: { result: "success" } },
+      },
+    },
+  });
+});
 
 const begin_message = "Hello {{customer}}.";
 const variables = { customer: "Ada" };

@@ -180,10 +180,11 @@ function readPlatform(platform: Fields, draft: Draft): void {
   else if (isAsked)
     draft.toSupply(initiation.path, "The workspace's initiation webhook is not in the export. Add its url here.");
   const webhooks = workspace.object("webhooks");
-  if (webhooks.text("post_call_webhook_id"))
+  const isReported = Boolean(webhooks.text("post_call_webhook_id"));
+  if (isReported)
     draft.toSupply(
       webhooks.pathOf("post_call_webhook_id"),
-      "ElevenLabs' post-call webhook is not sent. Subscribe to call.analyzed with POST /api/v1/hooks, which has its own format.",
+      "The post-call webhook is exported as an id. Convert the file, add call_webhook: {protocol: elevenlabs, url: URL}, and set signing_secret to its secret.",
     );
   webhooks.dismiss();
 
@@ -194,13 +195,15 @@ function readPlatform(platform: Fields, draft: Draft): void {
   const criteria = platform
     .object("evaluation")
     .objects("criteria")
-    .map((item) => [
-      item.text("id", "name"),
-      { enum: ["success", "failure", "unknown"], description: item.text("conversation_goal_prompt") },
-    ]);
-  const properties = Object.fromEntries([...collected, ...criteria]);
-  if (isSet(properties))
-    draft.settings.post_prompt = postPromptOf({ summary: "", data: { schema: { type: "object", properties } } });
+    .map((item) => [item.text("id", "name"), item.text("conversation_goal_prompt")]);
+  const properties = Object.fromEntries(collected);
+  if (isReported || collected.length + criteria.length > 0)
+    draft.settings.post_prompt = postPromptOf({
+      summary: "",
+      success: "",
+      criteria: criteria.length > 0 ? Object.fromEntries(criteria) : undefined,
+      data: collected.length > 0 ? { schema: { type: "object", properties } } : undefined,
+    });
   if (JSON.stringify(platform.get("guardrails") ?? {}).includes('"is_enabled":true'))
     platform.warn("guardrails", "ElevenLabs' guardrails are not applied. Write the rules into the prompt.");
   const privacy = platform.object("privacy");

@@ -23,6 +23,8 @@ interface Member {
 }
 
 const ID_KEYS = ["id", "tool_id", "llm_id", "conversation_flow_id", "conversation_flow_component_id", "agent_id"];
+/** Where one of these goes unread, the agent lacks more than tuning. */
+const BEHAVIOUR_KEYS = ["tools", "functions", "nodes", "states", "prompt"];
 const MOST_PARTS = 2000;
 
 /** A hosted platform's dialect. Its file is one export, or a list of an agent and the exports that it names by id. */
@@ -129,7 +131,7 @@ export class Export {
       const [only = ""] = keys;
       if (keys.length > 0)
         this.translation.report(
-          "info",
+          keys.some((key) => BEHAVIOUR_KEYS.includes(key)) ? "warning" : "info",
           keys.length === 1 ? fields.pathOf(only) : fields.path,
           `Ignored, for want of a counterpart: ${keys.join(", ")}.`,
         );

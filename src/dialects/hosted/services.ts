@@ -50,16 +50,20 @@ export interface Analysis {
   summary?: string;
   success?: string;
   sentiment?: string;
+  /** What the call is judged by, each under its id. */
+  criteria?: JsonObject;
   data?: { schema: JsonObject; instructions?: string };
 }
 
 /** One post-prompt for all of it, whose answer has the keys that a `call_webhook` reads. */
-export function postPromptOf({ summary, success, sentiment, data }: Analysis): AssistantInput["post_prompt"] {
+export function postPromptOf({ summary, success, sentiment, criteria, data }: Analysis): AssistantInput["post_prompt"] {
   const asked = [
     summary !== undefined && `"summary": ${summary || "The call in two or three sentences."}`,
     success !== undefined &&
       `"success": ${success || "true if the agent did what the call was for, and otherwise false."}`,
     sentiment !== undefined && `"sentiment": The caller's mood: Positive, Neutral or Negative. ${sentiment}`,
+    criteria &&
+      `"criteria": An object with "success", "failure" or "unknown" for each of these goals.\n${escapeText(JSON.stringify(criteria))}`,
     data &&
       `"data": An object that follows this JSON Schema, without what the call did not establish. ${data.instructions ?? ""}\n${escapeText(JSON.stringify(data.schema))}`,
   ].filter(Boolean);

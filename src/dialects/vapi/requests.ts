@@ -82,7 +82,7 @@ function savedBy(tool: Fields, draft: Draft): ToolBody["save"] {
 }
 
 /** `declared` is the object that has the function's name and parameters. */
-export function functionTool(tool: Fields, declared: Fields, draft: Draft): ToolBody {
+export function functionTool(tool: Fields, declared: Fields, draft: Draft, isLegacy?: boolean): ToolBody {
   const own = serverOf(tool, draft);
   const inherited = draft.settings.server ?? draft.leader?.settings.server;
   if (!own && !inherited)
@@ -101,6 +101,7 @@ export function functionTool(tool: Fields, declared: Fields, draft: Draft): Tool
     save: savedBy(tool, draft),
     config: {
       protocol: "vapi",
+      as_function_call: isLegacy || undefined,
       url: own?.url,
       headers: own?.headers,
       auth: bearer(own?.credential_id),

@@ -23,6 +23,8 @@ import { addMcpServer, apiRequestTool, functionTool, propertiesOf } from "./requ
 
 export interface Host extends ToolOwner {
   farewell?: string;
+  /** Its server takes the older `function-call` message. */
+  isLegacy?: boolean;
 }
 
 const DESCRIPTIONS = new Map([
@@ -37,26 +39,41 @@ const DESCRIPTIONS = new Map([
   ["voicemail", "Leave a message, when a machine has answered."],
 ]);
 
-/** `isBare`: an entry of the older `functions`, which has its name and parameters at the top. */
-export function addTool(tool: Fields, host: Host, isBare: boolean = false): void {
+/** What the workflow editor calls a tool until it is named. */
+const UNTITLED = "untitled_tool";
+
+export function addStoredTool(id: string | undefined, path: string, host: Host): string | undefined {
+  const tool = host.draft.from.withId(id);
+  return tool ? addTool(tool, host) : missingExport(host.draft, path, `The tool ${id}`, "GET https://api.vapi.ai/tool");
+}
+
+/** Returns its key. */
+export function addTool(tool: Fields, host: Host): string | undefined {
   const { draft } = host;
   const type = tool.text("type") ?? "function";
-  const declared = isBare ? tool : tool.object("function");
+  // The older `functions` have their name and parameters at the top.
+  const declared = type === "function" && !tool.source.function ? tool : tool.object("function");
   // An apiRequest's function is a dummy.
   const holders = type === "apiRequest" ? [tool, declared] : [declared, tool];
-  const [name = defaultName(tool, type)] = holders.flatMap((holder) => holder.text("name") ?? []);
+  const [name = defaultName(tool, type)] = holders
+    .flatMap((holder) => holder.text("name") ?? [])
+    .filter((given) => given !== UNTITLED);
   const [description = DESCRIPTIONS.get(type)] = holders.flatMap((holder) => holder.text("description") ?? []);
   const body = bodyOf(tool, declared, type, name, host);
   if (!body) {
     tool.dismiss();
-    return;
+    return undefined;
   }
   if (type !== "function") declared.get("parameters");
   const { properties } = body.parameters_schema ?? {};
   const { hints, ...speech } = speechOf(tool, Object.keys(isJsonObject(properties) ? properties : {}), draft);
   // The native plan has Vapi's shape, and is checked with the rest of the tool.
   const rejection_plan = unlessEmpty(tool.data("rejectionPlan") ?? {}) as ToolBody["rejection_plan"];
-  draft.addTool(tool, name, [description, ...hints].filter(Boolean).join("\n"), { ...speech, rejection_plan, ...body });
+  return draft.addTool(tool, name, [description, ...hints].filter(Boolean).join("\n"), {
+    ...speech,
+    rejection_plan,
+    ...body,
+  });
 }
 
 function defaultName(tool: Fields, type: string): string {
@@ -70,7 +87,7 @@ function bodyOf(tool: Fields, declared: Fields, type: string, name: string, host
   const { draft } = host;
   switch (type) {
     case "function":
-      return functionTool(tool, declared, draft);
+      return functionTool(tool, declared, draft, host.isLegacy);
     case "apiRequest":
       return apiRequestTool(tool, draft);
     case "endCall":

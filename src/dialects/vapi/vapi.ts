@@ -2,14 +2,15 @@ import { asText, isJsonObject, type JsonObject, omit } from "../../definitions/j
 import type { Draft } from "../hosted/draft.ts";
 import { type Export, hostedDialect, isSet, warnIfSet } from "../hosted/export.ts";
 import { languageAt, webhookAt } from "../hosted/services.ts";
-import { END_CALL, missingDocuments, missingExport, PRESS_KEYS, TRANSFER, transferTool } from "../hosted/tools.ts";
+import { END_CALL, missingDocuments, PRESS_KEYS, TRANSFER, transferTool } from "../hosted/tools.ts";
 import { nativeFieldCount } from "../native.ts";
 import type { Fields } from "../swml/fields.ts";
 import { liquidOutput } from "./liquid.ts";
 import { type PromptPart, promptOf } from "./liquid-prompt.ts";
 import { serverOf } from "./requests.ts";
 import { analysisOf, callHandlingOf, eventsOf, type Layers, layered, modelOf, speechServiceOf } from "./settings.ts";
-import { addHandoff, addTool, type Host } from "./tools.ts";
+import { addHandoff, addStoredTool, addTool, type Host } from "./tools.ts";
+import { isWorkflow, readWorkflow, startNodeOf } from "./workflow.ts";
 
 const OWN_KEYS = [
   "firstMessage",
@@ -48,7 +49,7 @@ function isCall({ assistant, squad }: JsonObject): boolean {
 export const vapi = hostedDialect({
   name: "vapi",
   expects: "a Vapi assistant or squad, with model.messages or members (GET https://api.vapi.ai/assistant/ID)",
-  forms: [isSquad, isCall, isAssistant],
+  forms: [isSquad, isCall, isWorkflow, isAssistant],
   placeholders: liquidOutput,
   bookkeeping: [
     "id",
@@ -91,9 +92,12 @@ function enlistSquad(squad: Fields, from: Export): void {
 function enlist(assistant: Fields, overrides: readonly Fields[], from: Export, member?: Fields): string {
   const at = layered(assistant, overrides);
   return from.enlist(assistant, at("name").text("name") ?? "Vapi assistant", (draft) => {
-    const models = [assistant, ...overrides].map((layer) => layer.object("model"));
+    // A workflow's first node stands in for an assistant.
+    const start = isWorkflow(assistant.source) ? startNodeOf(assistant) : undefined;
+    const models = [start ?? [], assistant, overrides].flat().map((layer) => layer.object("model"));
     const model = layered(assistant.object("model"), models);
-    readSettings(at, model, draft);
+    readSettings(start ? layered(assistant, [start, start.object("messagePlan"), assistant]) : at, model, draft);
+    if (start && !draft.settings.first_message) draft.settings.speaks_first = true;
     for (const layer of [assistant, ...overrides]) Object.assign(draft.variables, layer.data("variableValues"));
     const host: Host = {
       draft,
@@ -106,6 +110,7 @@ function enlist(assistant: Fields, overrides: readonly Fields[], from: Export, m
       overrides.flatMap((layer) => layer.objects("tools:append")),
       host,
     );
+    if (isWorkflow(assistant.source)) readWorkflow(assistant, host);
     if (member) addHandoff(member, member.objects("assistantDestinations"), host);
   });
 }
@@ -119,6 +124,7 @@ function readSettings(at: Layers, model: Layers, draft: Draft): void {
   const prompts = [
     ...messages.filter(({ role }) => role === "system").map(({ message }) => partAt(message, "content")),
     ...[model, at].map((layers) => partAt(layers("systemPrompt"), "systemPrompt")),
+    partAt(at("globalPrompt"), "globalPrompt"),
   ];
   const history = messages.flatMap(({ role, message }) =>
     role === "user" || role === "assistant" ? ({ role, text: message.text("content") ?? "" } as const) : [],
@@ -197,15 +203,16 @@ function readTools(at: Layers, model: Layers, appended: readonly Fields[], host:
   ];
   // Files that are kept in a repository often have their tools at the top.
   const inline = [...model("tools").objects("tools"), ...at("tools").objects("tools"), ...appended];
-  const stored = ids.flatMap(([id, path]) =>
-    inline.some(({ source }) => source.id === id)
-      ? []
-      : (draft.from.withId(id) ?? missingExport(draft, path, `The tool ${id}`, "GET https://api.vapi.ai/tool") ?? []),
-  );
-  for (const tool of [...inline, ...stored])
-    addTool(tool, host, !tool.source.function && isJsonObject(tool.source.parameters));
-  for (const layers of [model, at])
-    for (const tool of layers("functions").objects("functions")) addTool(tool, host, true);
+  const subscribed = at("serverMessages").names("serverMessages") ?? [];
+  const takes = (message: string): boolean => subscribed.includes(message);
+  for (const tool of inline) addTool(tool, host);
+  for (const [id, path] of ids) if (!inline.some(({ source }) => source.id === id)) addStoredTool(id, path, host);
+  const isLegacy = takes("function-call") || !takes("tool-calls");
+  for (const tool of [model, at].flatMap((layers) => layers("functions").objects("functions"))) {
+    const key = addTool(tool, { ...host, isLegacy });
+    const message = `As one of the older functions, ${key} is sent as function-call. If your server takes tool-calls, move it to model.tools.`;
+    if (key && isLegacy) draft.changed(tool.path, message, "info");
+  }
 
   const isOn = (key: string): boolean => isSet(at(key).get(key));
   if ((isOn("endCallFunctionEnabled") || isOn("endCallPhrases")) && !draft.hasToolOfType("end_call"))

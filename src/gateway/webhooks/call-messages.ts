@@ -5,6 +5,7 @@ import { retellCall } from "../../tools/protocols/retell.ts";
 import { vapiMessageFields } from "../../tools/protocols/vapi.ts";
 import { type Account, historyOf, objectsIn } from "../post-prompt-report.ts";
 import type { CallNotice } from "./call-webhook.ts";
+import { elevenLabsMessage } from "./elevenlabs-message.ts";
 
 type Reasons = readonly [vapi: string, retell: string];
 
@@ -33,7 +34,7 @@ const SENTIMENTS = ["Negative", "Positive", "Neutral"];
 
 type Facts = CallFacts & { startedAt: string };
 
-/** The body of one of Vapi's server messages, or of one of Retell's call events. */
+/** The body of one of Vapi's server messages, Retell's call events or ElevenLabs' post-call webhook. */
 export function callMessageOf(notice: CallNotice, row: SessionRow, log: Pick<Account, "entries" | "calls">): object {
   const facts: Facts = {
     call: { id: row.id, channel: row.channel, assistant_id: row.assistant_id, own_number: notice.ownNumber },
@@ -43,6 +44,7 @@ export function callMessageOf(notice: CallNotice, row: SessionRow, log: Pick<Acc
     now: notice.at,
     startedAt: row.created_at,
   };
+  if (notice.protocol === "elevenlabs") return elevenLabsMessage(notice, facts, analysisOf(notice.answer));
   return notice.protocol === "vapi" ? { message: vapiMessage(notice, facts) } : retellEvent(notice, facts);
 }
 

@@ -16,7 +16,7 @@ const CALL_JOB = "call_webhook";
 /** All that a delivery needs besides the session's record, from which the transcript is read when it is sent. */
 export interface CallNotice {
   event: CallEvent;
-  protocol: "vapi" | "retell";
+  protocol: "vapi" | "retell" | "elevenlabs";
   server: ServerDefinition;
   assistant: Pick<AssistantDefinition, "name" | "metadata" | "external_id" | "signing_secret" | "caller_identity">;
   at: string;
@@ -33,7 +33,7 @@ export function callWebhookServer({ call_webhook, server }: AssistantDefinition)
   return call_webhook?.url ? { ...call_webhook, url: call_webhook.url } : call_webhook && server;
 }
 
-/** Has each conversation's start and end posted in Vapi's or Retell's format, from the outbox. */
+/** Has each conversation's start and end posted in a vendor's format, from the outbox. */
 export function attachCallWebhook(gateway: Gateway): void {
   const { sessions, outbox } = gateway;
   sessions.observers.push((session, { state }, stage) => {
@@ -58,6 +58,7 @@ export function noticeOf(session: LiveSession, event: CallEvent): CallNotice | u
   const { call_webhook, name, metadata, external_id, signing_secret, caller_identity } = agent.definition;
   const server = callWebhookServer(agent.definition);
   if (!call_webhook || !server || !(call_webhook.events ?? CALL_EVENTS).includes(event)) return undefined;
+  if (call_webhook.protocol === "elevenlabs" && event !== "analyzed") return undefined;
   const { value, masked = value } = new Masking(agent, session.conversation.state).state();
   return {
     event,

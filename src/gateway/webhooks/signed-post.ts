@@ -1,11 +1,16 @@
-import { type Signer, signStandard } from "../../tools/http/signing.ts";
+import { hmac, type Signer, signStandard } from "../../tools/http/signing.ts";
 import { signRetell } from "../../tools/protocols/retell.ts";
 import { signVapi } from "../../tools/protocols/vapi.ts";
 import type { Address } from "../../tools/script/address.ts";
 import type { Secrets } from "../../tools/tool-kind.ts";
 import { withSecretsRevealed } from "../starting-state.ts";
 
-const SIGNERS: Readonly<Record<string, Signer>> = { vapi: signVapi, retell: signRetell };
+const signElevenLabs: Signer = (key, { body, nowMs }) => {
+  const seconds = Math.floor(nowMs / 1000);
+  return { "elevenlabs-signature": `t=${seconds},v0=${hmac("sha256", key, `${seconds}.`, body).toString("hex")}` };
+};
+
+const SIGNERS: Readonly<Record<string, Signer>> = { vapi: signVapi, retell: signRetell, elevenlabs: signElevenLabs };
 
 /** A JSON POST, signed as the assistant's tool requests in that protocol are. */
 export async function signedPost(

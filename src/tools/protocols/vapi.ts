@@ -17,6 +17,8 @@ export const vapiShape = {
   send_variables: z.boolean().optional(),
   /** Sends `function.arguments` as JSON text, which backends built on Vapi's typed SDKs expect. */
   arguments_as_text: z.boolean().optional(),
+  /** Sends the older `function-call` message, whose reply is `{result}`. */
+  as_function_call: z.boolean().optional(),
 };
 type VapiConfig = z.infer<z.ZodObject<typeof vapiShape>> & { function_name?: string; send_conversation?: boolean };
 
@@ -38,18 +40,18 @@ export function vapi(context: CompileContext, config: VapiConfig): FunctionProto
       const toolCall = { id, type: "function", function: called, ...named };
       const declared = { type: "function", name, function: { name, description: tool.description, parameters } };
       const facts = { call, caller, history, now, variables: config.send_variables ? variables : undefined };
-      return {
-        message: {
-          type: "tool-calls",
-          toolCalls: [toolCall],
-          toolCallList: [toolCall],
-          toolWithToolCallList: [{ ...declared, toolCall }],
-          ...vapiMessageFields(facts, host),
-          caller,
-        },
-      };
+      const own = config.as_function_call
+        ? { type: "function-call", functionCall: named }
+        : {
+            type: "tool-calls",
+            toolCalls: [toolCall],
+            toolCallList: [toolCall],
+            toolWithToolCallList: [{ ...declared, toolCall }],
+          };
+      return { message: { ...own, ...vapiMessageFields(facts, host), caller } };
     },
-    read: (text, call) => readResults(text, call, wantsData),
+    read: (text, call) =>
+      (config.as_function_call ? readResult(text, wantsData) : undefined) ?? readResults(text, call, wantsData),
     sign: signVapi,
   };
 }
@@ -109,6 +111,11 @@ function messagesOf(history: NonNullable<CallFacts["history"]>, startMs: number)
       ),
     ];
   });
+}
+
+function readResult(text: string, wantsData: boolean): ToolOutcome | undefined {
+  const reply = parseJson(text);
+  return isJsonObject(reply) && "result" in reply ? plainOutcome(asText(reply.result), wantsData) : undefined;
 }
 
 function readResults(text: string, call: BoundCall, wantsData: boolean): ToolOutcome {
