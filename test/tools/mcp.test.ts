@@ -193,6 +193,21 @@ test("a tool's error, a revoked token, a timeout and a broken reply each give a 
   expect(JSON.stringify(await chat.record())).not.toContain(TOKEN);
 });
 
+test("behind a proxy, a redirect to the trailing slash is followed, and a 502 leaves a write in doubt", async () => {
+  const { server, host, chatWith } = await startShop();
+  const [serve] = host.server.listeners("request");
+  let isDown = false;
+  host.server.removeAllListeners("request").on("request", (request, response) => {
+    if (request.url === "/mcp") response.writeHead(307, { location: "/mcp/" }).end();
+    else if (isDown) response.writeHead(502).end("Bad gateway");
+    else serve(request, response);
+  });
+  const chat = await chatWith({ mcp_servers: [server] });
+  expect(await resultOf(chat, "add_item")).toMatchObject({ status: "succeeded" });
+  isDown = true;
+  expect(await resultOf(chat, "add_item")).toMatchObject({ status: "unknown" });
+});
+
 test("a server that is down costs its tools and leaves a note", async () => {
   const { server, host, chatWith, llm } = await startShop();
   host.token = "another";

@@ -13,6 +13,9 @@ import type { McpFault } from "../mcp/link.ts";
 import { outcomeOfResult } from "../mcp/result.ts";
 import { type CompileContext, defineToolKind } from "../tool-kind.ts";
 
+/** How a server that exits mid-call looks from behind a proxy. */
+const PROXY_FAULTS = [502, 504];
+
 export const mcpConfigSchema = z.strictObject({
   ...mcpAddressShape,
   auth: authSchema.optional(),
@@ -81,7 +84,7 @@ export const mcp = defineToolKind({
         const noReply = signal.aborted ? new EgressError("aborted", shown) : cause;
         run.circuit?.note(url, isAnswer && !signal.aborted ? (httpStatus ?? 200) : noReply, run.signal);
         if (httpStatus === 401 && credential) run.secrets.discard(credential, call.secret[credential] ?? "");
-        if (signal.aborted || (isSent && !isAnswer))
+        if (signal.aborted || (isSent && (!isAnswer || PROXY_FAULTS.includes(httpStatus ?? 0))))
           return noAnswer({ timedOut: signal.aborted, inDoubt: isSent && risk !== "read" }, shown);
         return failure("failed", cause instanceof EgressError ? cause.code : "mcp_error", shown);
       } finally {
