@@ -37,13 +37,12 @@ const COLUMNS: Column<Agent>[] = [
   {
     name: "Actions",
     kind: "actions",
-    cell: ({ id, name, published_version }) =>
-      published_version && (
-        <a className="button" href={`#${talkTo(id)}`} aria-label={`Talk to ${name}`}>
-          <MessageCircle />
-          Talk
-        </a>
-      ),
+    cell: ({ id, name }) => (
+      <a className="button" href={`#${talkTo(id)}`} aria-label={`Talk to ${name}`}>
+        <MessageCircle />
+        Talk
+      </a>
+    ),
   },
 ];
 

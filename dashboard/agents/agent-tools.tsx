@@ -133,6 +133,7 @@ function ModelView({ saved, editor }: Opened<Agent>): ReactNode {
           <ToolRunner
             path={`${editor.path}/test-tool`}
             name={name}
+            editor={editor}
             parameters={parameters}
             identity={saved.caller_identity}
           />

@@ -2,6 +2,7 @@ import { ArrowUp, Keyboard, MessageCircle, Mic, MicOff, Square } from "lucide-re
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { LONGEST_MESSAGE } from "../../src/sdk/web/client.ts";
 import type { Mode } from "../../src/sdk/web/index.ts";
+import { request } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
 import type { Agent, SessionRecord, Values } from "../api/types.ts";
 import { CallCard } from "../calls/call-card.tsx";
@@ -14,14 +15,31 @@ import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { counted, inWords } from "../ui/format.ts";
-import { Disclosure } from "../ui/page.tsx";
+import { Disclosure, Segments } from "../ui/page.tsx";
 import { Empty, Failure, Notice } from "../ui/states.tsx";
 import { type Conversation, useConversation } from "./use-conversation.ts";
 
 const NEAR_END_PX = 80;
+const LONG_WAIT_MS = 5000;
+
+function LongWait(): ReactNode {
+  const [isLong, setLong] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(setLong, LONG_WAIT_MS, true);
+    return () => clearTimeout(timer);
+  }, []);
+  return (
+    isLong && (
+      <p className="aside-note">
+        Still waiting for the model. With no provider's key, a local one is used, which is slow and must first load.
+      </p>
+    )
+  );
+}
 
 function Log({ conversation, record }: { conversation: Conversation; record: SessionRecord | undefined }): ReactNode {
   const { items, isAnswering, endReason } = conversation;
+  const last = items.at(-1);
   const log = useRef<HTMLDivElement>(null);
   const isFollowing = useRef(true);
   const follow = useEffectEvent(() => {
@@ -48,6 +66,7 @@ function Log({ conversation, record }: { conversation: Conversation; record: Ses
         return <CallCard key={item.call.id} call={recorded ?? item.call} />;
       })}
       {isAnswering && <i className="typing" role="img" aria-label="The agent is answering" />}
+      {isAnswering && last && "line" in last && last.line.role === "user" && <LongWait key={items.length} />}
       {endReason && <p className="aside-note">{inWords(endReason)}</p>}
     </div>
   );
@@ -95,11 +114,22 @@ export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode 
   const record = useGet<SessionRecord>(sessionId && `/sessions/${sessionId}`).data?.data;
   const [caller, setCaller] = useState<Values>({});
   const version = saved.published_version;
+  const [wantsPublished, setWantsPublished] = useState(false);
+  const isForDraft = !version || (isAhead && !wantsPublished);
+  /** The draft's revision when the conversation began. */
+  const [triedRevision, setTriedRevision] = useState<number>();
   const start = (mode: Mode): void =>
-    conversation.start(mode, () => {
+    conversation.start(mode, async () => {
       refuseUnparsed(caller);
-      return { ...caller, assistant_id: saved.id };
+      const opening = { ...caller, channel: "web" };
+      setTriedRevision(isForDraft ? await editor.settle() : undefined);
+      return isForDraft
+        ? request("POST", `${editor.path}/test-session`, opening)
+        : request("POST", "/sessions", { ...opening, assistant_id: saved.id });
     });
+  const isBehind = record?.draft
+    ? editor.isDirty || triedRevision !== saved.revision
+    : isForDraft || record?.assistant_version_id !== saved.published_version_id;
 
   const [parameters, setParameters] = useParameters();
   const startAsAsked = useEffectEvent(() => {
@@ -110,20 +140,31 @@ export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode 
     if (parameters.start) startAsAsked();
   }, [parameters.start]);
 
+  const starter = useRef<HTMLButtonElement>(null);
+  // The end of a conversation removes the control that had the focus.
+  useEffect(() => {
+    if (sessionId && !isOn && document.activeElement === document.body) starter.current?.focus();
+  }, [sessionId, isOn]);
+
   const variables = Object.keys(record?.variables ?? {}).length;
   const needsCaller = Boolean(saved.caller_identity?.enabled || saved.required_variables?.length);
   return (
     <>
       <div className="tester-head">
         <h2>Test</h2>
-        {isOn && (
-          <Badge tone={state === "connected" ? "live" : "warn"}>
-            {state === "connected" ? "Live" : inWords(state ?? "")}
-          </Badge>
+        {isOn && state !== "connected" ? (
+          <Badge tone="warn">{inWords(state ?? "")}</Badge>
+        ) : (
+          record && <Badge tone={isOn ? "live" : undefined}>{record.draft ? "Draft" : "Published"}</Badge>
         )}
         {sessionId && (
-          <a href={`#/calls/${sessionId}`} target={isOn ? "_blank" : undefined} rel="noreferrer">
-            Open the record
+          <a
+            href={`#/calls/${sessionId}`}
+            target={isOn ? "_blank" : undefined}
+            rel="noreferrer"
+            aria-label="Open the record"
+          >
+            Record
           </a>
         )}
         {isOn && (
@@ -135,7 +176,9 @@ export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode 
       {isOn || conversation.items.length > 0 ? (
         <Log {...{ conversation, record }} />
       ) : (
-        <Empty icon={MessageCircle} title={version ? `Talk to version ${version}` : "Publish to talk to it"}>
+        <Empty icon={MessageCircle} title={isForDraft ? "Talk to the draft" : `Talk to version ${version}`}>
+          {isForDraft &&
+            `${editor.isDirty ? "Your edits are saved first. " : ""}Callers do not get it until you publish. `}
           Its tools really run, and each call is shown as it happens.
         </Empty>
       )}
@@ -153,21 +196,9 @@ export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode 
             <Code label="Variables" value={record?.variables} />
           </Disclosure>
         )}
-        {isAhead && version && (
-          <Notice
-            level="warning"
-            actions={
-              <Button busy={editor.isBusy} onClick={() => editor.perform("publish")}>
-                Publish now
-              </Button>
-            }
-          >
-            Your changes are not in version {version}.
-          </Notice>
-        )}
-        {!isAhead && isOn && record && record.assistant_version_id !== saved.published_version_id && (
+        {isOn && record && isBehind && (
           <Notice actions={<Button onClick={() => start(conversation.mode ?? "text")}>Start again</Button>}>
-            This conversation began before version {version}.
+            This began before your latest changes.
           </Notice>
         )}
         {isOn ? (
@@ -177,11 +208,19 @@ export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode 
             <Disclosure summary={<strong>Caller and variables</strong>} needsAttention={needsCaller && !sessionId}>
               <CallerFields identity={saved.caller_identity} value={caller} onChange={setCaller} />
             </Disclosure>
+            {isAhead && version && (
+              <Segments
+                label="Talk to"
+                names={["Draft", `Version ${version}`]}
+                value={isForDraft ? "Draft" : `Version ${version}`}
+                onChange={(name) => setWantsPublished(name !== "Draft")}
+              />
+            )}
             <div className="starters">
-              <Button icon={Mic} disabled={!version} onClick={() => start("voice")}>
+              <Button icon={Mic} onClick={() => start("voice")}>
                 Start by voice
               </Button>
-              <Button tone="primary" icon={Keyboard} disabled={!version} onClick={() => start("text")}>
+              <Button ref={starter} tone="primary" icon={Keyboard} onClick={() => start("text")}>
                 Start by text
               </Button>
             </div>

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "react";
 import { CallwrightClient, type ClientEvents, type Mode, type ToolActivity } from "../../src/sdk/web/index.ts";
 import { gatewayUrl, request } from "../api/client.ts";
 import { queryClient } from "../api/queries.ts";
-import type { ToolCall, TranscriptLine, Values } from "../api/types.ts";
+import type { ToolCall, TranscriptLine } from "../api/types.ts";
 
 /** An open line is still being said. */
 export type Item = { line: Omit<TranscriptLine, "at">; isOpen?: boolean } | { call: ToolCall };
@@ -17,8 +17,8 @@ interface Progress extends Partial<ClientEvents["state"]> {
 
 export interface Conversation extends Progress {
   isOn: boolean;
-  /** `session` holds the fields that start it. */
-  start(mode: Mode, session: () => Values): void;
+  /** `open` makes the session. */
+  start(mode: Mode, open: () => Promise<{ data: { id: string } }>): void;
   send(text: string): void;
   setMode(mode: Mode): void;
   setMuted(muted: boolean): void;
@@ -67,7 +67,7 @@ export function useConversation(): Conversation {
     setProgress((before) => ({ ...before, ...changes, items: change(before.items) }));
   const fail = (error: Error): void => update({ error });
 
-  const start: Conversation["start"] = (mode, fields) => {
+  const start: Conversation["start"] = (mode, open) => {
     client.current?.end();
     setProgress({ items: [] });
     let record = "";
@@ -75,7 +75,7 @@ export function useConversation(): Conversation {
     const next = new CallwrightClient({
       workletUrl: gatewayUrl("/web/worklet.js"),
       async session() {
-        const { id } = (await request<{ id: string }>("POST", "/sessions", { ...fields(), channel: "web" })).data;
+        const { id } = (await open()).data;
         record = `/sessions/${id}`;
         update({ sessionId: id });
         return request<{ socket_url: string }>("POST", `${record}/socket`, { view: "dashboard" });

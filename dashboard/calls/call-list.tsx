@@ -56,7 +56,7 @@ export function CallList(): ReactNode {
   const nameOf = useAgentNames();
   const troubleOf = useTroubles(pages.query.data?.data ?? [], assistant_id);
 
-  const outcome = ({ id, status: state, end_reason }: ListedSession): ReactNode => {
+  const outcome = ({ id, status: state, end_reason, draft }: ListedSession): ReactNode => {
     const trouble = troubleOf(id);
     return (
       <span className="row">
@@ -66,6 +66,7 @@ export function CallList(): ReactNode {
           !trouble && <span className="faint">{inWords(end_reason ?? "ended")}</span>
         )}
         {trouble && (isInDoubt(trouble) ? <CallStatus of={trouble} /> : <Badge tone="bad">Tool failed</Badge>)}
+        {draft && <Badge>Draft test</Badge>}
       </span>
     );
   };

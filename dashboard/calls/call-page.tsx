@@ -5,7 +5,7 @@ import { apiUrl, request } from "../api/client.ts";
 import { queryClient, useAgentNames, useGet } from "../api/queries.ts";
 import type { SessionRecord, Version } from "../api/types.ts";
 import { navigate } from "../location.ts";
-import { Status } from "../ui/badge.tsx";
+import { Badge, Status } from "../ui/badge.tsx";
 import { ConfirmButton, DialogButton } from "../ui/dialog.tsx";
 import { channelName } from "../ui/format.ts";
 import { Card, Page } from "../ui/page.tsx";
@@ -62,7 +62,9 @@ export function CallPage({ id }: { id: string }): ReactNode {
   const session = query.data?.data;
   const nameOf = useAgentNames();
   const version = useGet<Version>(
-    session && `/assistants/${session.assistant_id}/versions/${session.assistant_version_id}`,
+    session && !session.draft
+      ? `/assistants/${session.assistant_id}/versions/${session.assistant_version_id}`
+      : undefined,
     { staleTime: "static" },
   ).data?.data.version;
   const isLive = session?.status === "active";
@@ -107,7 +109,14 @@ export function CallPage({ id }: { id: string }): ReactNode {
     <Page
       title={session ? nameOf(session.assistant_id) : "Call"}
       back={["#/calls", "Calls"]}
-      badge={session && <Status of={isLive ? "live" : "ended"} />}
+      badge={
+        session && (
+          <>
+            <Status of={isLive ? "live" : "ended"} />
+            {session.draft && <Badge>Draft test</Badge>}
+          </>
+        )
+      }
       actions={actions}
     >
       <Loaded query={query}>
@@ -117,7 +126,11 @@ export function CallPage({ id }: { id: string }): ReactNode {
             facts={{
               Agent: (
                 <a href={`#/agents/${record.assistant_id}`}>
-                  {version ? `Version ${version}` : nameOf(record.assistant_id)}
+                  {record.draft
+                    ? "The draft, as it then was"
+                    : version
+                      ? `Version ${version}`
+                      : nameOf(record.assistant_id)}
                 </a>
               ),
               Channel: channelName(record.channel),

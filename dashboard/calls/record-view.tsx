@@ -18,9 +18,10 @@ const FIRST_TURNS = 20;
 
 const contentOf = (step: Step | undefined): unknown => step && ("line" in step ? step.line : step.call);
 
+/** The time into the call. Turns can be well under a second apart. */
 function clockAt(ms: number): string {
-  const seconds = Math.max(Math.floor(ms / 1000), 0);
-  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+  const hundredths = Math.max(Math.floor(ms / 10), 0);
+  return `${Math.floor(hundredths / 6000)}:${((hundredths % 6000) / 100).toFixed(2).padStart(5, "0")}`;
 }
 
 interface TurnProps {
@@ -92,6 +93,7 @@ export function RecordView({
   const [{ call: wanted }, setParameters] = useParameters();
   const turns = useMemo(() => turnsOf(record), [record]);
   const shown = useDeferredValue(turns, turns.slice(0, FIRST_TURNS));
+  const failed = record.transcript.filter(({ error }) => error);
   const doubtful = tool_calls.filter(isInDoubt);
   return (
     <>
@@ -99,6 +101,15 @@ export function RecordView({
         <Notice level="error" actions={<Button onClick={() => setParameters({ call: doubtful[0]?.id })}>Show</Button>}>
           <strong>{counted(doubtful.length, "write")} may or may not have happened:</strong>{" "}
           {[...new Set(doubtful.map(({ name }) => name))].join(", ")}. Check with your backend.
+        </Notice>
+      )}
+      {failed[0] && (
+        <Notice level="error">
+          <strong>
+            {counted(failed.length, "turn")} failed, {failed.length > 1 && "the first "}at{" "}
+            {clockAt(Date.parse(failed[0].at) - Date.parse(created_at))}:
+          </strong>{" "}
+          {failed[0].error}
         </Notice>
       )}
       <Facts className="figures" of={figuresOf(record, turns)} />

@@ -30,6 +30,8 @@ export interface Editor {
   error: Error | null;
   /** Publishing saves first. */
   perform(step: Step): void;
+  /** Saves any edits, and gives the draft's revision. A refusal is shown as that of Save is. */
+  settle(): Promise<number>;
   discard(): void;
 }
 
@@ -51,11 +53,11 @@ export function useEditor(kind: DraftKind, saved: Draft, schema: Schema): Editor
   const action = useMutation({
     async mutationFn(step: Step) {
       const current = edits ? await save(step === "overwrite" ? saved.revision : revision) : revision;
-      if (step !== "publish") return "Saved the draft";
+      if (step !== "publish") return { done: "Saved the draft", revision: current };
       const { data } = await request<{ version: number }>("POST", `${path}/publish`, { revision: current });
-      return `Version ${data.version} is published`;
+      return { done: `Version ${data.version} is published`, revision: current };
     },
-    onSuccess: (done) => toast(done),
+    onSuccess: ({ done }) => toast(done),
     onSettled: () => void queryClient.invalidateQueries(),
   });
   const discard = (): void => {
@@ -74,6 +76,13 @@ export function useEditor(kind: DraftKind, saved: Draft, schema: Schema): Editor
     isBusy: action.isPending,
     error: action.error,
     perform: (step) => action.isPending || action.mutate(step, { onError: focusFirstInvalid }),
+    async settle() {
+      if (!edits) return revision;
+      const done = await action.mutateAsync("save", { onError: focusFirstInvalid }).catch(() => {
+        throw new Error("Your edits could not be saved. Mend or discard them, and try again.");
+      });
+      return done.revision;
+    },
     discard,
   };
 }

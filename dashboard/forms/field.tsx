@@ -1,6 +1,7 @@
 import { createContext, type ReactNode, use, useId, useLayoutEffect } from "react";
 import type { Finding } from "../api/types.ts";
 import { isUnder } from "./schema.ts";
+import type { Wordings } from "./wording.ts";
 
 interface FormState {
   /** Picks the wording of the fields, as "tools" does. */
@@ -14,6 +15,9 @@ export const FormContext = createContext<FormState>({
   subject: "",
   findings: [],
 });
+
+/** Words for the fields inside it, by name, which win over the usual ones. */
+export const OwnWordings = createContext<Wordings | undefined>(undefined);
 
 export function useFindings(path: string): Finding[] {
   return use(FormContext).findings.filter((finding) => isUnder(finding.path, path));

@@ -4,7 +4,7 @@ import { listIn, textIn, type Values, valuesIn } from "../api/types.ts";
 import { Button } from "../ui/button.tsx";
 import { Disclosure } from "../ui/page.tsx";
 import { type Option, Picker, Select } from "../ui/select.tsx";
-import { Field, FormContext, hasError, Remarks, useFindings } from "./field.tsx";
+import { Field, FormContext, hasError, OwnWordings, Remarks, useFindings } from "./field.tsx";
 import {
   Checkboxes,
   type Editing,
@@ -40,12 +40,13 @@ export interface FieldsProps extends Placed, Editing<Values> {
 export function Fields({ schema, path, value, onChange, only, except = [] }: FieldsProps): ReactNode {
   const { properties = {}, required = [] } = schema;
   const { subject } = use(FormContext);
+  const own = use(OwnWordings);
   return (
     <div className="fields">
       {(only ?? Object.keys(properties)).map((name) => {
         const property = properties[name];
         if (!property || except.includes(name)) return null;
-        const wording = wordingFor(subject, childPath(path, name), property);
+        const wording = wordingFor(subject, childPath(path, name), property, own);
         if (wording.isRare && value[name] == null) return null;
         return (
           <SchemaField

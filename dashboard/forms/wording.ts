@@ -19,6 +19,8 @@ export interface Wording {
   isRare?: boolean;
 }
 
+export type Wordings = Record<string, Partial<Wording>>;
+
 const RARE = { isRare: true };
 const AUTOMATIC = { placeholder: "Automatic" };
 const MODELS = {
@@ -29,7 +31,7 @@ const VOICES = { ...AUTOMATIC, choices: ["elevenlabs", "deepgram", "openai", "lo
 const TRANSCRIBERS = { ...AUTOMATIC, choices: ["deepgram", "openai", "local"] };
 
 /** By the end of a field's path, without indexes. The longest match wins. */
-const WORDINGS: Record<string, Partial<Wording>> = {
+const WORDINGS: Wordings = {
   assistant_id: { label: "Agent", pickFrom: "/assistants" },
   credential_id: { label: "Credential", pickFrom: "/credentials", placeholder: "None" },
   connection_id: { label: "Connection", pickFrom: "/connections", help: undefined },
@@ -128,6 +130,7 @@ const WORDINGS: Record<string, Partial<Wording>> = {
   "api-keys.scope": { help: "admin may do anything, read may look, and sessions may run conversations." },
   send_variables: RARE,
   arguments_as_text: RARE,
+  as_function_call: RARE,
   refused_actions: RARE,
   hold_music_url: RARE,
   "config.function_name": RARE,
@@ -135,7 +138,7 @@ const WORDINGS: Record<string, Partial<Wording>> = {
   "config.conversation_id": RARE,
   send_script_variables: RARE,
   body_on_delete: RARE,
-  risk_level: { placeholder: "The type's default", help: "A read starts sooner, and an interruption cancels it." },
+  risk_level: { help: "A read starts sooner, and an interruption cancels it." },
   requires_confirmation: { label: "Ask the caller first", help: "The call is held until the caller says yes." },
   read_back: {
     label: "Read-back",
@@ -192,7 +195,7 @@ const WORDINGS: Record<string, Partial<Wording>> = {
 
 const SECRET_NAME = /(?:password|token|secret|(?:api|access|secret)_key)$/;
 
-export function wordingFor(subject: string, path: string, schema: Schema): Wording {
+export function wordingFor(subject: string, path: string, schema: Schema, own: Wordings = {}): Wording {
   const names = `${subject}.${path}`.replace(/\[\d+\]/g, "").split(".");
   const name = names.at(-1) ?? "";
   // A tool's arguments are its author's, whatever their names mean elsewhere.
@@ -203,5 +206,6 @@ export function wordingFor(subject: string, path: string, schema: Schema): Wordi
     help: schema.description,
     isSecret: schema.writeOnly ?? SECRET_NAME.test(name),
     ...WORDINGS[ending ?? ""],
+    ...own[name],
   };
 }

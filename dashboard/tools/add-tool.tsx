@@ -1,5 +1,5 @@
 import { FileJson, Library, Plug, Plus, Terminal } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Fragment, type ReactNode, useState } from "react";
 import { useAll } from "../api/queries.ts";
 import { listIn, type Tool, type Values } from "../api/types.ts";
 import { Form, ResourceForm } from "../forms/form.tsx";
@@ -12,6 +12,7 @@ import { FromCurl, FromMcp, FromOpenApi } from "./import-tools.tsx";
 import { chosenAmong, type SourceProps, ToolChoice } from "./tool-choice.tsx";
 import { ToolForm } from "./tool-form.tsx";
 import { useToolTypes } from "./tool-types.ts";
+import { guideTo, TYPE_GROUPS } from "./type-guide.ts";
 
 interface Source {
   title: string;
@@ -85,17 +86,27 @@ function Sources({ attached, onAdded, onChoose }: AddToolProps & { onChoose(sour
         )}
       </div>
       <ConnectorCards onAdded={onAdded} onNeedsSettings={(title, tool) => onChoose(startingFrom(title, tool))} />
-      <h3>Or start from a type</h3>
       <Loaded query={useToolTypes()}>
-        {(types) => (
-          <div className="row">
-            {types.map(({ type, label }) => (
-              <Button key={type} onClick={() => onChoose(startingFrom(label, { type }))}>
-                {label}
-              </Button>
-            ))}
-          </div>
-        )}
+        {(all) => {
+          const types = all.map((one) => ({ ...one, ...guideTo(one.type, one.config_schema) }));
+          return TYPE_GROUPS.map((name) => (
+            <Fragment key={name}>
+              <h3>{name}</h3>
+              <div className="tiles small">
+                {types
+                  .filter(({ group }) => group === name)
+                  .map(({ type, label, about }) => (
+                    <Tile
+                      key={type}
+                      title={label}
+                      about={about}
+                      onClick={() => onChoose(startingFrom(label, { type }))}
+                    />
+                  ))}
+              </div>
+            </Fragment>
+          ));
+        }}
       </Loaded>
     </>
   );

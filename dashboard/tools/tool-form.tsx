@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { textIn, type Values, valuesIn } from "../api/types.ts";
-import { hasError, Remarks, useFindings } from "../forms/field.tsx";
+import { hasError, OwnWordings, Remarks, useFindings } from "../forms/field.tsx";
 import { memberOf } from "../forms/inputs.tsx";
 import { childPath, isUnder } from "../forms/schema.ts";
 import { Fields, FieldsOf, type FieldsProps } from "../forms/schema-field.tsx";
@@ -11,6 +11,7 @@ import { Loaded } from "../ui/states.tsx";
 import { ConnectorFields } from "./connector-fields.tsx";
 import { ParameterEditor } from "./parameter-editor.tsx";
 import { useToolType, useToolTypes } from "./tool-types.ts";
+import { ACCOUNT, guideTo } from "./type-guide.ts";
 
 const NAMING = ["name", "key", "description"];
 const SAFETY = ["risk_level", "timeout_seconds", "requires_confirmation", "read_back"];
@@ -43,6 +44,7 @@ export function ToolTraits({ of: tool }: { of: Values }): ReactNode {
 export function ToolForm(fields: FieldsProps): ReactNode {
   const { path, value, onChange } = fields;
   const type = useToolType(value.type);
+  const guide = type && guideTo(type.type, type.config_schema);
   const findings = useFindings(path);
   const configPath = childPath(path, "config");
   const config = { ...fields, name: "config", schema: { properties: { config: type?.config_schema ?? {} } } };
@@ -52,9 +54,12 @@ export function ToolForm(fields: FieldsProps): ReactNode {
   const hiddenFindings = findings.filter((finding) => !isPlaced(finding) || isAmong(RARELY_SET, configPath)(finding));
   return (
     <>
-      <Card title={type?.label ?? "Tool"}>
+      <Card title={type?.label ?? "Tool"} about={guide?.about}>
         <Fields {...fields} only={NAMING} />
         <Remarks findings={findings.filter((finding) => finding.path === configPath)} />
+        {guide?.group === ACCOUNT && (
+          <p className="help">An argument that you give a value here is fixed. The model fills in the others.</p>
+        )}
         <Loaded query={useToolTypes()}>
           {() =>
             value.type === "connector" ? (
@@ -65,14 +70,18 @@ export function ToolForm(fields: FieldsProps): ReactNode {
                 onChange={(next) => onChange({ ...value, config: next })}
               />
             ) : (
-              <FieldsOf {...config} except={RARELY_SET} />
+              <OwnWordings value={guide?.fields}>
+                <FieldsOf {...config} except={RARELY_SET} />
+              </OwnWordings>
             )
           }
         </Loaded>
       </Card>
       <ParameterEditor path={childPath(path, "parameters_schema")} {...memberOf(fields, "parameters_schema")} />
       <Card title="Risk and confirmation">
-        <Fields {...fields} only={SAFETY} />
+        <OwnWordings value={{ risk_level: { default: type?.default_risk_level } }}>
+          <Fields {...fields} only={SAFETY} />
+        </OwnWordings>
       </Card>
       <Card title="What is said">
         <Fields {...fields} only={SPEECH} />

@@ -4,7 +4,7 @@ import { useGet } from "../api/queries.ts";
 import type { Named, Tool } from "../api/types.ts";
 import { DraftPage, type Opened } from "../drafts/draft-page.tsx";
 import { Card } from "../ui/page.tsx";
-import { Empty, Notice } from "../ui/states.tsx";
+import { Empty } from "../ui/states.tsx";
 import { type Column, List, Subject } from "../ui/table.tsx";
 import { ToolForm } from "./tool-form.tsx";
 import { ToolRunner } from "./tool-runner.tsx";
@@ -43,15 +43,19 @@ function Usage({ saved, editor }: Opened<Tool>): ReactNode {
   );
 }
 
-function Tester({ saved, editor }: Opened<Tool>): ReactNode {
+function Tester({ editor }: Opened<Tool>): ReactNode {
   return (
     <>
       <div className="tester-head">
         <h2>Test</h2>
       </div>
       <div className="log stack">
-        {editor.isDirty && <Notice level="warning">Save to run your edits.</Notice>}
-        <ToolRunner path={`${editor.path}/test`} parameters={saved.parameters_schema} identity={{ enabled: true }} />
+        <ToolRunner
+          path={`${editor.path}/test`}
+          editor={editor}
+          parameters={editor.fields.value.parameters_schema}
+          identity={{ enabled: true }}
+        />
       </div>
     </>
   );

@@ -4,6 +4,7 @@ import { request } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import { type Agent, type ToolCall, type Values, valuesIn } from "../api/types.ts";
 import { CallCard } from "../calls/call-card.tsx";
+import type { Editor } from "../drafts/use-editor.ts";
 import { Field, FormContext } from "../forms/field.tsx";
 import { type Editing, JsonField, memberOf, TextInput } from "../forms/inputs.tsx";
 import { Fields } from "../forms/schema-field.tsx";
@@ -40,14 +41,17 @@ interface ToolRunnerProps {
   name?: string;
   parameters: unknown;
   identity?: Identity;
+  /** Its edits are saved first. */
+  editor: Editor;
 }
 
 /** Runs one tool, with no model. */
-export function ToolRunner({ path, name, parameters, identity }: ToolRunnerProps): ReactNode {
+export function ToolRunner({ path, name, parameters, identity, editor }: ToolRunnerProps): ReactNode {
   const [given, setGiven] = useState<Values>({});
   const [caller, setCaller] = useState<Values>({});
   const run = useAction(async () => {
     refuseUnparsed({ ...caller, arguments: given });
+    await editor.settle();
     const { identifier, variables } = caller;
     return request<ToolCall>("POST", path, { name, arguments: given, variables, caller: { identifier } });
   });
@@ -60,7 +64,9 @@ export function ToolRunner({ path, name, parameters, identity }: ToolRunnerProps
         if (!run.isPending) run.mutate();
       }}
     >
-      <p className="faint">The saved draft really runs, with no model and no confirmation.</p>
+      <p className="faint">
+        The draft really runs, with no model and no confirmation.{editor.isDirty && " Your edits are saved first."}
+      </p>
       <FormContext value={{ subject: "arguments", findings: [] }}>
         {Object.keys(valuesIn(schema.properties)).length > 0 && (
           <Fields schema={schema} path="" value={given} onChange={setGiven} />

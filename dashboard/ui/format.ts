@@ -5,7 +5,7 @@ export function inWords(name: string): string {
   return name
     .replace(/[_.]/g, " ")
     .replace(ABBREVIATIONS, (word) => (word === "ids" ? "IDs" : word.toUpperCase()))
-    .replace(/ (ms|milliseconds|seconds|minutes)$/, (_, unit) => ` (${unit === "milliseconds" ? "ms" : unit})`)
+    .replace(/ (ms|milliseconds|seconds|minutes|px)$/, (_, unit) => ` (${unit === "milliseconds" ? "ms" : unit})`)
     .replace(/^./, (first) => first.toUpperCase());
 }
 

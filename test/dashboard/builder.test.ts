@@ -110,6 +110,34 @@ test("an empty gateway offers an example, whose booking changes the state on sho
   expect(await tab.getByRole("figure", { name: "Variables" }).innerText()).toContain('"booked_day": "Friday"');
 });
 
+test("an edit is tried before callers get it, and its record says so", async () => {
+  const world = await startWorld();
+  const { gateway } = world;
+  const { id } = await importDesk(world, { first_message: "Old hello." });
+  const { tab, visit, press, follow, field, sees, tester } = await openDashboard(gateway);
+  await visit(`/agents/${id}`);
+  await field("First message").fill("New hello.");
+  await press("Version 1");
+  await press("Start by text");
+  await tester.sees("Old hello.");
+  await press("End");
+  await expect.poll(() => tab.evaluate(() => document.activeElement.textContent)).toBe("Start by text");
+
+  await press("Draft");
+  await press("Start by text");
+  await tester.sees("New hello.");
+  await field("First message").fill("Newer hello.");
+  await press("Start again");
+  await tester.sees("Newer hello.");
+  await press("End");
+  await follow("Open the record");
+  await sees("Draft test");
+  expect(await tab.locator(".turn > small").innerText()).toMatch(/^0:\d\d\.\d\d$/);
+  expect(await gateway.call("POST", "/api/v1/sessions", { assistant_id: id })).toMatchObject({
+    greeting: "Old hello.",
+  });
+});
+
 test("a fault is shown beside its field, and an unsaved edit outlives everything but discarding it", async () => {
   const world = await startWorld();
   const { gateway } = world;
@@ -160,14 +188,14 @@ test("every tool type has a form, and a tool can be written, run alone and pinne
   await visit("/tools");
   await press("Add tool");
   // A click by script skips the browser's wait for each button to settle.
-  const click = (name) => tab.getByRole("dialog").getByRole("button", { name, exact: true }).dispatchEvent("click");
+  const choose = (label) => tab.locator(`.tile > strong:text-is("${label}")`).dispatchEvent("click");
   for (const { label } of await gateway.call("GET", "/api/v1/tool-types")) {
-    await click(label);
-    await tab.getByRole("heading", { name: "Risk and confirmation" }).waitFor();
-    await click("Cancel");
+    await choose(label);
+    await tab.locator("dialog h2:text-is('Risk and confirmation')").waitFor();
+    await tab.locator("dialog button:text-is('Cancel')").dispatchEvent("click");
   }
 
-  await dialog.press("API request");
+  await choose("API request");
   await dialog.field("Name").fill("Count seats");
   await dialog.field("Description").fill("Counts free seats.");
   await dialog.field("Method").selectOption("GET");
@@ -185,12 +213,14 @@ test("every tool type has a form, and a tool can be written, run alone and pinne
   });
   await tab.keyboard.press("Escape");
   await press("Add tool");
-  await dialog.press("API request");
+  await choose("API request");
   await dialog.press("Create");
 
+  await field("URL").fill(`${backend.url}/free-seats`);
   await tester.field("row").fill("7");
   await press("Run");
   await tester.sees('"row": "7"');
+  expect(backend.requests).toMatchObject([{ path: "/free-seats" }]);
   await press("Publish");
   await sees("Published v1");
 

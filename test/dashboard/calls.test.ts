@@ -75,13 +75,14 @@ test("the gateway's own post-prompt report opens in the same view", async () => 
 test("a turn whose model failed says why, in the test panel and in the record", async () => {
   const world = await startWorld({ script: [{ status: 401 }], env: { CALLWRIGHT_LOG_LEVEL: "silent" } });
   const { id } = await importDesk(world);
-  const { tab, visit, press, follow, tester, say } = await openDashboard(world.gateway);
+  const { tab, visit, press, follow, sees, tester, say } = await openDashboard(world.gateway);
   await visit(`/agents/${id}/test?start=text`);
   await say("Hello");
   await tester.sees("Sorry");
   await tester.sees("Check OPENAI_API_KEY");
   await press("End");
   await follow("Open the record");
+  await sees(/1 turn failed, at 0:.*Check OPENAI_API_KEY/);
   expect(await tab.locator(".turn").innerText()).toMatch(/Hello.*Sorry.*Check OPENAI_API_KEY/s);
 });
 

@@ -65,7 +65,7 @@ export function importDesk({ gateway, backend }, fields = {}) {
 }
 
 /** A browser that has signed in, with short ways to use it. */
-export async function openDashboard({ url }, { key = API_KEY, ...options } = {}) {
+export async function openDashboard({ url }, options = {}) {
   const tab = await openTab({ viewport: { width: 1440, height: 900 }, reducedMotion: "reduce", ...options });
   tab.setDefaultTimeout(15_000);
   tab.on("dialog", (question) => question.accept());
@@ -76,9 +76,8 @@ export async function openDashboard({ url }, { key = API_KEY, ...options } = {})
     sees: (text) => root.getByText(text).filter({ visible: true }).first().waitFor(),
   });
   const page = within(tab);
+  await tab.request.post(`${url}/api/v1/sign-in`, { headers: { "x-api-key": API_KEY } });
   await tab.goto(url);
-  await page.field("API key").fill(key);
-  await tab.keyboard.press("Enter");
   await tab.getByRole("heading", { name: "Agents" }).waitFor();
   const tester = tab.getByRole("complementary", { name: "Test" });
   return {
@@ -100,9 +99,17 @@ export async function openDashboard({ url }, { key = API_KEY, ...options } = {})
     /** What is said beside a field. */
     remarkOn: (label) =>
       page.field(label).evaluate((control) => document.getElementById(`${control.id}-remark`)?.textContent),
-    async expectAccessible(what) {
+    /** `part` is a selector, and `rules` names the only ones to run. */
+    async expectAccessible(what, { part = "html", rules } = {}) {
       if (!(await tab.evaluate(() => "axe" in window))) await tab.evaluate(AXE);
-      const { violations } = await tab.evaluate(() => axe.run({ resultTypes: ["violations"] }));
+      const { violations } = await tab.evaluate(
+        async ([part, runOnly]) => {
+          // Its other results are large, and slow to send here.
+          const { violations } = await axe.run(part, { resultTypes: ["violations"], preload: false, runOnly });
+          return { violations };
+        },
+        [part, rules],
+      );
       const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
       expect
         .soft(

@@ -1,7 +1,17 @@
 import { expect, test } from "vitest";
+import { CLIENT } from "../connectors/fake-vendors.ts";
+import { startConnectors } from "../connectors/scene.ts";
 import { importDesk, openDashboard, startWorld } from "./harness.ts";
 
 const PHONE = { width: 360, height: 740 };
+/** Those of axe that a theme or a width can break. */
+const RULES_OF_LOOKS = [
+  "color-contrast",
+  "link-in-text-block",
+  "scrollable-region-focusable",
+  "button-name",
+  "link-name",
+];
 
 test("every page is accessible, fits a phone and loads nothing from elsewhere, and the first load is small", async () => {
   const world = await startWorld();
@@ -53,9 +63,9 @@ test("every page is accessible, fits a phone and loads nothing from elsewhere, a
     `/campaigns/${campaign}`,
     `/knowledge/${base}`,
   ];
-  for (const [colorScheme, viewport] of [
+  for (const [colorScheme, viewport, rules] of [
     ["light", tab.viewportSize()],
-    ["dark", PHONE],
+    ["dark", PHONE, RULES_OF_LOOKS],
   ]) {
     await tab.emulateMedia({ colorScheme });
     await tab.setViewportSize(viewport);
@@ -63,7 +73,9 @@ test("every page is accessible, fits a phone and loads nothing from elsewhere, a
       await visit(route);
       expect.soft(await tab.getByRole("alert").allInnerTexts(), route).toEqual([]);
       expect.soft(await tab.evaluate(() => document.documentElement.scrollWidth), route).toBe(viewport.width);
-      await expectAccessible(`${route}, ${colorScheme}`);
+      // What pages have in common is checked on the first that has it.
+      const part = [sections[0], tabs.at(-1), items[0]].includes(route) ? "html" : ".page";
+      await expectAccessible(`${route}, ${colorScheme}`, { part, rules });
     }
   }
   expect((await loaded()).filter(({ name }) => !name.startsWith(gateway.url))).toEqual([]);
@@ -181,4 +193,39 @@ test("credentials, webhooks, numbers, campaigns and knowledge are set up through
   await gateway.stop();
   await field("Channel").selectOption("chat");
   await sees("The gateway cannot be reached");
+});
+
+test("an account is connected by OAuth, and its cards make tools, with a sheet's own fields", async () => {
+  const { gateway, vendors, connect, data } = await startConnectors();
+  vendors.data.rows.push(["Name", "Phone"]);
+  await connect("hubspot");
+  const { tab, visit, press, sees, dialog, expectAccessible } = await openDashboard(gateway);
+  const pressCard = (name) => tab.getByRole("button", { name }).first().click();
+
+  await visit("/integrations");
+  await pressCard(/^Google Sheets/);
+  await dialog.field("OAuth client ID").fill(CLIENT.client_id);
+  await dialog.field("OAuth client secret").fill(CLIENT.client_secret);
+  await dialog.press("Create");
+  await press("Authorise");
+  await tab.getByRole("row", { name: "Google Sheets" }).getByRole("button", { name: "Test" }).waitFor();
+
+  await visit("/tools");
+  await press("Add tool");
+  await pressCard(/^Append a row/);
+  await dialog.field("Spreadsheet ID").fill("sheet-1");
+  await dialog.press("Load fields");
+  await dialog.sees("Phone");
+  await expectAccessible("a connector's form");
+  await dialog.press("Create");
+  await sees("Usage");
+
+  await visit("/tools");
+  await press("Add tool");
+  await pressCard(/lead/);
+  await sees("Usage");
+  expect(await data("GET", "/tools")).toMatchObject([
+    { config: { capability: "crm.create_lead" } },
+    { config: { settings: { spreadsheet_id: "sheet-1" }, columns: [{ key: "Name" }, { key: "Phone" }] } },
+  ]);
 });

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
-import { expect, onTestFinished } from "vitest";
+import { afterAll, expect, onTestFinished } from "vitest";
 import { writeWav } from "../../src/voice/audio/wav.ts";
 import { findChromium } from "../support/chromium.ts";
 import { WIDEBAND } from "../support/fake-speech-audio.ts";
@@ -17,22 +17,31 @@ import { startScriptedLlm } from "../support/scripted-llm.ts";
 export const PATIENCE = { timeout: 45_000, interval: 50 };
 export const LOCAL_SPEECH = { voice: { provider: "local" }, transcriber: { provider: "local" } };
 
-/** A tab of a new browser. `microphone` is audio that plays in a loop; without it, the browser refuses to give one. */
-export async function openTab({ microphone, ...options } = {}) {
+let sharedBrowser: ReturnType<typeof launch> | undefined;
+afterAll(async () => (await sharedBrowser)?.close());
+
+function launch(microphone?: Int16Array) {
   const args = ["--disable-gpu", "--disable-quic", "--use-fake-device-for-media-stream", "--deny-permission-prompts"];
   if (microphone) {
     const file = join(temporaryDirectory(), "microphone.wav");
     writeFileSync(file, writeWav(microphone, WIDEBAND));
     args.push(`--use-file-for-fake-audio-capture=${file}`);
   }
-  const browser = await chromium.launch({ executablePath: findChromium(), args });
+  return chromium.launch({ executablePath: findChromium(), args });
+}
+
+/** A tab with its own storage. `microphone` is audio that plays in a loop; without it, the browser refuses to give one. */
+export async function openTab({ microphone, ...options } = {}) {
+  // A microphone is set as the browser starts. Other tabs share one, as starting it takes longer than most tests.
+  if (!microphone) sharedBrowser ??= launch();
+  const browser = await (microphone ? launch(microphone) : sharedBrowser);
   const tab = await browser.newPage({ permissions: microphone && ["microphone"], ...options });
   const faults = [];
   tab.setDefaultTimeout(PATIENCE.timeout);
   tab.on("pageerror", (error) => faults.push(error.message));
   tab.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
   onTestFinished(async () => {
-    await browser.close();
+    await (microphone ? browser : tab).close();
     expect(faults).toEqual([]);
   });
   return tab;

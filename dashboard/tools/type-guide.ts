@@ -1,0 +1,106 @@
+// Tool types come from the registry. This adds only words, so a type that is not named here still appears.
+import type { Wordings } from "../forms/wording.ts";
+
+const BACKEND = "Call your backend";
+const CONVERSATION = "Steer the call";
+const OTHER = "Work in the gateway";
+export const ACCOUNT = "Use a connected account";
+export const TYPE_GROUPS: string[] = [BACKEND, CONVERSATION, OTHER, ACCOUNT];
+
+interface Guide {
+  group: string;
+  about: string;
+  /** Of its `config`, by name. The same name means different things in different types. */
+  fields?: Wordings;
+}
+
+const SEARCH: Wordings = {
+  knowledge_base_id: { isWide: true },
+  knowledge_base_ids: { isRare: true },
+  documents: { help: "The tool's own, searched together with the base." },
+  top_k: { label: "Passages", help: "How many the model gets, up to 20." },
+  min_score: { label: "Lowest score", placeholder: "0", help: "From 0 to 1. Passages that score less are dropped." },
+};
+
+const GUIDES: Record<string, Guide> = {
+  api_request: { group: BACKEND, about: "Sends any HTTP request." },
+  function: {
+    group: BACKEND,
+    about: "Posts the call in a vendor's envelope.",
+    fields: { protocol: { help: "The shape of the request and the reply. telenow is a plain {name, arguments}." } },
+  },
+  mcp: {
+    group: BACKEND,
+    about: "Calls one tool of an MCP server.",
+    fields: { tool_name: { help: "Its name at the server." } },
+  },
+  data_map: { group: BACKEND, about: "Words an API's reply from templates." },
+  client_side: { group: BACKEND, about: "Runs in the caller's browser." },
+  custom_provider: {
+    group: BACKEND,
+    about: "Has a model provider's own definition.",
+    fields: { definition: { help: "One entry of the provider's tools list. It is sent as it is." } },
+  },
+  end_call: {
+    group: CONVERSATION,
+    about: "Says goodbye, and hangs up.",
+    fields: { message: { label: "Goodbye", placeholder: "The model words it", isWide: true } },
+  },
+  transfer_call: {
+    group: CONVERSATION,
+    about: "Passes the caller to a person.",
+    fields: {
+      destinations: { help: "Each is a number, a SIP URI or a queue. The model picks one by its label." },
+      number: { placeholder: "+14155550122" },
+      message: { help: "Said to the caller first." },
+      mode: { help: "Cold, the default, connects at once. Warm briefs the person first." },
+      briefing: { placeholder: "The model words it", help: "For a warm transfer." },
+    },
+  },
+  handoff: {
+    group: CONVERSATION,
+    about: "Passes the caller to another agent.",
+    fields: {
+      assistant: { label: "Squad member", help: "Its name, as on the agent's Steps tab." },
+      assistant_id: { label: "Or a stored agent", help: "Its published version takes over." },
+      message: { help: "Said by the agent that leaves." },
+      history: { help: "What the next agent sees: all by default. dialogue leaves out tool calls." },
+      destinations: { help: "In place of the above, several for the model to pick from." },
+    },
+  },
+  sms: {
+    group: CONVERSATION,
+    about: "Sends a text message.",
+    fields: {
+      to: { placeholder: "The caller" },
+      from: { placeholder: "The agent's number" },
+      message: { placeholder: "The model words it", isWide: true },
+    },
+  },
+  dtmf: {
+    group: CONVERSATION,
+    about: "Presses keys, or takes a PIN.",
+    fields: {
+      digits: { placeholder: "The model chooses them", help: "0–9, * and #. A w waits half a second." },
+      capture: { label: "Take a PIN instead", help: "The model never sees it." },
+    },
+  },
+  voicemail: { group: CONVERSATION, about: "Leaves a message, and hangs up.", fields: { message: { isWide: true } } },
+  sip_request: {
+    group: CONVERSATION,
+    about: "Sends INFO, MESSAGE or NOTIFY.",
+    fields: { body: { help: "Text, with {{argument}} placeholders." } },
+  },
+  knowledge_base: { group: OTHER, about: "Searches your documents.", fields: SEARCH },
+  query: { group: OTHER, about: "Another name for Knowledge base.", fields: SEARCH },
+  builtin: { group: OTHER, about: "Tells the time, waits or sets variables." },
+  bash: { group: OTHER, about: "Runs a command in a sandbox." },
+  text_editor: { group: OTHER, about: "Edits files in a sandbox." },
+  computer: { group: OTHER, about: "Uses a display in a sandbox." },
+  connector: { group: ACCOUNT, about: "Any action of an integration." },
+};
+
+/** `config` tells a type that acts through a connection. */
+export function guideTo(type: string, config: { properties?: object }): Partial<Guide> & Pick<Guide, "group"> {
+  return GUIDES[type] ?? { group: "connection_id" in (config.properties ?? {}) ? ACCOUNT : OTHER };
+}
