@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { callHandlingSchema } from "./call-handling.ts";
+import { withOwnSpellings } from "./config-spellings.ts";
 import { type Checked, checkWith, hasErrors, underPath } from "./finding.ts";
 import { flowShape } from "./flow.ts";
-import { isJsonObject, jsonObjectSchema, jsonSchema, withoutNulls } from "./json.ts";
+import { isJsonObject, type JsonObject, jsonObjectSchema, jsonSchema, withoutNulls } from "./json.ts";
 import { isTimeZone } from "./local-time.ts";
 import { mcpServerSchema } from "./mcp-server.ts";
 import { modelSchema, samplingSchema } from "./model.ts";
@@ -154,7 +155,15 @@ export function parseAssistant(input: unknown): Checked<AssistantDraft> {
     findings.push(...underPath(`tools[${index}]`, tool.findings));
     return tool.value ? [tool.value] : [];
   });
+  if (value?.squad) value.squad = value.squad.map(withToolsRespelled);
   return value && !hasErrors(findings) ? { value: { ...value, tools }, findings } : { findings };
+}
+
+/** A member is parsed later, but its secrets and connections are found now, by their fields' own names. */
+function withToolsRespelled(member: JsonObject): JsonObject {
+  const { tools } = member;
+  if (!Array.isArray(tools)) return member;
+  return { ...member, tools: tools.map((tool) => (isJsonObject(tool) ? withOwnSpellings(tool) : tool)) };
 }
 
 /** For an assistant that stands inside another, where no attachment or `source` can be resolved. */

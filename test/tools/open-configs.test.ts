@@ -31,6 +31,13 @@ test.each([
   expect(parseTool(tool(type, written)).value.config).toEqual(config);
 });
 
+test("a password in a squad member's URL is lifted, however the field is spelled", async () => {
+  const tools = [tool("mcp", { serverUrl: "https://ann:pass-0123456789@shop.example/mcp" })];
+  const { assistant } = await inspectAgent({ name: "Desk", squad: [{ name: "Back", tools }] });
+  expect(assistant.squad[0].tools[0].config.url).toBe(URL);
+  expect(JSON.stringify(assistant)).not.toContain("pass-0123456789");
+});
+
 test("a sandboxed tool keeps to the tighter of its two timeouts", () => {
   const { value } = parseTool({ ...tool("bash", { timeout_seconds: 5 }), timeout_seconds: 30 });
   expect([value.timeout_seconds, value.config]).toEqual([5, {}]);
