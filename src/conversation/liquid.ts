@@ -39,9 +39,15 @@ export function conditionEngine(): Promise<Liquid> {
 }
 
 /** Rejects with the parser's error if the template is malformed. */
-export async function compileLiquidPrompt(source: string): Promise<LiquidPrompt> {
+export async function compileLiquidPrompt(source: string, field: string): Promise<LiquidPrompt> {
   forPrompts ??= newEngine({ renderLimit: PROMPT_RENDER_MS });
   const engine = await forPrompts;
   const template = engine.parse(source);
-  return (scope) => String(engine.renderSync(template, { ...scope.variables, ...scope }));
+  return (scope) => {
+    try {
+      return String(engine.renderSync(template, { ...scope.variables, ...scope }));
+    } catch (cause) {
+      throw new Error(`The Liquid of ${field} failed: ${(cause as Error).message}`, { cause });
+    }
+  };
 }

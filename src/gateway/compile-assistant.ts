@@ -68,7 +68,7 @@ export async function compileAssistant(definition: AssistantDefinition): Promise
   const liquid: Record<string, LiquidPrompt> = {};
   for (const path of definition.liquid ?? []) {
     try {
-      liquid[path] = await compileLiquidPrompt(definition[path] ?? "");
+      liquid[path] = await compileLiquidPrompt(definition[path] ?? "", path);
     } catch (error) {
       const fix = "Mend it, or put text that is no Liquid between {% raw %} and {% endraw %}.";
       findings.push({

@@ -207,7 +207,8 @@ class Player {
     if (current.isCutDue || this.rehearsal.listener.hasHeardEnough || current.cut?.after_seconds !== undefined)
       return true;
     const steps = current.turn.model?.length ?? 0;
-    const fix = steps > 0 ? "Add a step." : "Script its answer under model, or run with --real.";
+    const field = current.path === "opening" ? "opening.model, as the agent speaks first" : "model";
+    const fix = steps > 0 ? "Add a step." : `Script its answer under ${field}, or run with --real.`;
     this.#note("script", `The model was asked ${steps > 0 ? "again, after its last step" : "for an answer"}. ${fix}`);
     return false;
   }

@@ -448,3 +448,24 @@ test("a wrong command line exits with 2, and a folder without scenarios with 1",
     stderr: expect.stringContaining("no scenarios"),
   });
 });
+
+test("an unscripted opening and failing Liquid are named, and Liquid reads the scenario's clock", async () => {
+  const agent = {
+    ...desk([]),
+    speaks_first: true,
+    liquid: ["system_prompt", "first_message"],
+    system_prompt: '{% if fails %}{% include "other" %}{% endif %}',
+    first_message: '{% if greets %}It is {{ "now" | date: "%B %Y" }}.{% endif %}',
+  };
+  const turns = [{ caller: "Hi.", model: "Hi." }];
+
+  const { reportOf } = await runScenarios(agent, {
+    silent: { channel: "web", turns },
+    failing: { variables: { fails: true }, turns },
+    dated: { now: "2041-03-01T09:00:00Z", variables: { greets: true }, turns, expect: { says: "March 2041" } },
+  });
+
+  expect(reportOf("silent")).toContain("under opening.model");
+  expect(reportOf("failing")).toContain("The Liquid of system_prompt failed");
+  expect(reportOf("dated")).toMatch(/^PASS/);
+});
