@@ -158,13 +158,8 @@ export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode 
           record && <Badge tone={isOn ? "live" : undefined}>{record.draft ? "Draft" : "Published"}</Badge>
         )}
         {sessionId && (
-          <a
-            href={`#/calls/${sessionId}`}
-            target={isOn ? "_blank" : undefined}
-            rel="noreferrer"
-            aria-label="Open the record"
-          >
-            Record
+          <a href={`#/calls/${sessionId}`} target={isOn ? "_blank" : undefined} rel="noreferrer">
+            View record
           </a>
         )}
         {isOn && (

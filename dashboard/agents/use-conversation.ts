@@ -45,7 +45,11 @@ function withCall(items: Item[], activity: ToolActivity): Item[] {
   // A dashboard's socket sends whole calls.
   const call = activity as ToolCall;
   const index = items.findIndex((item) => "call" in item && item.call.id === call.id);
-  return index < 0 ? [...items, { call }] : items.with(index, { call });
+  const before = items[index];
+  if (!before) return [...items, { call }];
+  // A confirmed call belongs after the caller's yes, where it runs.
+  const isReleased = "call" in before && before.call.status === "awaiting_confirmation" && call.status === "running";
+  return isReleased ? [...items.toSpliced(index, 1), { call }] : items.with(index, { call });
 }
 
 function withTurnEnded(items: Item[], interrupted: boolean): Item[] {

@@ -30,7 +30,7 @@ export function Remarks({ findings, id }: { findings: readonly Finding[]; id?: s
   useLayoutEffect(() => onPlaced?.(findings));
   if (findings.length === 0) return null;
   return (
-    <p id={id} className={`remark ${hasError(findings) ? "error" : findings[0]?.level}`}>
+    <p id={id} tabIndex={-1} className={`remark ${hasError(findings) ? "error" : findings[0]?.level}`}>
       {[...new Set(findings.map(({ message }) => message))].join(" ")}
     </p>
   );
@@ -72,7 +72,12 @@ export function Field({ label, path, help, problem, layout, children }: FieldPro
 
 /** Call it once a refusal is on show. */
 export function focusFirstInvalid(): void {
-  requestAnimationFrame(() =>
-    (document.querySelector("dialog[open]") ?? document).querySelector<HTMLElement>("[aria-invalid=true]")?.focus(),
-  );
+  requestAnimationFrame(() => {
+    const form = document.querySelector("dialog[open]") ?? document;
+    // A fault in a list or a group has no control of its own.
+    const first =
+      form.querySelector<HTMLElement>("[aria-invalid=true], .remark.error") ?? form.querySelector("[role=alert]");
+    first?.scrollIntoView({ block: "center" });
+    first?.focus({ preventScroll: true });
+  });
 }

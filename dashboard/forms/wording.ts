@@ -36,7 +36,7 @@ const WORDINGS: Wordings = {
   credential_id: { label: "Credential", pickFrom: "/credentials", placeholder: "None" },
   connection_id: { label: "Connection", pickFrom: "/connections", help: undefined },
   knowledge_base_id: { label: "Knowledge base", pickFrom: "/knowledge-bases" },
-  knowledge_base_ids: { label: "More knowledge bases", help: "Each by its name or id." },
+  knowledge_base_ids: { label: "Several knowledge bases", help: "Each by its name or id." },
   "knowledge-bases.description": { rows: 1 },
   embedding: { help: "How passages are matched by meaning. It cannot change later." },
   columns: { help: "Each becomes a parameter that the model fills in." },

@@ -44,6 +44,8 @@ function Usage({ saved, editor }: Opened<Tool>): ReactNode {
 }
 
 function Tester({ editor }: Opened<Tool>): ReactNode {
+  // A type may add parameters that the draft does not list.
+  const offered = useGet<{ parameters_schema?: object }>(`${editor.path}/preview`).data?.data;
   return (
     <>
       <div className="tester-head">
@@ -53,7 +55,7 @@ function Tester({ editor }: Opened<Tool>): ReactNode {
         <ToolRunner
           path={`${editor.path}/test`}
           editor={editor}
-          parameters={editor.fields.value.parameters_schema}
+          parameters={offered?.parameters_schema}
           identity={{ enabled: true }}
         />
       </div>

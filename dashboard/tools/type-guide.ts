@@ -15,8 +15,6 @@ interface Guide {
 }
 
 const SEARCH: Wordings = {
-  knowledge_base_id: { isWide: true },
-  knowledge_base_ids: { isRare: true },
   documents: { help: "The tool's own, searched together with the base." },
   top_k: { label: "Passages", help: "How many the model gets, up to 20." },
   min_score: { label: "Lowest score", placeholder: "0", help: "From 0 to 1. Passages that score less are dropped." },

@@ -59,7 +59,7 @@ test("from an empty gateway to a published agent, a confirmed call and its water
   ]);
 
   await press("End");
-  await follow("Open the record");
+  await follow("View record");
   const waterfalls = tab.getByRole("figure", { name: "Where the turn's time went" });
   await expect
     .poll(() => waterfalls.allInnerTexts())
@@ -106,6 +106,7 @@ test("an empty gateway offers an example, whose booking changes the state on sho
   await tester.sees("That is 2 for Friday.");
   await say("Yes");
   await tester.sees("Heard: Booked.");
+  expect(await tab.getByRole("log").innerText()).toMatch(/Yes.*book_bikes.*Succeeded/s);
   await tab.locator("summary", { hasText: "1 variable" }).click();
   expect(await tab.getByRole("figure", { name: "Variables" }).innerText()).toContain('"booked_day": "Friday"');
 });
@@ -130,7 +131,7 @@ test("an edit is tried before callers get it, and its record says so", async () 
   await press("Start again");
   await tester.sees("Newer hello.");
   await press("End");
-  await follow("Open the record");
+  await follow("View record");
   await sees("Draft test");
   expect(await tab.locator(".turn > small").innerText()).toMatch(/^0:\d\d\.\d\d$/);
   expect(await gateway.call("POST", "/api/v1/sessions", { assistant_id: id })).toMatchObject({
@@ -194,6 +195,13 @@ test("every tool type has a form, and a tool can be written, run alone and pinne
     await tab.locator("dialog h2:text-is('Risk and confirmation')").waitFor();
     await tab.locator("dialog button:text-is('Cancel')").dispatchEvent("click");
   }
+
+  await choose("Transfer call");
+  await dialog.field("Name").fill("Transfer");
+  await dialog.field("Description").fill("Passes the caller on.");
+  await dialog.press("Create");
+  await expect.poll(() => tab.evaluate(() => document.activeElement.textContent)).toMatch(/^Required/);
+  await dialog.press("Cancel");
 
   await choose("API request");
   await dialog.field("Name").fill("Count seats");

@@ -81,7 +81,7 @@ test("a turn whose model failed says why, in the test panel and in the record", 
   await tester.sees("Sorry");
   await tester.sees("Check OPENAI_API_KEY");
   await press("End");
-  await follow("Open the record");
+  await follow("View record");
   await sees(/1 turn failed, at 0:.*Check OPENAI_API_KEY/);
   expect(await tab.locator(".turn").innerText()).toMatch(/Hello.*Sorry.*Check OPENAI_API_KEY/s);
 });
@@ -145,7 +145,7 @@ test("a test by voice uses the microphone, and its record has a recording and th
   await tester.sees("Heard: Hi");
   await tab.getByRole("img", { name: "The agent is answering" }).waitFor({ state: "detached" });
   await press("End");
-  await follow("Open the record");
+  await follow("View record");
   await sees("Speaking");
   await expect.poll(() => tab.locator("audio").evaluate(({ duration }) => duration)).toBeGreaterThan(0);
 });

@@ -121,7 +121,7 @@ test("credentials, webhooks, numbers, campaigns and knowledge are set up through
   const world = await startWorld();
   const { gateway, backend } = world;
   const { id } = await importDesk(world);
-  const { tab, visit, press, field, sees, dialog } = await openDashboard(gateway);
+  const { tab, visit, press, field, sees, dialog, tester } = await openDashboard(gateway);
   const fill = async (values) => {
     for (const [label, value] of Object.entries(values)) await dialog.field(label).fill(value);
   };
@@ -188,6 +188,9 @@ test("credentials, webhooks, numbers, campaigns and knowledge are set up through
   await sees("We refund within 30 days.");
   await press("Make a tool of it");
   await sees("Search Handbook");
+  await tester.field("query").fill("refund");
+  await press("Run");
+  await tester.sees("We refund within 30 days.");
 
   await visit("/calls");
   await gateway.stop();

@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { RISK_LEVELS, toolSchema } from "../../definitions/tool.ts";
 import { managedTools } from "../../gateway/management/managed-kinds.ts";
+import { asOffered, offeredToolSchema } from "../../gateway/management/preview.ts";
 import { sharedConfigSchema } from "../../tools/compile-tool.ts";
 import { toolKinds } from "../../tools/registry.ts";
 import { jsonSchemaOf } from "../json-schema.ts";
 import { defineRoute } from "../route.ts";
 import { draftReadRoutes, draftWriteRoutes } from "./drafts.ts";
-import type { Resource } from "./resource.ts";
+import { editorFor, type Resource } from "./resource.ts";
 import { versionRoutes } from "./versions.ts";
 
 export const toolFieldsSchema = toolSchema.extend({ type: z.enum(Object.keys(toolKinds)) });
@@ -45,4 +46,25 @@ const types = defineRoute({
   },
 });
 
-export const toolRoutes = [...draftReadRoutes(tools), ...draftWriteRoutes(tools), ...versionRoutes(tools), types];
+const preview = defineRoute({
+  method: "GET",
+  url: "/api/v1/tools/:id/preview",
+  summary: "Show a tool's draft as the model would be offered it",
+  access: "read",
+  data: offeredToolSchema,
+  async handle(input) {
+    const editor = editorFor(tools, input);
+    const { draft } = await editor.drafts.get(input.params.id ?? "");
+    const { approved, findings } = await editor.review(draft, true);
+    input.findings.push(...findings);
+    return asOffered(JSON.parse(draft), approved?.compiled);
+  },
+});
+
+export const toolRoutes = [
+  ...draftReadRoutes(tools),
+  ...draftWriteRoutes(tools),
+  ...versionRoutes(tools),
+  types,
+  preview,
+];

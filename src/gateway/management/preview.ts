@@ -24,6 +24,13 @@ const previewedToolSchema = z.object({
 });
 type PreviewedTool = z.infer<typeof previewedToolSchema>;
 
+export const offeredToolSchema = previewedToolSchema.omit({
+  tool_id: true,
+  pin_mode: true,
+  tool_version_id: true,
+  version: true,
+});
+
 export const previewSchema = z.object({ id: z.string(), name: z.string(), tools: z.array(previewedToolSchema) });
 
 /** `compiled` is the draft's, if it has no errors. */
@@ -51,10 +58,10 @@ export async function previewAssistant(
   return { id, name, tools };
 }
 
-function asOffered(
+export function asOffered(
   { key, name, description, type, risk_level }: ToolDefinition,
   compiled: CompiledAssistant | undefined,
-): Omit<PreviewedTool, "tool_id" | "pin_mode" | "tool_version_id" | "version"> {
+): z.infer<typeof offeredToolSchema> {
   const tool = compiled?.tools.get(key)?.tool;
   return {
     exposed_name: key,
