@@ -25,14 +25,18 @@ export interface CompiledAssistant {
 }
 
 /** Does the work that a version needs once, and reports every fault in it. Offline. */
-export async function compileAssistant(definition: AssistantDefinition): Promise<Checked<CompiledAssistant>> {
+export async function compileAssistant(
+  definition: AssistantDefinition,
+  isPublished: boolean = false,
+): Promise<Checked<CompiledAssistant>> {
+  const host = { ...definition, isPublished };
   const findings: Finding[] = [];
   const tools = new Map<string, CompiledTool>();
   const destinations: Destination[] = [];
   const keys = definition.tools.map(({ key }) => key);
   for (const [index, tool] of definition.tools.entries()) {
     const path = `tools[${index}]`;
-    const compiled = await compileTool(tool, definition);
+    const compiled = await compileTool(tool, host);
     const own = [...compiled.findings];
     if (keys.indexOf(tool.key) < index) {
       own.push({

@@ -175,7 +175,7 @@ export class Versions {
     const cached = this.#cache.get(key);
     if (cached) return cached;
     const compiling = read()
-      .then(compileAssistant)
+      .then((definition) => compileAssistant(definition, true))
       .then(({ value, findings }) =>
         value ? new Runnable(value, this.#services.models) : Promise.reject(fault(findings)),
       );

@@ -1,6 +1,8 @@
 import type { CampaignStatus, ContactStatus } from "../definitions/campaign.ts";
 
 export interface PhoneTables {
+  /** By the digest of a request's Idempotency-Key. `doubt` says why it is not known whether the phone rang. */
+  placed_calls: { digest: string; session_id: string; doubt: string | null; created_at: string };
   numbers: {
     id: string;
     number: string;

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { openDatabase } from "../../src/store/store.ts";
 import { SECRET_KEY } from "../support/database.ts";
@@ -13,6 +14,9 @@ test.each(readdirSync(FORMATS))("data in the format %s opens whole, and its chat
   const dataDir = temporaryDirectory();
   const database = await openDatabase({ dataDir }, file.replace(".json", ""));
   for (const [table, rows] of Object.entries(tables)) await database.insertInto(table).values(rows).execute();
+  // A field that was ignored with a warning then, and that would be refused now.
+  const withIgnored = sql`replace(definition, '"config":{', '"config":{"requiresConfirmation":true,')`;
+  await database.updateTable("assistant_versions").set({ definition: withIgnored }).execute();
   await database.destroy();
   const llm = await startScriptedLlm(() => ({ text: "Done." }));
   const env = { ...llm.env, CALLWRIGHT_SECRET_KEY: SECRET_KEY, CALLWRIGHT_IDLE_CHAT_HOURS: "87600" };

@@ -119,12 +119,12 @@ test.each([
   expect([(await callOut({ to })).status, carrier.requests.length]).toEqual([status, Number(status === 201)]);
 });
 
-test("calls past the number's limit are refused, and a retry under one key rings once", async () => {
-  const { gateway, assistant, carrier, callOut } = await startPhones("twilio", {
+test("calls past the number's limit are refused, and a retry under one key rings once, also after a restart", async () => {
+  const { gateway, assistant, carrier, callOut, options } = await startPhones("twilio", {
     number: { limits: { max_concurrent_calls: 1 } },
   });
-  const once = () =>
-    gateway.call(
+  const once = (api = gateway) =>
+    api.call(
       "POST",
       "/api/v1/calls",
       { assistant_id: assistant.id, to: CALLER },
@@ -134,6 +134,11 @@ test("calls past the number's limit are refused, and a retry under one key rings
   const [first, second] = await Promise.all([once(), once()]);
 
   expect([second, (await callOut()).status, carrier.placed.length]).toEqual([first, 429, 1]);
+  await gateway.stopInOrder();
+  expect([await once(await startGateway({ ...options, dataDir: gateway.dataDir })), carrier.placed.length]).toEqual([
+    first,
+    1,
+  ]);
 });
 
 test("the do-not-call list binds calls, texts and transfers, until a number is taken off it", async () => {

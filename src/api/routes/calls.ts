@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import * as z from "zod";
 import type { Transfer } from "../../definitions/call-control.ts";
 import { DESTINATION_FORMS, parseDestination } from "../../definitions/destination.ts";
@@ -8,6 +7,7 @@ import { phoneNumberSchema } from "../../definitions/phone-number.ts";
 import { timeoutSecondsSchema } from "../../definitions/tool.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { CallRequest, FieldPaths } from "../../gateway/phone/telephony.ts";
+import { findPlacedCall, forgetPlacedCall, notePlacedCall } from "../../store/placed-calls.ts";
 import { defineRoute, type Route, type RouteInput } from "../route.ts";
 
 const sharedShape = { identifier: z.string().max(500).nullish(), variables: jsonObjectSchema.nullish() };
@@ -23,15 +23,9 @@ interface Wanted extends Pick<CallRequest, "assistantId" | "to"> {
   greeting?: string;
 }
 
-/** A client that retries under the same Idempotency-Key gets the first outcome, and nobody is rung twice. */
-const recentCalls = new LRUCache<string, { placing: Promise<string>; release(): Promise<void> }>({
-  maxSize: 100_000,
-  sizeCalculation: () => 1,
-  ttl: 86_400_000,
-  ttlAutopurge: true,
-  dispose: ({ release }) => void release(),
-});
+const beingPlaced = new Map<string, Promise<string>>();
 
+/** A client that retries under the same Idempotency-Key gets the first outcome, and nobody is rung twice. */
 function placeOnce(
   { gateway, request }: RouteInput<unknown, unknown>,
   wanted: Wanted,
@@ -39,23 +33,48 @@ function placeOnce(
 ): Promise<string> {
   const given = request.headers["idempotency-key"];
   if (!given) return placeCall(gateway, wanted, paths);
-  const key = gateway.store.keyring.digest("call", `${wanted.assistantId} ${wanted.to} ${given}`);
-  const known = recentCalls.get(key);
-  if (known) return known.placing;
-  const { cluster } = gateway.store;
-  const release = (): Promise<void> => cluster.release(`placed:${key}`);
-  const placing = cluster
-    .claim(`placed:${key}`)
-    .then(() => placeCall(gateway, wanted, paths))
-    .catch(async (error: Error) => {
-      if (!Object(error.cause).isInDoubt && recentCalls.delete(key)) await release();
-      throw error;
-    });
-  recentCalls.set(key, { placing, release });
+  const { keyring, cluster } = gateway.store;
+  const digest = keyring.digest("call", `${wanted.assistantId} ${wanted.to} ${given}`);
+  const place = (): Promise<string> =>
+    placeUnlessPlaced(gateway, digest, (prepare) => placeCall(gateway, wanted, paths, prepare));
+  const placing =
+    beingPlaced.get(digest) ?? cluster.exclusively(`placed:${digest}`, place).finally(() => beingPlaced.delete(digest));
+  beingPlaced.set(digest, placing);
   return placing;
 }
 
-async function placeCall({ phones, versions }: Gateway, wanted: Wanted, paths: FieldPaths): Promise<string> {
+async function placeUnlessPlaced(
+  { store: { database } }: Gateway,
+  digest: string,
+  place: (prepare: CallRequest["prepare"]) => Promise<string>,
+): Promise<string> {
+  const known = await findPlacedCall(database, digest);
+  if (known?.doubt) throw new GatewayError("carrier_failed", { problem: known.doubt, fix: "" });
+  if (known) return known.session_id;
+  let session_id = "";
+  const note = async (doubt: string | null): Promise<void> =>
+    void (await notePlacedCall(database, { digest, session_id, doubt }));
+  await place(({ id }) => {
+    session_id = id;
+    return note(`The gateway stopped while it placed the call. ${mayStillRing(id)}`);
+  }).catch(async (error: Error) => {
+    await (Object(error.cause).isInDoubt ? note(error.message) : forgetPlacedCall(database, digest));
+    throw error;
+  });
+  await note(null);
+  return session_id;
+}
+
+function mayStillRing(sessionId: string): string {
+  return `The call may still ring. Read the session ${sessionId} before trying again.`;
+}
+
+async function placeCall(
+  { phones, versions }: Gateway,
+  wanted: Wanted,
+  paths: FieldPaths,
+  prepare?: CallRequest["prepare"],
+): Promise<string> {
   const { assistantId, to, identifier, variables, voicemailMessage, greeting } = wanted;
   await versions.published(assistantId);
   const telephony = await phones.open();
@@ -65,12 +84,13 @@ async function placeCall({ phones, versions }: Gateway, wanted: Wanted, paths: F
     to,
     number: telephony.callerIdOf(assistantId, { from: wanted.from, detectsMachines }, paths),
     greeting,
+    prepare,
     identifier: identifier ?? undefined,
     variables: variables ?? undefined,
     machines: detectsMachines ? { voicemailMessage: voicemailMessage ?? undefined } : undefined,
   });
   if (!failure) return session.id;
-  const fix = failure.isInDoubt ? `The call may still ring. Read the session ${session.id} before trying again.` : "";
+  const fix = failure.isInDoubt ? mayStillRing(session.id) : "";
   throw new GatewayError("carrier_failed", { problem: failure.message, fix, cause: failure });
 }
 

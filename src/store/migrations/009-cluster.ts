@@ -14,6 +14,13 @@ export const cluster: Migration = {
       .execute();
     await schema.createTable("claims").addColumn("name", "text", key).addColumn("node_id", "text", required).execute();
     await schema
+      .createTable("placed_calls")
+      .addColumn("digest", "text", key)
+      .addColumn("session_id", "text", required)
+      .addColumn("doubt", "text")
+      .addColumn("created_at", "text", required)
+      .execute();
+    await schema
       .createTable("recordings")
       .addColumn("session_id", "text", required)
       .addColumn("position", "integer", required)

@@ -1,0 +1,26 @@
+import type { Database, Tables } from "./tables.ts";
+
+type PlacedCall = Tables["placed_calls"];
+
+const REMEMBERED_MS = 86_400_000;
+
+export function findPlacedCall(database: Database, digest: string): Promise<PlacedCall | undefined> {
+  return database.selectFrom("placed_calls").selectAll().where("digest", "=", digest).executeTakeFirst();
+}
+
+export function notePlacedCall(database: Database, call: Omit<PlacedCall, "created_at">): Promise<unknown> {
+  return database
+    .insertInto("placed_calls")
+    .values({ ...call, created_at: new Date().toISOString() })
+    .onConflict((conflict) => conflict.column("digest").doUpdateSet({ doubt: call.doubt }))
+    .execute();
+}
+
+export function forgetPlacedCall(database: Database, digest: string): Promise<unknown> {
+  return database.deleteFrom("placed_calls").where("digest", "=", digest).execute();
+}
+
+export function forgetOldPlacedCalls(database: Database, nowMs: number): Promise<unknown> {
+  const cutoff = new Date(nowMs - REMEMBERED_MS).toISOString();
+  return database.deleteFrom("placed_calls").where("created_at", "<", cutoff).execute();
+}
