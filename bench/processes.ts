@@ -1,6 +1,7 @@
 import { execSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
 const MS_PER_CLOCK_TICK = 10;
@@ -12,8 +13,10 @@ export async function startServer(command: string[], env: Record<string, string>
   const [program, ...args] = command;
   const child = spawn(program, args, {
     env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env },
-    stdio: ["ignore", "pipe", "inherit"],
+    stdio: ["ignore", "pipe", "pipe"],
   });
+  // The gateway logs as it does by default, but only what has gone wrong is shown.
+  createInterface(child.stderr).on("line", (line) => line.startsWith('{"level":30') || console.error(line));
   const exited = once(child, "exit");
   let printed = "";
   const url = await new Promise<string>((resolve, reject) => {
