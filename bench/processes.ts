@@ -59,6 +59,12 @@ export function installPythonPeers(): void {
   execSync(commands, { cwd: fileAt("peers"), stdio: "inherit" });
 }
 
+/** All of them, or those that BENCH_CONTESTANTS lists, with semicolons between the names. */
+export function chosen<T>(contestants: Record<string, T>): [string, T][] {
+  const names = process.env.BENCH_CONTESTANTS?.split(";");
+  return Object.entries(contestants).filter(([name]) => names?.includes(name) ?? true);
+}
+
 export function percentile(values: number[], fraction: number): number {
   return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * fraction))];
 }

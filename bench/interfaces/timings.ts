@@ -61,12 +61,30 @@ test("tool types", async () => {
     };
     const turnMs = (rounds: number) => medianMs(rounds, (own) => succeed(own, message), nextChat);
     world.reply = "Shipped.";
-    rows[type] = { "a turn": await turnMs({ computer: 6, "warm-up": 600, mcp: 600, api_request: 600 }[type] ?? 100) };
+    rows[type] = { "a turn": await turnMs({ computer: 6, "warm-up": 600 }[type] ?? 100) };
     world.reply = LARGE_REPLY;
     if (TAKE_LARGE_REPLIES.includes(type)) rows[type]["with a 1 MB reply"] = await turnMs(20);
     await chat.end();
   }
   printTable("Tool types, ms", Object.fromEntries(Object.entries(rows).slice(1)));
+});
+
+test("a warm MCP call beside a plain one", async () => {
+  const { world, gateway } = await start();
+  const times = { api_request: [], mcp: [] };
+  const chats = {};
+  for (const type of Object.keys(times)) {
+    const tools = [await sampleTool(type, world, gateway)];
+    chats[type] = await gateway.startSession(
+      (await gateway.importAgent({ name: type, limits: { max_history_turns: 2 }, tools })).id,
+    );
+  }
+  // In turns, so that both meet the same machine.
+  for (let round = 0; round < 1000; round++)
+    for (const type of Object.keys(times))
+      times[type].push(await medianMs(1, () => succeed(chats[type], 'act {"id":"A1"}')));
+  const [plain, mcp] = Object.values(times).map((each) => percentile(each.slice(500), 0.5));
+  printTable("A turn, ms. The MCP server's own time is included", { median: { plain, mcp, added: mcp - plain } });
 });
 
 test("dialects and commands", async () => {

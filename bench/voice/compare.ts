@@ -1,4 +1,4 @@
-import { installPythonPeers, printTable } from "../processes.ts";
+import { chosen, installPythonPeers, printTable } from "../processes.ts";
 import { callwright } from "./callwright.ts";
 import type { Contestant } from "./contestant.ts";
 import { peer } from "./peers.ts";
@@ -18,7 +18,7 @@ export async function run(): Promise<void> {
   installPythonPeers();
   const rows: Record<string, Record<string, number>> = {};
   for (const { plan, toolMs, measure } of workloads) {
-    for (const [name, start] of Object.entries(contestants)) {
+    for (const [name, start] of chosen(contestants)) {
       const services = await startServices(toolMs);
       const agent = await start(services, plan);
       try {

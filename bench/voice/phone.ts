@@ -3,7 +3,7 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { twilioWire } from "../../test/support/carriers/wires.ts";
-import { installPythonPeers, percentile, printTable } from "../processes.ts";
+import { chosen, installPythonPeers, percentile, printTable } from "../processes.ts";
 import { Caller } from "./caller.ts";
 import { callwright } from "./callwright.ts";
 import type { Contestant, RunningContestant } from "./contestant.ts";
@@ -126,7 +126,7 @@ export async function run(): Promise<void> {
     .split(": ")[1]
     .trim();
   pin(process.pid, 1);
-  for (const [name, start] of Object.entries(contestants))
+  for (const [name, start] of chosen(contestants))
     printTable(`${name}: phone calls, until p99 lateness reaches ${LATE_MS} ms`, { ...(await measure(start)) });
   pin(process.pid, ownCores);
 }
