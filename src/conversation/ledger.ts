@@ -167,7 +167,9 @@ export class Ledger {
   }
 
   #slotOf(seq: number): Slot | undefined {
-    return this.#slots.findLast((slot) => slot.entry.seq === seq);
+    // Asked for each word of an answer, which is in the last.
+    const last = this.#slots.at(-1);
+    return last?.entry.seq === seq ? last : this.#slots.findLast((slot) => slot.entry.seq === seq);
   }
 
   #forgetView(seq: number): void {
