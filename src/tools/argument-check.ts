@@ -1,6 +1,8 @@
 import { Ajv, type ErrorObject, type Options } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { fullFormats } from "ajv-formats/dist/formats.js";
+import { LRUCache } from "lru-cache";
+import { MAX_TOOLS } from "../definitions/assistant.ts";
 import { type JsonObject, omit } from "../definitions/json.ts";
 import { compilePattern } from "../definitions/pattern.ts";
 
@@ -33,9 +35,22 @@ const OPTIONS: Options = {
 
 export type ArgumentCheck = (given: JsonObject) => { arguments: JsonObject; problem?: string };
 
+// Most of an assistant's compiling is this, and each read, save and publish of it brings the same schemas.
+const checks = new LRUCache<string, ArgumentCheck>({
+  max: MAX_TOOLS * 2,
+  maxSize: 4_000_000,
+  sizeCalculation: (_, text) => text.length,
+  memoMethod: (text) => checkOf(text),
+});
+
 /** Throws if the schema is malformed. */
 export function compileArgumentCheck(schema: JsonObject): ArgumentCheck {
-  const isNewerDraft = /20(?:19|20)-/.test(String(schema.$schema)) || JSON.stringify(schema).includes('"prefixItems":');
+  return checks.memo(JSON.stringify(schema));
+}
+
+function checkOf(text: string): ArgumentCheck {
+  const schema: JsonObject = JSON.parse(text);
+  const isNewerDraft = /20(?:19|20)-/.test(String(schema.$schema)) || text.includes('"prefixItems":');
   // An instance for each schema, since a shared one keeps all that it has ever compiled.
   const ajv = (isNewerDraft ? new Ajv2020(OPTIONS) : new Ajv(OPTIONS)).removeKeyword("id");
   const validate = ajv.compile(omit(schema, ["$schema", "$async"]));
