@@ -4,8 +4,6 @@ import { setFlagsFromString } from "node:v8";
 export function holdMemoryDown(): void {
   // The heap would grow fourfold between collections, nearly all of it finished turns.
   setFlagsFromString("--heap-growing-percent=50");
-  // While there is idle time, young objects are collected before they have spread over all their space.
-  setFlagsFromString("--minor-gc-task-trigger=45");
   // Optimising undici's HTTP parser takes 40 MB, of which the allocator keeps some, and saves nothing measurable.
   setFlagsFromString("--liftoff-only");
 }
