@@ -1,10 +1,10 @@
 import { hash, randomBytes, randomUUID } from "node:crypto";
 import { GatewayError, notFound } from "../definitions/errors.ts";
+import { WorkQueue } from "../definitions/work-queue.ts";
 import { type AgePage, isOnPage, NEWEST_FIRST } from "../store/age-pages.ts";
 import { keepFresh } from "../store/cluster/cluster.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
-import { WorkQueue } from "./work-queue.ts";
 
 export const SCOPES = ["admin", "sessions", "read"] as const;
 export type ApiKey = Omit<Tables["api_keys"], "hash">;

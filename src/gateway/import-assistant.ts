@@ -1,5 +1,3 @@
-import { randomUUID } from "node:crypto";
-import { resolveCaller } from "../definitions/caller.ts";
 import { GatewayError, invalid } from "../definitions/errors.ts";
 import { type Finding, hasErrors } from "../definitions/finding.ts";
 import { isJsonObject, type Json, type JsonObject } from "../definitions/json.ts";
@@ -13,6 +11,7 @@ import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "./inspect-agen
 import { findAttachments } from "./management/attachments.ts";
 import { publishDraft, saveDraft, storedCredentialsIn, withStoredSecrets } from "./management/saving.ts";
 import { withoutSecrets } from "./management/telenow-document.ts";
+import { nobody } from "./party.ts";
 import { fetchSwml } from "./swml-fetch.ts";
 import { unmetNeeds } from "./tool-needs.ts";
 import { voiceFindings } from "./voices.ts";
@@ -41,7 +40,7 @@ export async function inspectSource(gateway: Gateway, own: InspectedAgent): Prom
   const source = own.definition?.source;
   if (!source) return own;
   const services = { egress: gateway.egress, secrets: await gateway.vault.open([], own.secrets) };
-  const caller = resolveCaller(randomUUID(), "chat", {});
+  const { caller } = nobody();
   try {
     return await inspectAgent(await fetchSwml(source, caller, {}, services, own.definition?.signing_secret));
   } catch (error) {

@@ -3,6 +3,7 @@ import { type CampaignSettings, campaignSettingsSchema } from "../../definitions
 import { GatewayError, invalid, notFound } from "../../definitions/errors.ts";
 import { checkWith, type Finding } from "../../definitions/finding.ts";
 import { type JsonObject, withoutNulls } from "../../definitions/json.ts";
+import { WorkQueue } from "../../definitions/work-queue.ts";
 import {
   type CampaignRow,
   type ContactRow,
@@ -17,7 +18,6 @@ import {
 import { keepFresh } from "../../store/cluster/cluster.ts";
 import type { Gateway } from "../gateway.ts";
 import type { Telephony } from "../phone/telephony.ts";
-import { WorkQueue } from "../work-queue.ts";
 import { callerIdFor, Dialler } from "./dialler.ts";
 
 const CONTACTS_IN_SLICE = 200;

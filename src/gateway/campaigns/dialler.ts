@@ -1,6 +1,7 @@
 import { type CampaignSettings, type ContactStatus, isWithinHours } from "../../definitions/campaign.ts";
 import { GatewayError, messageOf, unlessElsewhere } from "../../definitions/errors.ts";
 import { localTime } from "../../definitions/local-time.ts";
+import { WorkQueue } from "../../definitions/work-queue.ts";
 import {
   type CampaignRow,
   type ContactRow,
@@ -18,7 +19,6 @@ import type { Gateway } from "../gateway.ts";
 import type { LiveSession } from "../live-session.ts";
 import type { BoundNumber } from "../phone/bound-number.ts";
 import type { Telephony } from "../phone/telephony.ts";
-import { WorkQueue } from "../work-queue.ts";
 import { offerCampaignTools } from "./campaign-tools.ts";
 
 const INTERVAL_MS = 1000;

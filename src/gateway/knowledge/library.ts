@@ -8,10 +8,10 @@ import {
   type Embedding,
   type knowledgeBaseSchema,
 } from "../../definitions/knowledge.ts";
+import { WorkQueue } from "../../definitions/work-queue.ts";
 import { readDocument } from "../../knowledge/read-document.ts";
 import { KnowledgeRows } from "../../store/knowledge.ts";
 import type { BaseRow, DocumentRow } from "../../store/knowledge-tables.ts";
-import { WorkQueue } from "../work-queue.ts";
 import { Embedders } from "./embedders.ts";
 import type { KnowledgeServices } from "./knowledge.ts";
 import { Retrieval } from "./retrieval.ts";

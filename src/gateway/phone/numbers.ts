@@ -5,10 +5,10 @@ import { GatewayError, invalid, messageOf, notFound } from "../../definitions/er
 import { checkWith, type Finding, hasErrors, underPath } from "../../definitions/finding.ts";
 import { type JsonObject, omit, withoutNulls } from "../../definitions/json.ts";
 import { CARRIERS, type NumberSettings, numberSettingsSchema } from "../../definitions/phone-number.ts";
+import { WorkQueue } from "../../definitions/work-queue.ts";
 import { publishedVersionId } from "../../store/assistant-versions.ts";
 import { deleteNumber, readNumbers, writeNumber } from "../../store/numbers.ts";
 import type { Gateway } from "../gateway.ts";
-import { WorkQueue } from "../work-queue.ts";
 import { BoundNumber } from "./bound-number.ts";
 import { callRouting } from "./call-routing.ts";
 import { carrierFindings, numberFindings } from "./findings.ts";

@@ -3,6 +3,7 @@ import { GatewayError, invalid, notFound } from "../../definitions/errors.ts";
 import { type Finding, hasErrors } from "../../definitions/finding.ts";
 import { secretNamesIn } from "../../definitions/secret-reference.ts";
 import type { ServerDefinition } from "../../definitions/tool.ts";
+import { WorkQueue } from "../../definitions/work-queue.ts";
 import { liftSecrets, type SecretValues } from "../../dialects/inline-secrets.ts";
 import type { Egress } from "../../egress/egress.ts";
 import { publishedVersionId } from "../../store/assistant-versions.ts";
@@ -13,7 +14,6 @@ import { deleteJobsOf } from "../../store/outbox-jobs.ts";
 import type { Store } from "../../store/store.ts";
 import { destinationFindings } from "../deployment-findings.ts";
 import { type CompiledServer, compileServer } from "../server-request.ts";
-import { WorkQueue } from "../work-queue.ts";
 import { DEFAULT_HOOK_SETTINGS, type HookSettings, type ShownHook } from "./hook-settings.ts";
 
 const MAX_HOOKS = 200;

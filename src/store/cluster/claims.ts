@@ -49,7 +49,7 @@ export class Claims {
           .returning("name")
           .executeTakeFirst()
       )
-        return "fresh";
+        return "own";
       const held = await this.#database
         .selectFrom("claims")
         .leftJoin("nodes", "nodes.id", "claims.node_id")
@@ -57,7 +57,7 @@ export class Claims {
         .where("name", "=", name)
         .executeTakeFirst();
       if (!held) continue;
-      if (held.node_id === node_id) return "kept";
+      if (held.node_id === node_id) return "own";
       if (held.live) throw new HeldElsewhere(held.live);
       const taking = this.#database.updateTable("claims").set({ node_id }).where("name", "=", name);
       if (await taking.where("node_id", "=", held.node_id).returning("name").executeTakeFirst()) return "inherited";

@@ -3,8 +3,8 @@ import type { Json } from "../../definitions/json.ts";
 import { despiteOutage } from "../faults.ts";
 import type { Database } from "../tables.ts";
 
-/** `inherited`: its holder died. `kept`: this node had it already. */
-export type Claimed = "fresh" | "inherited" | "kept";
+/** `inherited`: its holder died. `own`: nobody had it, or this node had. */
+export type Claimed = "own" | "inherited";
 
 /**
  * `node_gone`: another's work may need taking up. `rejoined`: news may have been missed.
@@ -63,7 +63,7 @@ export const alone: Cluster = {
   isConnected: true,
   somePeer: () => undefined,
   hasPeer: async () => false,
-  claim: async () => "kept",
+  claim: async () => "own",
   exclusively: (_name, work) => work(),
   takeWork: nothing,
   release: nothing,

@@ -1,5 +1,6 @@
 import pg from "pg";
 import type { Json } from "../../definitions/json.ts";
+import { WorkQueue } from "../../definitions/work-queue.ts";
 import type { Keyring } from "../keyring.ts";
 import { clientOptions } from "../postgres.ts";
 
@@ -32,9 +33,9 @@ export class Signals {
   readonly client: pg.Client;
   readonly #keyring: Keyring;
   readonly #nodeId: string;
+  readonly #queries = new WorkQueue();
   #outgoing: Map<string, Signal[]> | undefined;
   #sending: Promise<void> = Promise.resolve();
-  #latest: Promise<unknown> = Promise.resolve();
   #received = "";
 
   constructor(url: string, keyring: Keyring, nodeId: string, onSignal: (signal: Signal) => void) {
@@ -53,9 +54,7 @@ export class Signals {
   }
 
   query<Row extends pg.QueryResultRow>(text: string, values?: unknown[]): Promise<pg.QueryResult<Row>> {
-    const result = this.#latest.then(() => this.client.query<Row>(text, values));
-    this.#latest = result.catch(() => {});
-    return result;
+    return this.#queries.run(() => this.client.query<Row>(text, values));
   }
 
   /** All that is sent during one round trip goes in the next. A failure ends the connection, so it never rejects. */

@@ -11,6 +11,7 @@ import { describeRequest, ERROR_BODY_CHARACTERS, RECORDED_BODY_CHARACTERS, withD
 import { compileMcpAddress } from "../mcp/address.ts";
 import type { McpFault } from "../mcp/link.ts";
 import { outcomeOfResult } from "../mcp/result.ts";
+import { untilAborted } from "../mcp/until-aborted.ts";
 import { type CompileContext, defineToolKind } from "../tool-kind.ts";
 
 /** How a server that exits mid-call looks from behind a proxy. */
@@ -70,7 +71,7 @@ export const mcp = defineToolKind({
             run.onSent();
           },
         });
-        const result = await (deadline ? Promise.race([calling, abortOf(signal)]) : calling);
+        const result = await (deadline ? untilAborted(calling, signal) : calling);
         run.circuit?.note(url, 200, run.signal);
         const body = redactor.text(JSON.stringify(result));
         attempt.reply = { status: 200, body: capped(body, RECORDED_BODY_CHARACTERS) };
@@ -119,9 +120,4 @@ function reportCallerClash(sendsCaller: boolean, context: CompileContext): void 
     warn(`The model never fills "caller". To send a ${type}, bind it in config.parameters, with send_caller: false.`);
   else if (!isSent && Array.isArray(required) && required.includes("caller"))
     warn("It is required, and is sent only with the assistant's caller identity and config.send_caller on.");
-}
-
-/** A call may still be waiting for its connection, which has a longer limit. */
-function abortOf(signal: AbortSignal): Promise<never> {
-  return new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
 }

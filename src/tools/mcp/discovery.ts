@@ -1,10 +1,9 @@
-import { once } from "node:events";
 import { LRUCache } from "lru-cache";
 import { capped } from "../../conversation/outcomes.ts";
 import { messageOf } from "../../definitions/errors.ts";
 import { type Checked, describeFinding } from "../../definitions/finding.ts";
 import type { JsonObject } from "../../definitions/json.ts";
-import type { McpServer } from "../../definitions/mcp-server.ts";
+import { type McpServer, mcpAddressShape } from "../../definitions/mcp-server.ts";
 import type { Invocation } from "../../definitions/record.ts";
 import { render } from "../../definitions/template/render.ts";
 import { compileTemplate } from "../../definitions/template/template.ts";
@@ -16,9 +15,10 @@ import { defineToolKind, type ToolServices } from "../tool-kind.ts";
 import { compileMcpAddress, type Reached } from "./address.ts";
 import type { Listing } from "./link.ts";
 import type { LoadedResources } from "./resources.ts";
+import { untilAborted } from "./until-aborted.ts";
 
 const TIMEOUT_SECONDS = 10;
-const ADDRESS_FIELDS = ["url", "headers", "token", "credential_id", "auth"];
+const ADDRESS_FIELDS = [...Object.keys(mcpAddressShape), "auth"];
 const IDENTIFIED = { caller_identity: { enabled: true } };
 
 /** By the address as it was sent, so that no caller gets what another's headers were shown. */
@@ -84,8 +84,7 @@ async function askServer<Answer>(
       const reach = compileMcpAddress(checked, context);
       return async (call, run) => {
         const reached = await reach(call, run);
-        const late = once(run.signal, "abort").then(() => Promise.reject(run.signal.reason));
-        const answer = await Promise.race([ask(reached, run.signal), late]).finally(reached.release);
+        const answer = await untilAborted(ask(reached, run.signal), run.signal).finally(reached.release);
         return { status: "succeeded", text: "", data: answer as JsonObject };
       };
     },
