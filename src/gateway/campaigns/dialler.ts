@@ -129,13 +129,15 @@ export class Dialler {
     const isOpen = (zone: string): boolean => isWithinHours(settings.calling_hours, nowMs, zone);
     const due =
       limit > 0 ? await dueContacts(store.database, id, { now: new Date(nowMs).toISOString(), limit, isOpen }) : [];
+    // Their sessions start side by side, and on PostgreSQL any may be ready first, so each waits for those before it.
+    const dialling = new WorkQueue();
     for (const next of due) {
       const contact = await updateContact(store.database, next, "pending", {
         status: "calling",
         attempts: next.attempts + 1,
       });
       if (!contact) continue;
-      const calling = this.#call(contact, settings, number)
+      const calling = this.#call(contact, settings, number, dialling)
         .catch((err: unknown) => log.error({ err, campaign_id: id }, "A campaign call could not be recorded."))
         .finally(() => progress.calls.delete(calling));
       progress.calls.add(calling);
@@ -143,8 +145,18 @@ export class Dialler {
     await completeIfDone(store.database, id);
   }
 
-  async #call(contact: ContactRow, settings: CampaignSettings, number: BoundNumber): Promise<void> {
+  async #call(
+    contact: ContactRow,
+    settings: CampaignSettings,
+    number: BoundNumber,
+    dialling: WorkQueue,
+  ): Promise<void> {
     const { database } = this.#gateway.store;
+    let markReady = (): void => {};
+    const ready = new Promise<void>((resolve) => {
+      markReady = resolve;
+    });
+    const turn = dialling.run(() => ready);
     const prepare = async (session: LiveSession): Promise<void> => {
       const { spoken_date, time } = localTime(Date.now(), contact.time_zone);
       await updateContact(database, contact, "calling", { session_id: session.id });
@@ -152,6 +164,8 @@ export class Dialler {
       await session.conversation.inject({
         context: `You are making this call. Where they are, it is ${time} on ${spoken_date}.`,
       });
+      markReady();
+      await turn;
     };
     const record = (changes: Partial<ContactRow>): Promise<unknown> =>
       despiteOutage(async () => {
@@ -170,6 +184,7 @@ export class Dialler {
         prepare,
       });
     } catch (error) {
+      markReady();
       return void (await record({ outcome: messageOf(error), ...(await this.#afterRefusal(contact, error)) }));
     }
     // From here on the contact has been rung, so no failure may put them back in the queue.
