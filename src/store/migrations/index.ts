@@ -8,6 +8,8 @@ import { connections } from "./006-connections.ts";
 import { threads } from "./007-threads.ts";
 import { signIns } from "./008-sign-ins.ts";
 import { cluster } from "./009-cluster.ts";
+import { requests } from "./010-requests.ts";
+import { contactZones } from "./011-contact-zones.ts";
 
 /** Applied in the order of their names. A released one is never edited. */
 export const migrations: Record<string, Migration> = {
@@ -20,4 +22,6 @@ export const migrations: Record<string, Migration> = {
   "007-threads": threads,
   "008-sign-ins": signIns,
   "009-cluster": cluster,
+  "010-requests": requests,
+  "011-contact-zones": contactZones,
 };
