@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { Egress } from "../egress/egress.ts";
 import { Journal } from "../store/journal.ts";
-import { lockDirectory } from "../store/sqlite.ts";
+import { lockDirectory, logOf } from "../store/sqlite.ts";
 import { closeStore, type Store } from "../store/store.ts";
 import { Sandboxes } from "../tools/sandbox/sandboxes.ts";
 import { ApiKeys } from "./api-keys.ts";
@@ -149,6 +149,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   attachPostPrompt(gateway);
   attachCallWebhook(gateway);
   if (options.isServer) {
+    await logOf(store.database)?.emptyIfOwed();
     await sessions.recover();
     await outbox.recover();
     await phones.serve(gateway);

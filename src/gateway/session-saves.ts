@@ -1,9 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { Changes } from "../definitions/record.ts";
-import type { Cluster } from "../store/cluster/cluster.ts";
 import { storeUnavailable } from "../store/faults.ts";
 import type { Journal, JournalStep } from "../store/journal.ts";
 import { closeSession, forgetOwnSecrets, type SessionRow } from "../store/session-records.ts";
+import { logOf } from "../store/sqlite.ts";
+import type { Store } from "../store/store.ts";
 import type { LiveSession, Saver } from "./live-session.ts";
 
 /** Adds work to the transaction that saves a conversation's changes. `event` marks its first and its closing save. */
@@ -20,7 +21,7 @@ const RETRY_MS = 500;
 /** Saves sessions' changes with whatever must commit together with them, and catches up after an outage. */
 export class SessionSaves {
   readonly #journal: Journal;
-  readonly #cluster: Cluster;
+  readonly #store: Store;
   readonly #observers: readonly SaveObserver[];
   readonly #onClosed: (session: LiveSession) => void;
   readonly #withdrawn = new LRUCache<string, true>({ ttl: WITHDRAWN_FOR_MS, ttlAutopurge: true });
@@ -31,21 +32,23 @@ export class SessionSaves {
 
   constructor(
     journal: Journal,
-    cluster: Cluster,
+    store: Store,
     observers: readonly SaveObserver[],
     onClosed: (session: LiveSession) => void,
   ) {
     this.#journal = journal;
-    this.#cluster = cluster;
+    this.#store = store;
     this.#observers = observers;
     this.#onClosed = onClosed;
   }
 
   /** `nodeId` is who this node was when it claimed the session. */
-  saverFor(row: SessionRow, isNew: boolean, nodeId: string = this.#cluster.nodeId): Saver {
+  saverFor(row: SessionRow, isNew: boolean, nodeId: string = this.#store.cluster.nodeId): Saver {
     let stage: "new" | "open" | "closed" = isNew ? "new" : row.status === "ended" ? "closed" : "open";
-    return async (session, changes, ownSteps) => {
-      if (nodeId !== this.#cluster.nodeId) {
+    // As of the last save. Of a resumed session, any entry may have been stored.
+    let stored = { sensitiveValues: 0, entriesBefore: isNew ? 0 : Number.POSITIVE_INFINITY };
+    const save: Saver = async (session, changes, ownSteps) => {
+      if (nodeId !== this.#store.cluster.nodeId) {
         this.#behind.delete(session);
         throw storeUnavailable("The conversation could not be recorded", "another node has taken it over");
       }
@@ -61,6 +64,8 @@ export class SessionSaves {
       }
       if (event === "ended") steps.push(closeSession(row.id, reason ?? ""));
       else if (stage === "closed") steps.push(forgetOwnSecrets(row.id));
+      const { sensitive_values, next_seq } = changes.state.value;
+      const saved = { sensitiveValues: sensitive_values.length, entriesBefore: next_seq };
       try {
         await this.#journal.save(row, changes, steps);
       } catch (error) {
@@ -69,7 +74,24 @@ export class SessionSaves {
         if (before !== "new") this.#catchUpLater(session);
         throw error;
       }
+      const masksStoredText =
+        saved.sensitiveValues > stored.sensitiveValues ||
+        changes.entries.some(({ masked }) => masked && masked.seq < stored.entriesBefore);
+      if (masksStoredText && event !== "started") void logOf(this.#store.database)?.emptySoon();
+      stored = saved;
       if (stage === "closed") setImmediate(() => this.#onClosed(session));
+    };
+    // An earlier save that is still under way may carry the record of the write that this one is to clear.
+    let underWay: Promise<void> | undefined;
+    return (...given) => {
+      const earlier = underWay;
+      const saving = save(...given)
+        .then(() => earlier)
+        .finally(() => {
+          if (underWay === saving) underWay = undefined;
+        });
+      underWay = saving;
+      return saving;
     };
   }
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { CHANNELS, type Channel, isSpoken, resolveCaller } from "../definitions/caller.ts";
 import { HeldElsewhere, notFound, unlessElsewhere } from "../definitions/errors.ts";
 import type { JsonObject } from "../definitions/json.ts";
@@ -38,6 +39,7 @@ const SWEEP_INTERVAL_MS = 15_000;
 const IDLE_IN_MEMORY_MS = 120_000;
 const IDLE_WITH_CONNECTIONS_MS = 1_800_000;
 const RECOVERED_AT_ONCE = 200;
+const SAVE_FOR_READER_MS = 750;
 
 /** The conversations in memory. Any other is resumed from its record when it is asked for. */
 export class Sessions {
@@ -57,7 +59,7 @@ export class Sessions {
     this.#journal = journal;
     this.#intake = intake;
     const { cluster } = services.store;
-    this.#saves = new SessionSaves(journal, cluster, this.observers, (session) => this.#dropIfDone(session));
+    this.#saves = new SessionSaves(journal, services.store, this.observers, (session) => this.#dropIfDone(session));
     cluster.answer("save session", (id: string) => this.#saveTurn(id));
     cluster.answer("give up session", (id: string) => this.#giveUp(id));
     cluster.answer("withdraw sessions", (ids: string[]) => this.#withdrawHere(ids));
@@ -160,9 +162,9 @@ export class Sessions {
   async record(id: string): Promise<SessionRecord> {
     const { store } = this.#services;
     const holder = this.#live.has(id) ? undefined : await store.cluster.holderOf(sessionClaim(id));
-    // If its node does not answer, what it last saved is all that there is.
-    if (holder) await store.cluster.ask(holder, "save session", id).catch(() => {});
-    else await this.#saveTurn(id);
+    const saving = holder ? store.cluster.ask(holder, "save session", id) : this.#saveTurn(id);
+    // If its node does not answer, or cannot write, what it last saved is all that there is.
+    await Promise.race([saving.catch(() => {}), sleep(SAVE_FOR_READER_MS, null, { ref: false })]);
     return readRecord(store, await this.#row(id));
   }
 
@@ -217,7 +219,6 @@ export class Sessions {
   }
 
   async #row(id: string): Promise<SessionRow> {
-    await this.#journal.settled();
     const row = await findSession(this.#services.store, id);
     if (!row || this.#saves.isWithdrawn(id)) throw notFound("session", id);
     return row;
@@ -231,6 +232,7 @@ export class Sessions {
     const claimed = await cluster.claim(sessionClaim(id));
     let session: LiveSession;
     try {
+      await this.#journal.settled(id);
       const row = await this.#row(id);
       session = await LiveSession.resume(this.#services, row, this.#saves.saverFor(row, false, nodeId));
     } catch (error) {
@@ -251,6 +253,7 @@ export class Sessions {
   async #saveTurn(id: string): Promise<void> {
     const conversation = this.#live.get(id)?.conversation;
     if (conversation && !conversation.isAtRest) await conversation.save();
+    await this.#journal.settled(id);
   }
 
   async #withdrawHere(ids: readonly string[]): Promise<void> {

@@ -3,7 +3,7 @@ import { GatewayError, unlessElsewhere } from "../definitions/errors.ts";
 import { forgetOldPlacedCalls } from "../store/placed-calls.ts";
 import { closeSession } from "../store/session-records.ts";
 import { endedBefore, idleSince } from "../store/session-removal.ts";
-import { discardLog, isLogOwed } from "../store/sqlite.ts";
+import { discardLog } from "../store/sqlite.ts";
 import { removeSessions, SESSIONS_IN_SLICE } from "./erasure.ts";
 import type { Gateway } from "./gateway.ts";
 
@@ -75,7 +75,6 @@ export class Upkeep {
       await this.#endIdle(channel, new Date(nowMs - idleChatMs), "idle_timeout");
     if (retentionMs !== undefined) await this.#expire(new Date(nowMs - retentionMs));
     await forgetOldPlacedCalls(store.database, nowMs);
-    if (isLogOwed(store.database)) await discardLog(store.database);
   }
 
   async #endIdle(channel: Channel, cutoff: Date, reason: string): Promise<void> {

@@ -17,7 +17,7 @@ export async function copyTables(source: Database, target: Database): Promise<Re
   const names = [...new Set(tables)].filter((name) => own.has(name) && !NOT_COPIED.includes(name));
   const counts: Record<string, number> = {};
   const reading = source.withTables<Record<string, Row>>().transaction().setIsolationLevel("repeatable read");
-  await reading.execute((from) =>
+  await reading.setAccessMode("read only").execute((from) =>
     target
       .withTables<Record<string, Row>>()
       .transaction()

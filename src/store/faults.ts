@@ -4,12 +4,19 @@ import { GatewayError, messageOf } from "../definitions/errors.ts";
 const SQLITE_FAULT = /^SQLITE_(?:FULL|IOERR|BUSY|READONLY|CANTOPEN)/;
 const RETRY_MS = 500;
 
+/** A connection to PostgreSQL stopped answering, and was closed. Another may well work. */
+export class SilentConnection extends Error {}
+
 const isNamedOutage = (error: unknown): error is GatewayError =>
   error instanceof GatewayError && error.code === "store_unavailable";
 
 /** The disk or the file is at fault, and not the query. The PostgreSQL driver names such faults itself. */
 export function isStoreFault(error: unknown): boolean {
   return SQLITE_FAULT.test(Object(error).code);
+}
+
+export function isOutage(error: unknown): boolean {
+  return isNamedOutage(error) || isStoreFault(error);
 }
 
 /** `what` is a sentence without its full stop. */
@@ -29,7 +36,7 @@ export async function despiteOutage<T>(work: () => T | Promise<T>, stopping?: Ab
     try {
       return await work();
     } catch (error) {
-      if (stopping?.aborted || !(isNamedOutage(error) || isStoreFault(error))) throw error;
+      if (stopping?.aborted || !isOutage(error)) throw error;
     }
     await sleep(RETRY_MS);
   }

@@ -6,6 +6,7 @@ import type { ClusterOptions } from "./cluster/postgres-cluster.ts";
 import { type Keyring, openKeyring } from "./keyring.ts";
 import { migrations } from "./migrations/index.ts";
 import { sqliteDialect } from "./sqlite.ts";
+import { IN_MEMORY } from "./sqlite-driver.ts";
 import type { Database, Tables } from "./tables.ts";
 
 export const SQLITE_FILE = "callwright.db";
@@ -29,7 +30,7 @@ export interface Store {
 
 async function dialectFor({ databaseUrl, dataDir }: Location): Promise<Dialect> {
   if (databaseUrl) return (await import("./postgres.ts")).postgresDialect(databaseUrl);
-  return sqliteDialect(dataDir === undefined ? ":memory:" : join(dataDir, SQLITE_FILE));
+  return sqliteDialect(dataDir === undefined ? IN_MEMORY : join(dataDir, SQLITE_FILE));
 }
 
 function unopened({ databaseUrl }: Location, cause: unknown): GatewayError {

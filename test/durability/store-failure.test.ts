@@ -55,8 +55,7 @@ test("an erasure that another reader keeps in the log says so, and is completed 
 
   const { status, body } = await gateway.request("DELETE", `/api/v1/sessions/${chat.id}`);
   reader.close();
-  await gateway.internals.upkeep.run();
 
   expect([status, body.error.message]).toEqual([503, expect.stringContaining("another program is reading")]);
-  expect(await storedText(gateway.dataDir)).not.toContain("Quince Lane");
+  await expect.poll(() => storedText(gateway.dataDir)).not.toContain("Quince Lane");
 });

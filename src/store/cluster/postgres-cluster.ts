@@ -136,7 +136,8 @@ export class PostgresCluster implements Cluster {
 
   async fence(transaction: Database, nodeId: string): Promise<void> {
     const own = transaction.selectFrom("nodes").select("id").where("id", "=", nodeId).forKeyShare();
-    if (!(await own.executeTakeFirst())) throw new Error("the other nodes have taken this one for dead");
+    if (!(await own.executeTakeFirst()))
+      throw storeUnavailable("Nothing can be recorded", "the other nodes have taken this one for dead");
   }
 
   answer<Question extends Json>(topic: string, handler: (question: Question) => unknown): void {
