@@ -12,6 +12,8 @@ export interface SocketRequest {
   trusted?: boolean;
   /** How long the handshake may take, and how long the peer may leave a ping unanswered. */
   timeoutMs: number;
+  /** It does not keep the process alive, so it may be left open for later use. */
+  unref?: boolean;
 }
 
 /** Nothing is called before `openSocket` returns, nor after the end or `close`. */
@@ -69,12 +71,16 @@ class WatchedSocket implements OutboundSocket {
   #isOpen = false;
   #wasHeard = false;
 
-  constructor(socket: WebSocket, { url, timeoutMs }: SocketRequest, listener: SocketListener) {
+  constructor(socket: WebSocket, { url, timeoutMs, unref }: SocketRequest, listener: SocketListener) {
     this.#socket = socket;
     this.#host = url.host;
     this.#listener = listener;
     // After a stall of this process, an answer may be waiting unread: the check lets it in first.
     this.#watch = setInterval(() => setImmediate(() => this.#check()), timeoutMs);
+    if (unref) {
+      this.#watch.unref();
+      socket.on("upgrade", (response) => response.socket.unref());
+    }
     socket.on("open", () => {
       this.#isOpen = this.#wasHeard = true;
       this.#listener?.onOpen();

@@ -13,7 +13,7 @@ export function scratchFolder() {
 }
 
 export function openServices(choices, env, options = {}) {
-  const egress = new Egress([]);
+  const egress = options.egress ?? new Egress([]);
   onTestFinished(() => egress.close());
   const notices = [];
   const notify = (line) => notices.push(line);

@@ -93,6 +93,20 @@ test("ElevenLabs is asked by id, for a stock name and for one of the account's",
   ]);
 });
 
+test.each([
+  ["eleven_flash_v2_5", "de-AT", "de"],
+  ["eleven_v3", "cy", "cy"],
+  ["eleven_v4_turbo", "de", "de"],
+  ["eleven_multilingual_v2", "de", undefined],
+  ["eleven_flash_v2_5", "cy", undefined],
+])("%s speaks %s with the language_code %s", async (model, language, code) => {
+  const { speak, fake } = await start({ provider: "elevenlabs", model });
+  await speak("One.", { language });
+  await speak("Two.", { language });
+  expect(fake.speeches.map(({ body }) => body.language_code)).toEqual([code, code]);
+  expect(fake.refusals.length).toBeLessThan(2);
+});
+
 test("the default voice follows the language", async () => {
   const { speak, fake } = await start({ provider: "deepgram" });
   await speak("Hola.", { language: "es-MX" });

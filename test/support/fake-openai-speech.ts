@@ -1,6 +1,7 @@
-// OpenAI's /audio/speech and /audio/transcriptions. It understands, and speaks, the audio of fake-speech-audio.ts.
+// OpenAI's /audio/speech, /audio/transcriptions and /realtime. It understands, and speaks, the audio of fake-speech-audio.ts.
 import { bytesPerMs } from "../../src/voice/audio/samples.ts";
 import { readWav, wavHeader } from "../../src/voice/audio/wav.ts";
+import { serveRealtime } from "./fake-openai-realtime.ts";
 import { wordsIn } from "./fake-speech-audio.ts";
 import {
   answerWithSpeech,
@@ -12,6 +13,8 @@ import {
 } from "./fake-speech-server.ts";
 
 export interface FakeOpenAiSpeechOptions extends FakeSpeechOptions {
+  /** OpenAI's own host has the Realtime socket, and no /audio/speech. */
+  isVendors?: boolean;
   /** Compatible servers differ in these two. */
   sampleRate?: number;
   formats?: string[];
@@ -22,7 +25,13 @@ export interface FakeOpenAiSpeechOptions extends FakeSpeechOptions {
 const VOICE = /^(alloy|ash|ballad|cedar|coral|echo|fable|marin|nova|onyx|sage|shimmer|verse)$/;
 
 async function readUpload({ bytes, headers }) {
-  const { file, ...fields } = Object.fromEntries(await new Response(bytes, { headers }).formData());
+  const form = await new Response(bytes, { headers }).formData();
+  const { file, ...fields } = Object.fromEntries(
+    [...form].map(([name, value]) => [name, name.endsWith("[]") ? form.getAll(name) : value]),
+  );
+  const notTaken = fields.model === "gpt-transcribe" ? ["language"] : ["languages[]", "keywords[]"];
+  for (const name of notTaken) refuseIf(name in fields, 400, `This model does not support '${name}'.`);
+  refuseIf(/[<>\r\n]/.test(fields["keywords[]"] ?? ""), 400, "Invalid 'keywords'.");
   refuseIf(!fields.model, 400, "you must provide a model parameter");
   refuseIf(!file?.name?.endsWith(".wav"), 400, "Invalid file format.");
   refuseIf(!/^[a-z]{2}$/.test(fields.language ?? "en"), 400, "Language parameter must be in ISO-639-1 format.");
@@ -47,6 +56,7 @@ export async function createFakeOpenAiSpeech(options: FakeOpenAiSpeechOptions = 
       refuseIf(status, status, "The server had an error.");
       return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ text }));
     }
+    refuseIf(options.isVendors, 404, `The model ${body.model} has been shut down.`);
     refuseIf(!body.model || !body.input || body.input.length > 4096, 400, "Invalid 'model' or 'input'.");
     refuseIf(!VOICE.test(body.voice), 400, `Invalid value for 'voice': ${body.voice}.`);
     refuseIf(!(options.formats ?? ["wav", "pcm"]).includes(body.response_format), 400, "Invalid 'response_format'.");
@@ -56,7 +66,8 @@ export async function createFakeOpenAiSpeech(options: FakeOpenAiSpeechOptions = 
     return answerWithSpeech(speeches.at(-1), response, options, header);
   });
   const env = { OPENAI_API_KEY: options.key ?? "openai-test-key", OPENAI_BASE_URL: `${fake.url}/v1` };
-  return { ...fake, env, speeches, transcriptions };
+  const sessions = options.isVendors ? serveRealtime(fake, options, speeches) : [];
+  return { ...fake, env, speeches, transcriptions, sessions };
 }
 
 export function startFakeOpenAiSpeech(options: FakeOpenAiSpeechOptions = {}) {

@@ -24,11 +24,15 @@ export class Attempts<T> {
     this.#failures.set(failed, failure);
     if (isFirst && failure.kind === "transient") return { service: failed, pauseMs: 0 };
     this.#services.rest(failed);
+    if (failure.kind === "withheld") {
+      this.#services.callUpReserves();
+      this.#round = this.#services.inOrder().filter((service) => !this.#failures.has(service));
+    }
     this.#round = this.#round.filter((service) => service !== failed);
     const [next] = this.#round;
     if (next) return { service: next, pauseMs: 0 };
 
-    this.#round = this.#services.inOrder().filter((service) => this.#failures.get(service)?.kind !== "refused");
+    this.#round = this.#services.inOrder().filter((service) => this.#failures.get(service)?.retryable !== false);
     const [service] = this.#round;
     const pauseMs = this.#pausesMs.shift();
     return service && pauseMs !== undefined ? { service, pauseMs } : { error: together(this.#failures.values()) };

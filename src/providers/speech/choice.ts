@@ -1,8 +1,9 @@
 import type { Finding } from "../../definitions/finding.ts";
 import type { SpeechChoice, SpeechService } from "../../definitions/speech.ts";
 import type { Settings } from "../language/choice.ts";
+import { isVendorsHost, retirementWarning } from "../retirements.ts";
 import { isLocalVoice, recognitionModel } from "./local/catalogue.ts";
-import { auraVoice, elevenLabsId, openAiVoice, ownerOf } from "./voice-names.ts";
+import { auraVoice, elevenLabsId, isStockVoice, openAiVoice, ownerOf, REALTIME_STAND_INS } from "./voice-names.ts";
 
 export type Role = "transcriber" | "voice";
 export type Vendor = "deepgram" | "elevenlabs" | "openai";
@@ -67,18 +68,22 @@ function atVendor(role: Role, provider: Vendor, env: Settings): Resolution {
     const fix = `Write it like ${BASE_URLS[provider]}.`;
     return { kind: "unusable", problem: `${urlSetting} is not an HTTP URL.`, fix };
   }
-  const { origin, pathname } = new URL(given ?? BASE_URLS[provider]);
+  const url = new URL(given ?? BASE_URLS[provider]);
   const route = provider === "openai" ? /(\/chat\/completions)?\/*$/ : /(\/v[12](\/listen|\/speak)?)?\/*$/;
-  const baseUrl = origin + pathname.replace(route, "");
-  const isVendors = baseUrl === BASE_URLS[provider];
+  const baseUrl = url.origin + url.pathname.replace(route, "");
+  const isVendors = isVendorsHost(url, BASE_URLS[provider]);
   const service = { role, provider, name: undefined, model: undefined, baseUrl, isVendors, key };
   return { kind: "hosted", service: { ...service, keySetting, urlSetting } };
 }
 
-function firstSetUp(role: Role, env: Settings): Resolution {
-  const vendor = VENDORS[role].find((name) =>
+function vendorsSetUp(role: Role, env: Settings): Vendor[] {
+  return VENDORS[role].filter((name) =>
     ["API_KEY", "BASE_URL"].some((suffix) => setting(env, `${name.toUpperCase()}_${suffix}`)),
   );
+}
+
+function firstSetUp(role: Role, env: Settings): Resolution {
+  const [vendor] = vendorsSetUp(role, env);
   return vendor ? atVendor(role, vendor, env) : { kind: "local", name: undefined };
 }
 
@@ -96,11 +101,35 @@ function nameAt(role: Role, found: Resolution, name: string, model: string | und
   const { provider, isVendors } = found.service;
   if (role === "transcriber") return provider === "deepgram" ? name.toLowerCase() : name;
   if (provider === "deepgram") return auraVoice(name, model);
-  if (provider === "openai") return openAiVoice(name) ?? (isVendors ? undefined : name);
+  if (provider === "openai") {
+    const known = openAiVoice(name);
+    return isVendors ? (REALTIME_STAND_INS.get(known ?? "") ?? known) : (known ?? name);
+  }
   return elevenLabsId(name) ?? name;
 }
 
 type Warn = (field: keyof SpeechChoice, message: string) => void;
+
+/** What the vendors' own hosts have dropped. It is told also where the vendor is not set up yet. */
+function warnOfRetirements(role: Role, choice: SpeechChoice, env: Settings, warn: Warn): void {
+  const { provider, name = "", model } = spelledOut(role, choice);
+  const owner = provider ?? ownerOf(role, name);
+  if (owner !== "openai" && owner !== "elevenlabs") return;
+  const found = atVendor(role, owner, env);
+  if (found.kind === "hosted" && !found.service.isVendors) return;
+  const retired = retirementWarning(role === "voice" ? (model ?? "") : name);
+  if (retired) warn(role === "voice" ? "model" : "name", retired);
+  const standIn = owner === "openai" && REALTIME_STAND_INS.get(name.toLowerCase());
+  if (standIn)
+    warn(
+      "name",
+      `OpenAI has retired the voice "${name}", so ${standIn} is used in its place. Name that one, or another.`,
+    );
+  if (owner === "elevenlabs" && isStockVoice(elevenLabsId(name) ?? "")) {
+    const risk = `ElevenLabs is retiring its stock voices. If it refuses "${name}", another of the account's is used`;
+    warn("name", `${risk}. Give the id of a voice in the account.`);
+  }
+}
 
 function resolve(role: Role, choice: SpeechChoice, env: Settings, warn: Warn): Resolution {
   const { provider, name, model } = spelledOut(role, choice);
@@ -137,6 +166,8 @@ function resolve(role: Role, choice: SpeechChoice, env: Settings, warn: Warn): R
 export interface Resolved {
   /** The first choice and then its fallbacks. */
   resolutions: Resolution[];
+  /** They join the fallbacks once a service turns out not to have what it was asked for. */
+  reserves: Resolution[];
   findings: Finding[];
 }
 
@@ -147,13 +178,19 @@ export function resolveRole(role: Role, definition: SpeechService | undefined, e
     const warn: Warn = (field, message) => findings.push({ level: "warning", path: `${path}.${field}`, message });
     const resolution = resolve(role, choice, env, warn);
     if (resolution.kind === "unusable") warn("provider", `${resolution.problem} ${resolution.fix}`);
+    warnOfRetirements(role, choice, env, warn);
     return resolution;
   });
   const [first] = resolutions;
-  const isUnasked = first?.kind === "hosted" && spelledOut(role, definition ?? {}).provider !== first.service.provider;
+  if (first?.kind !== "hosted") return { resolutions, reserves: [], findings };
+  const { provider, name, isVendors } = first.service;
+  const others = vendorsSetUp(role, env)
+    .filter((vendor) => !resolutions.some((each) => each.kind === "hosted" && each.service.provider === vendor))
+    .map((vendor) => atVendor(role, vendor, env));
+  const isUnasked = spelledOut(role, definition ?? {}).provider !== provider;
+  if (isUnasked && !name) resolutions.push(...others.splice(0));
   // OPENAI_BASE_URL is often set for a server of language models, such as Ollama, that has no audio routes.
-  if (isUnasked && first.service.provider === "openai" && !first.service.isVendors) {
-    resolutions.push({ kind: "local", name: undefined });
-  }
-  return { resolutions, findings };
+  if (isUnasked && provider === "openai" && !isVendors) resolutions.push({ kind: "local", name: undefined });
+  // A named voice that the service lacks gives way to the default, so the reserves stand behind that too.
+  return { resolutions, reserves: role === "voice" || !name ? others : [], findings };
 }

@@ -7,14 +7,16 @@ import type { Service } from "./choice.ts";
 /**
  * `transient`: trying again at once may work. `silent`: it timed out, so another service is the better bet.
  * `refused`: the key, the address or the request is at fault, and will be next time too.
+ * `withheld`: likewise, because the account or the service does not have what was asked for.
+ * `misread`: the voice said other words, so its audio is no start for another try.
  */
-export type FailureKind = "transient" | "silent" | "refused";
+export type FailureKind = "transient" | "silent" | "refused" | "withheld" | "misread";
 
 export class SpeechFailure extends GatewayError {
   readonly kind: FailureKind;
 
   constructor(kind: FailureKind, problem: string, fix: string) {
-    super("speech_failed", { problem, fix, retryable: kind !== "refused" });
+    super("speech_failed", { problem, fix, retryable: kind !== "refused" && kind !== "withheld" });
     this.kind = kind;
   }
 }
@@ -57,7 +59,7 @@ export function statusFailure(reply: Reply, service: Service): SpeechFailure {
   const fix = isAccount
     ? `Check ${keySetting} and its account's credit.`
     : `Check the agent's ${role} and ${urlSetting}.`;
-  return failureOf("refused", service, what, fix);
+  return failureOf(status === 402 || status === 404 ? "withheld" : "refused", service, what, fix);
 }
 
 export function connectionFailure({ code, message }: EgressError, service: Service): SpeechFailure {

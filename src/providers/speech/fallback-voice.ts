@@ -3,7 +3,7 @@ import { bytesIn } from "../../voice/audio/samples.ts";
 import type { Synthesiser, SynthesisRequest } from "../../voice/ports.ts";
 import { Attempts } from "./attempts.ts";
 import { SpeechFailure } from "./failure.ts";
-import { RestingList } from "./resting-list.ts";
+import type { RestingList } from "./resting-list.ts";
 
 type OnAudio = (audio: Uint8Array) => void;
 
@@ -20,8 +20,8 @@ export class FallbackVoice implements Synthesiser {
   readonly #voices: RestingList<Synthesiser>;
   #failures = 0;
 
-  constructor(voices: readonly Synthesiser[]) {
-    this.#voices = new RestingList(voices);
+  constructor(voices: RestingList<Synthesiser>) {
+    this.#voices = voices;
   }
 
   /** It changes at each failure, so that what another voice spoke, or spoke in part, is not served from a cache. */
@@ -66,11 +66,11 @@ export class FallbackVoice implements Synthesiser {
       } catch (error) {
         signal.throwIfAborted();
         if (!(error instanceof SpeechFailure)) throw error;
-        reached = Math.max(reached, position);
+        if (error.kind !== "misread") reached = Math.max(reached, position);
         attempts ??= new Attempts(this.#voices, error.kind === "silent" ? [] : RETRY_PAUSES_MS);
         const next = attempts.after(voice, error);
         if ("error" in next) throw next.error;
-        if (reached > 0 || next.service !== voice) this.#failures++;
+        if (position > 0 || next.service !== voice) this.#failures++;
         voice = next.service;
         if (next.pauseMs > 0) await sleep(next.pauseMs, undefined, { signal }).catch(() => signal.throwIfAborted());
       }

@@ -1,13 +1,12 @@
-import { asText, isJsonObject, parseJson } from "../../definitions/json.ts";
 import type { Egress } from "../../egress/egress.ts";
 import { isSuccess, type Reply } from "../../egress/exchange.ts";
 import { WavError } from "../../voice/audio/wav.ts";
 import type { Synthesiser, SynthesisRequest } from "../../voice/ports.ts";
 import { AudioReply } from "./audio-reply.ts";
 import type { Service } from "./choice.ts";
+import { ElevenLabsAccount } from "./elevenlabs-account.ts";
 import { complaintOf, failureOf, statusFailure } from "./failure.ts";
 import { sendToService } from "./hosted-request.ts";
-import { elevenLabsId } from "./voice-names.ts";
 import { VOICE_WIRES } from "./voice-wires.ts";
 
 type OnAudio = (audio: Uint8Array) => void;
@@ -18,44 +17,68 @@ export class HostedVoice implements Synthesiser {
   readonly #egress: Egress;
   readonly #notify: (line: string) => void;
   readonly #headers: Record<string, string>;
+  readonly #account: ElevenLabsAccount | undefined;
+  readonly #refusedLanguages = new Set<string>();
   /** Undefined is the service's default, which also takes the place of a voice that it does not have. */
   #voice: string | undefined;
-  #lookup: Promise<string | undefined> | undefined;
   #refusesWav = false;
+  #lastRefused: string | undefined;
 
   constructor(service: Service, egress: Egress, notify: (line: string) => void) {
     this.#service = service;
     this.#egress = egress;
     this.#notify = notify;
     this.#voice = service.name;
+    this.#account = service.provider === "elevenlabs" ? new ElevenLabsAccount(service, egress) : undefined;
     this.#headers = { ...VOICE_WIRES[service.provider].headers(service), "content-type": "application/json" };
   }
 
   get voiceKey(): string {
-    return [this.#service.baseUrl, this.#service.provider, this.#service.model, this.#voice].join(" ");
+    const { baseUrl, provider, model } = this.#service;
+    return [baseUrl, provider, model, this.#voice, this.#lastRefused].join(" ");
   }
 
   warm(): void {
     this.#egress.warm(new URL(this.#service.baseUrl));
-    void this.#idOf(this.#voice);
+    void this.#account?.idOf(this.#voice);
   }
 
   async synthesise(request: SynthesisRequest, onAudio: OnAudio, signal: AbortSignal): Promise<void> {
+    const { provider } = this.#service;
     const voice = this.#voice;
+    const id = this.#account ? await this.#account.idOf(voice) : voice;
+    if (this.#account && !id) {
+      // The account may be at fault rather than the agent's voice, so that is asked for again.
+      this.#voice = this.#service.name;
+      const fix = "Add one to the account, or name one that its plan allows.";
+      throw failureOf("withheld", this.#service, "has no voice that this account may use", fix);
+    }
     const asksForWav = !this.#refusesWav;
-    const refusal = await this.#speak(voice, request, onAudio, signal);
+    const language = this.#refusedLanguages.has(request.language) ? "" : request.language;
+    const refusal = await this.#speak(id, { ...request, language }, onAudio, signal);
     if (!refusal) return;
     const complaint = [400, 404, 422].includes(refusal.status) ? complaintOf(refusal) : "";
-    const { provider } = this.#service;
+    const lacksVoice =
+      (provider === "deepgram" ? /model/i : /voice/i).test(complaint) ||
+      (this.#account && [402, 404].includes(refusal.status));
     if (provider === "openai" && asksForWav && /format|\bwav\b/i.test(complaint)) {
       this.#refusesWav = true;
-    } else if (voice && (provider === "deepgram" ? /model/i : /voice/i).test(complaint)) {
-      if (this.#voice) this.#notify(`The voice "${voice}" is not available at ${provider}, so its default is used.`);
-      this.#voice = undefined;
+    } else if (provider === "elevenlabs" && language && /language/i.test(complaint)) {
+      this.#refusedLanguages.add(language);
+    } else if (lacksVoice && (voice || this.#account)) {
+      this.#giveUp(voice, id);
     } else {
       throw statusFailure(refusal, this.#service);
     }
     return this.synthesise(request, onAudio, signal);
+  }
+
+  #giveUp(voice: string | undefined, id: string | undefined): void {
+    if (voice && this.#lastRefused === undefined)
+      this.#notify(`The voice "${voice}" is not available at ${this.#service.provider}, so its default is used.`);
+    this.#voice = undefined;
+    this.#lastRefused = id;
+    this.#account?.noteRefusal(id);
   }
 
   /** Resolves with the reply if that is not a success. */
@@ -66,7 +89,7 @@ export class HostedVoice implements Synthesiser {
     signal: AbortSignal,
   ): Promise<Reply | undefined> {
     const service = this.#service;
-    const { route, body, raw } = VOICE_WIRES[service.provider].post(service, await this.#idOf(voice), request);
+    const { route, body, raw } = VOICE_WIRES[service.provider].post(service, voice, request);
     const audio = new AudioReply(raw, request.format, onAudio);
     const reply = await sendToService(this.#egress, service, {
       url: new URL(service.baseUrl + route),
@@ -83,23 +106,5 @@ export class HostedVoice implements Synthesiser {
     audio.end();
     if (!audio.hasAudio) throw failureOf("transient", service, "answered with no audio");
     return undefined;
-  }
-
-  async #idOf(voice: string | undefined): Promise<string | undefined> {
-    if (!voice || this.#service.provider !== "elevenlabs" || elevenLabsId(voice)) return voice;
-    this.#lookup ??= this.#search(voice).catch(() => undefined);
-    return (await this.#lookup) ?? voice;
-  }
-
-  /** ElevenLabs lists a voice as "Name" or as "Name - what it sounds like". */
-  async #search(name: string): Promise<string | undefined> {
-    const url = new URL(`${this.#service.baseUrl}/v2/voices?${new URLSearchParams({ search: name })}`);
-    const request = { url, method: "GET", headers: this.#headers, signal: new AbortController().signal };
-    const found = parseJson((await sendToService(this.#egress, this.#service, request)).body.toString());
-    const voices = isJsonObject(found) && Array.isArray(found.voices) ? found.voices.filter(isJsonObject) : [];
-    const match = voices.find((voice) =>
-      `${asText(voice.name)} - `.toLowerCase().startsWith(`${name.toLowerCase()} - `),
-    );
-    return match && asText(match.voice_id);
   }
 }

@@ -13,6 +13,7 @@ import { HostedVoice } from "./hosted-voice.ts";
 import type { Recogniser } from "./link.ts";
 import { fetchLocalModel, type LocalOptions, localRecogniser, localVoice } from "./local/local-speech.ts";
 import { openAiTranscription } from "./openai-transcription.ts";
+import { RealtimeVoice } from "./realtime-voice.ts";
 import { ResilientStream } from "./resilient-stream.ts";
 import { RestingList } from "./resting-list.ts";
 import { primaryLanguage } from "./voice-names.ts";
@@ -44,15 +45,20 @@ const ROLES = ["transcriber", "voice"] as const;
 
 type Usable = Exclude<Resolution, { kind: "unusable" }>;
 
-function usableFor(role: Role, choices: SpeechChoices, options: SpeechOptions): Usable[] {
-  const { resolutions } = resolveRole(role, choices[role], options.env);
-  const usable = resolutions.filter((resolution) => resolution.kind !== "unusable");
+function usableFor(
+  role: Role,
+  choices: SpeechChoices,
+  options: SpeechOptions,
+): { members: Usable[]; reserves: Usable[] } {
+  const { resolutions, reserves } = resolveRole(role, choices[role], options.env);
+  const isUsable = (resolution: Resolution): resolution is Usable => resolution.kind !== "unusable";
+  const usable = resolutions.filter(isUsable);
   const [first] = resolutions;
-  if (first?.kind !== "unusable") return usable;
+  if (first?.kind !== "unusable") return { members: usable, reserves: reserves.filter(isUsable) };
   const error = new GatewayError("provider_not_configured", first);
   if (!options.fallBackToLocal) throw error;
   options.notify(`${error.message} Using ${usable.length > 0 ? "its fallback" : `the local ${role}`} instead.`);
-  return usable.length > 0 ? usable : [{ kind: "local", name: undefined }];
+  return { members: usable.length > 0 ? usable : [{ kind: "local", name: undefined }], reserves: [] };
 }
 
 function languageFindings(role: Role, first: Resolution | undefined, { language = "en" }: SpeechChoices): Finding[] {
@@ -76,9 +82,11 @@ function recogniserOf(usable: Usable, options: SpeechOptions): Recogniser {
 }
 
 function voiceOf(usable: Usable, options: SpeechOptions): Synthesiser {
-  return usable.kind === "local"
-    ? localVoice(usable.name, options)
-    : new HostedVoice(usable.service, options.egress, options.notify);
+  if (usable.kind === "local") return localVoice(usable.name, options);
+  const { service } = usable;
+  return service.provider === "openai" && service.isVendors
+    ? new RealtimeVoice(service, options.egress)
+    : new HostedVoice(service, options.egress, options.notify);
 }
 
 /**
@@ -91,14 +99,18 @@ export function openSpeechServices(choices: SpeechChoices, options: SpeechOption
     voice: usableFor("voice", choices, options),
   };
   for (const role of ROLES)
-    for (const { message } of languageFindings(role, usable[role][0], choices)) options.notify(message);
-  const recognisers = new RestingList(usable.transcriber.map((each) => recogniserOf(each, options)));
+    for (const { message } of languageFindings(role, usable[role].members[0], choices)) options.notify(message);
+  const listOf = <T>(role: Role, make: (usable: Usable, options: SpeechOptions) => T): RestingList<T> => {
+    const made = (list: Usable[]): T[] => list.map((each) => make(each, options));
+    return new RestingList(made(usable[role].members), made(usable[role].reserves));
+  };
+  const recognisers = listOf("transcriber", recogniserOf);
   return {
     transcriber: { listen: (listenOptions, listener) => new ResilientStream(recognisers, listenOptions, listener) },
-    synthesiser: new FallbackVoice(usable.voice.map((each) => voiceOf(each, options))),
+    synthesiser: new FallbackVoice(listOf("voice", voiceOf)),
     async fetchModels() {
       for (const role of ROLES) {
-        const [first] = usable[role];
+        const [first] = usable[role].members;
         if (first?.kind === "local") await fetchLocalModel(role, first.name, choices.language ?? "en", options);
       }
     },

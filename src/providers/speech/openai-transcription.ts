@@ -4,6 +4,7 @@ import type { Egress } from "../../egress/egress.ts";
 import { isSuccess } from "../../egress/exchange.ts";
 import { convertAudio } from "../../voice/audio/converter.ts";
 import { writeWav } from "../../voice/audio/wav.ts";
+import { inService } from "../retirements.ts";
 import type { Service } from "./choice.ts";
 import type { ClipRecogniser } from "./clip-link.ts";
 import { failureOf, statusFailure } from "./failure.ts";
@@ -16,9 +17,19 @@ const MAX_PROMPT_BYTES = 600;
 /** The one format that every compatible server reads. */
 const UPLOAD_FORMAT = { encoding: "pcm16", sampleRate: 16_000 } as const;
 
-function multipart(boundary: string, fields: Record<string, string | undefined>, wav: Uint8Array): Buffer {
+type Fields = Record<string, string | string[] | undefined>;
+
+function guidance(model: string, language: string | undefined, hints: string[]): Fields {
+  if (!model.startsWith("gpt-transcribe")) return { language, prompt: hints.join(", ") };
+  // One of these characters in a keyword has the whole request refused.
+  return { "languages[]": language, "keywords[]": hints.map((hint) => hint.replace(/[<>\s]+/g, " ").trim()) };
+}
+
+function multipart(boundary: string, fields: Fields, wav: Uint8Array): Buffer {
   const opening = (name: string): string => `--${boundary}\r\nContent-Disposition: form-data; name="${name}"`;
-  const parts = Object.entries(fields).map(([name, value]) => (value ? `${opening(name)}\r\n\r\n${value}\r\n` : ""));
+  const parts = Object.entries(fields).flatMap(([name, values]) =>
+    [values].flat().map((value) => (value ? `${opening(name)}\r\n\r\n${value}\r\n` : "")),
+  );
   const head = `${parts.join("")}${opening("file")}; filename="speech.wav"\r\nContent-Type: audio/wav\r\n\r\n`;
   return Buffer.concat([Buffer.from(head), wav, Buffer.from(`\r\n--${boundary}--\r\n`)]);
 }
@@ -26,13 +37,13 @@ function multipart(boundary: string, fields: Record<string, string | undefined>,
 /** POST /audio/transcriptions, as OpenAI, Groq, vLLM and the Whisper servers have it. */
 export function openAiTranscription(service: Service, egress: Egress): ClipRecogniser {
   const url = new URL(`${service.baseUrl}/audio/transcriptions`);
-  const model = service.name ?? (service.isVendors ? "gpt-4o-mini-transcribe" : "whisper-1");
   return {
     prepare: async () => egress.warm(url),
     async transcribe(audio, { format, language, hints }, signal) {
       const boundary = randomUUID();
-      const prompt = hintsWithin(hints, MAX_PROMPT_BYTES).join(", ");
-      const fields = { model, language: primaryLanguage(language), prompt, response_format: "json" };
+      const model = service.isVendors ? inService(service.name ?? "gpt-transcribe") : (service.name ?? "whisper-1");
+      const sent = hintsWithin(hints, MAX_PROMPT_BYTES);
+      const fields = { model, ...guidance(model, primaryLanguage(language), sent), response_format: "json" };
       const body = multipart(boundary, fields, writeWav(convertAudio(audio, format, UPLOAD_FORMAT), UPLOAD_FORMAT));
       const headers = { ...bearerHeaders(service), "content-type": `multipart/form-data; boundary=${boundary}` };
       const reply = await sendToService(egress, service, { url, method: "POST", headers, body, signal });
@@ -44,7 +55,7 @@ export function openAiTranscription(service: Service, egress: Egress): ClipRecog
         throw failureOf("refused", service, "answered with no transcript", `Check ${service.urlSetting}.`);
       }
       // Given a clip without words, these models may recite their prompt.
-      return hints.length > 1 && text.includes(prompt) ? "" : text.trim();
+      return sent.length > 1 && text.includes(sent.join(", ")) ? "" : text.trim();
     },
   };
 }

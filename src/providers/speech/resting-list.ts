@@ -2,11 +2,18 @@ const REST_MS = 30_000;
 
 /** Services in order of preference. One that has just failed goes last, so it delays nobody and is still there. */
 export class RestingList<T> {
-  readonly #members: readonly T[];
+  readonly #members: T[];
+  readonly #reserves: T[];
   readonly #restsUntil = new Map<T, number>();
 
-  constructor(members: readonly T[]) {
-    this.#members = members;
+  constructor(members: readonly T[], reserves: readonly T[] = []) {
+    this.#members = [...members];
+    this.#reserves = [...reserves];
+  }
+
+  /** From now on they are members. */
+  callUpReserves(): void {
+    this.#members.push(...this.#reserves.splice(0));
   }
 
   inOrder(): readonly T[] {

@@ -1,4 +1,4 @@
-/** The API takes ids only, and a restricted key may not list voices. */
+/** The stock voices. The API takes ids only, and a restricted key may not list voices. */
 const ELEVENLABS_IDS = new Map(
   Object.entries({
     adam: "pNInz6obpgDQGcFmaJgB",
@@ -22,12 +22,18 @@ const ELEVENLABS_IDS = new Map(
 );
 
 const OPENAI_VOICES = "alloy ash ballad cedar coral echo fable marin nova onyx sage shimmer verse".split(" ");
+/** The nearest to each voice that the Realtime API lacks. */
+export const REALTIME_STAND_INS = new Map(Object.entries({ fable: "ballad", nova: "coral", onyx: "ash" }));
 const FIRST_AURA_VOICES = "angus arcas asteria athena helios hera luna orion orpheus perseus stella zeus".split(" ");
 
 export const PIPER_VOICE = /^([a-z]{2,3})_([A-Z]{2})-(\w+)-(x_low|low|medium|high)$/;
 
 export function elevenLabsId(name: string): string | undefined {
   return /^[A-Za-z0-9]{20}$/.test(name) ? name : ELEVENLABS_IDS.get(name.toLowerCase());
+}
+
+export function isStockVoice(id: string): boolean {
+  return [...ELEVENLABS_IDS.values()].includes(id);
 }
 
 export function openAiVoice(name: string): string | undefined {

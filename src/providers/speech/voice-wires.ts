@@ -13,7 +13,7 @@ export interface SpeechPost {
   raw: SampleFormat;
 }
 
-/** How one vendor is asked for speech. An undefined `voice` is its default. */
+/** How one vendor is asked for speech. An undefined `voice` is its default, which ElevenLabs lacks. */
 export interface VoiceWire {
   headers(service: Service): Record<string, string>;
   post(service: Service, voice: string | undefined, request: SynthesisRequest): SpeechPost;
@@ -27,7 +27,6 @@ const AURA_DEFAULTS: Record<string, string> = {
   ja: "aura-2-izanami-ja",
   nl: "aura-2-rhea-nl",
 };
-const ELEVENLABS_SARAH = "EXAVITQu4vr4xnSDxMaL";
 
 const deepgram: VoiceWire = {
   headers: deepgramHeaders,
@@ -40,7 +39,7 @@ const deepgram: VoiceWire = {
 
 const elevenlabs: VoiceWire = {
   headers: ({ key }) => ({ "user-agent": "callwright", ...(key && { "xi-api-key": key }) }),
-  post({ model = "eleven_flash_v2_5" }, voice = ELEVENLABS_SARAH, { text, previousText, format, language }) {
+  post({ model = "eleven_flash_v2_5" }, voice = "", { text, previousText, format, language }) {
     const isPhone = format.encoding === "mulaw" && format.sampleRate === 8000;
     const outputFormat = isPhone ? "ulaw_8000" : `pcm_${format.sampleRate}`;
     const code = primaryLanguage(language);
@@ -48,7 +47,7 @@ const elevenlabs: VoiceWire = {
       text,
       model_id: model,
       // Other models refuse these fields.
-      ...(code && model.endsWith("_v2_5") && { language_code: code }),
+      ...(code && /_v2_5$|^eleven_v[3-9]/.test(model) && { language_code: code }),
       ...(previousText && !model.startsWith("eleven_v3") && { previous_text: previousText }),
     };
     return {
@@ -59,17 +58,13 @@ const elevenlabs: VoiceWire = {
   },
 };
 
+/** For compatible servers. OpenAI itself speaks only over its Realtime socket. */
 const openai: VoiceWire = {
   headers: bearerHeaders,
-  post: ({ model, isVendors }, voice = "alloy", { text }) => ({
+  post: ({ model = "tts-1" }, voice = "alloy", { text }) => ({
     route: "/audio/speech",
-    body: {
-      model: model ?? (isVendors ? "gpt-4o-mini-tts" : "tts-1"),
-      input: text,
-      voice,
-      // Other servers have rates of their own, which only a WAV header tells.
-      response_format: isVendors ? "pcm" : "wav",
-    },
+    // Each has a rate of its own, which only a WAV header tells.
+    body: { model, input: text, voice, response_format: "wav" },
     raw: { encoding: "pcm16", sampleRate: 24_000 },
   }),
 };
