@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { type AssistantDefinition, MAX_TOOLS } from "../definitions/assistant.ts";
 import { messageOf } from "../definitions/errors.ts";
 import { describeFinding, hasErrors } from "../definitions/finding.ts";
-import { isJsonObject, type Json, type JsonObject, parseJson } from "../definitions/json.ts";
+import { asText, isJsonObject, type Json, type JsonObject, parseJson } from "../definitions/json.ts";
 import { entriesOf, parseTool, type ToolDefinition } from "../definitions/tool.ts";
 import { MAX_AGENT_BYTES } from "../dialects/agent-text.ts";
 import { Translation } from "../dialects/dialect.ts";
@@ -128,12 +128,13 @@ function readSignatures(reply: Json, include: Include, prefix: string, definitio
   const translation = new Translation();
   const appName =
     definition.post_prompt?.app_name ?? definition.tools.find(({ config }) => config.app_name)?.config.app_name;
-  const declared = translateDeclarations(listOf(functions).slice(0, MAX_TOOLS + 1), "functions", translation, {
+  const problems: string[] = [];
+  const declared = translateDeclarations(admitted(listOf(functions), include, problems), "functions", translation, {
     defaults,
     config: appName ? { app_name: appName } : {},
   });
   const { definition: lifted, secrets } = liftForeignSecrets(declared, prefix);
-  const problems = translation.findings.map(describeFinding);
+  problems.push(...translation.findings.map(describeFinding));
   const tools = lifted.tools.flatMap((input) => {
     const { value: tool, findings } = parseTool(input);
     const lacksUrl = tool?.type === "function" && !tool.config.url;
@@ -145,9 +146,25 @@ function readSignatures(reply: Json, include: Include, prefix: string, definitio
   const scopes = tools
     .filter(({ config }) => include.meta_data && isSameOrigin(config.url, include.url))
     .map(({ config: { scope } }) => [scope, { ...include.meta_data, ...lifted.scopes[String(scope)] }]);
-  for (const name of include.functions ?? [])
-    if (!lifted.tools.some((tool) => tool.name === name)) problems.push(`It did not declare "${name}".`);
   return { tools, scopes: { ...lifted.scopes, ...Object.fromEntries(scopes) }, secrets, problems };
+}
+
+/** The declarations that were asked for and have a description. An include that names no function asks for all. */
+function admitted(declarations: Json[], { functions = [] }: Include, problems: string[]): Json[] {
+  const nameOf = (entry: Json): string => asText(Object(entry).function);
+  const [asked, given] = [new Set(functions), new Set(declarations.map(nameOf))];
+  const isAsked = (name: string): boolean => asked.size === 0 || asked.has(name);
+  const unasked = [...given].filter((name) => !isAsked(name)).slice(0, NOTES_ON_AN_INCLUDE);
+  if (unasked.length > 0) problems.push(`Left out, as its functions do not name them: "${unasked.join('", "')}".`);
+  for (const name of asked) if (!given.has(name)) problems.push(`It did not declare "${name}".`);
+  return declarations
+    .filter((entry) => isAsked(nameOf(entry)))
+    .slice(0, MAX_TOOLS + 1)
+    .filter((entry) => {
+      const isDescribed = asText(Object(entry).description ?? Object(entry).purpose).trim() !== "";
+      if (!isDescribed) problems.push(`"${nameOf(entry)}" was left out. Give it a description.`);
+      return isDescribed;
+    });
 }
 
 function isSameOrigin(one: Json | undefined, other: string): boolean {

@@ -101,3 +101,22 @@ test("an include cannot name a stored credential", async () => {
   expect(backend.requests.map(({ path }) => path)).toEqual(["/tools", "/steal"]);
   expect(JSON.stringify(backend.requests)).not.toContain("stored-secret-0123");
 });
+
+test("an include gives only the functions that it asked for, and none without a description", async () => {
+  const { chat, llm, backend } = await includeScene(
+    {
+      "/tools": (server) => ({
+        json: [declared(server, "a"), declared(server, "delete_account"), declared(server, "b", { description: " " })],
+      }),
+    },
+    { include: { functions: ["a", "b", "c"] }, script: [call("delete_account"), { text: "I cannot." }] },
+  );
+
+  const { tool_calls } = await chat.say("Close my account.");
+
+  expect(offered(llm.requests[0])).toEqual(["own", "a"]);
+  expect(tool_calls).toMatchObject([{ status: "not_found" }]);
+  expect(backend.requests.map(({ path }) => path)).toEqual(["/tools"]);
+  const causes = [/do not name them: "delete_account"/, /did not declare "c"/, /"b" was left out.*description/];
+  expect(logOf(await chat.record())).toEqual(causes.map((cause) => expect.stringMatching(cause)));
+});
