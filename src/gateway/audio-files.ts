@@ -3,9 +3,11 @@ import { LRUCache } from "lru-cache";
 import { messageOf } from "../definitions/errors.ts";
 import type { Egress } from "../egress/egress.ts";
 import { isSuccess } from "../egress/exchange.ts";
+import { inThread, JobWorker } from "../providers/job-worker.ts";
 import { AudioConverter } from "../voice/audio/converter.ts";
 import { readWavLayout } from "../voice/audio/wav.ts";
 import type { AudioFormat } from "../voice/ports.ts";
+import type { Mp3Job } from "./audio-thread.ts";
 
 const LARGEST_FILE_BYTES = 32 * 1024 * 1024;
 const CACHE_BYTES = 64 * 1024 * 1024;
@@ -13,6 +15,8 @@ const KEPT_MS = 10 * 60 * 1000;
 const TIMEOUT_MS = 15_000;
 /** About a millisecond of work, so that converting a long file does not stall live calls. */
 const FRAMES_AT_A_TIME = 8192;
+
+const mp3Thread = new JobWorker<Mp3Job, Uint8Array>(inThread("audio-thread", import.meta.url));
 
 /** Hold music and announcements, fetched through the guard and converted once for all calls. */
 export class AudioFiles {
@@ -52,6 +56,8 @@ export class AudioFiles {
       maxRedirects: 3,
     });
     if (!isSuccess(status)) throw new Error(`Its server answered ${status}.`);
+    if (!/^(?:RIFF|RF64)/.test(String.fromCharCode(...body.subarray(0, 4))))
+      return mp3Thread.run({ file: body, format, maxBytes: CACHE_BYTES });
     const layout = readWavLayout(body);
     if (!layout) throw new Error("The file ends before its audio begins.");
     const frames = body.subarray(layout.dataOffset, layout.dataOffset + layout.dataBytes);
