@@ -139,3 +139,36 @@ test("a served file keeps its assistant, and an edit by API is told that the fil
   const { body } = await v1("PATCH", `/assistants/${first.id}`, { name: "Edited" });
   expect(JSON.stringify(body.findings)).toContain("/srv/desk.yaml");
 });
+
+test("tool_ids resets an attachment that was disabled, aliased and pinned", async () => {
+  const { data, parcelTool, publish } = await startApi();
+  const tool = await publish("tools", parcelTool());
+  const tools = [{ tool_id: tool.id, tool_version_id: tool.version_id, alias: "old", enabled: false }];
+  const { id } = await data("POST", "/assistants", { name: "Desk", tools });
+
+  const patched = await data("PATCH", `/assistants/${id}`, { tool_ids: [tool.id] });
+
+  expect(patched.tools).toEqual([{ tool_id: tool.id, pin_mode: "latest", enabled: true }]);
+});
+
+test("a restored version runs its tools as they were, and only those that have changed are pinned", async () => {
+  const { v1, data, gateway, backend, parcelTool, publish } = await startApi({ script: callsThenAnswers("find") });
+  const [tool, steady] = [await publish("tools", parcelTool()), await publish("tools", parcelTool())];
+  const tools = [{ tool_id: tool.id, alias: "find" }, { tool_id: steady.id }];
+  const { id } = await publish("assistants", { name: "Desk", tools });
+  await data("PATCH", `/tools/${tool.id}`, parcelTool({ config: { url: `${backend.url}/broken/{code}` } }));
+  await data("POST", `/tools/${tool.id}/publish`);
+  await data("POST", `/assistants/${id}/publish`);
+
+  const { body } = await v1("POST", `/assistants/${id}/versions/1/restore`);
+  await data("POST", `/assistants/${id}/publish`);
+  await (await gateway.startSession(id)).say("Where is A7?");
+
+  expect(backend.requests.map(({ path }) => path)).toEqual(["/v1/A7"]);
+  expect(body.data.tools).toMatchObject([
+    { pin_mode: "pinned", tool_version_id: tool.version_id },
+    { pin_mode: "latest" },
+  ]);
+  expect(body.findings).toContainEqual(expect.objectContaining({ path: "tools[0]", level: "warning" }));
+  expect(await data("GET", `/assistants/${id}/versions/1/diff?to=3`)).toEqual([]);
+});

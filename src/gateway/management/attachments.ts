@@ -93,8 +93,14 @@ export function resolveAttachments(draft: AssistantDraft, attached: Attachments[
   return { definition: { ...draft, tools }, positions, locate };
 }
 
-function toolOf({ enabled, alias }: Attachment, found: AttachedTool | undefined): ToolDefinition | undefined {
-  if (!enabled || !found) return undefined;
-  const tool: ToolDefinition = JSON.parse(found.version?.definition ?? found.row.draft);
+function toolOf(attachment: Attachment, found: AttachedTool | undefined): ToolDefinition | undefined {
+  return attachment.enabled && found
+    ? toolAttachedBy(attachment, found.version?.definition ?? found.row.draft)
+    : undefined;
+}
+
+/** `stored` is the text of the tool's version or draft. */
+export function toolAttachedBy({ alias }: Attachment, stored: string): ToolDefinition {
+  const tool: ToolDefinition = JSON.parse(stored);
   return { ...tool, key: alias ?? tool.key };
 }

@@ -1,14 +1,15 @@
-import { type AssistantDraft, isAttachment } from "../../definitions/assistant.ts";
+import type { AssistantDraft } from "../../definitions/assistant.ts";
 import { checkWith, type Finding } from "../../definitions/finding.ts";
 import { isJsonObject, type Json, type JsonObject, omit, withoutNulls } from "../../definitions/json.ts";
 import { DEFAULT_TIMEOUT_SECONDS, keyFromName } from "../../definitions/tool.ts";
-import { type DraftKind, Drafts } from "../../store/drafts.ts";
+import type { DraftKind } from "../../store/drafts.ts";
 import type { VersionRow } from "../../store/management-tables.ts";
 import type { Database } from "../../store/tables.ts";
 import { toolKindOf } from "../../tools/registry.ts";
 import type { Gateway } from "../gateway.ts";
 import { expandSwmlUrl } from "../inspect-agent.ts";
 import { attachmentsOf, findAttachments, resolveAttachments } from "./attachments.ts";
+import { restoredAssistant } from "./restoring.ts";
 import { type Review, type ReviewOptions, reviewAssistant, reviewTool } from "./review.ts";
 import { withAttachmentsSpelledOut } from "./shorthands.ts";
 import { type User, usersOfAssistant, usersOfTool } from "./users.ts";
@@ -75,25 +76,7 @@ export const managedAssistants: ManagedKind = {
       findings.push({ level: "info", path: "public_page", message: "Not copied: a slug belongs to one assistant." });
     return { name: copyName(draft), public_page: null };
   },
-  async restored(database, version, findings) {
-    const draft: AssistantDraft = JSON.parse(version.draft ?? version.definition);
-    const asPublished: Json[] = JSON.parse(version.definition).tools;
-    const tools: unknown[] = [];
-    for (const [index, entry] of draft.tools.entries()) {
-      const whole = isAttachment(entry) && !entry.enabled ? undefined : asPublished.shift();
-      const isGone = isAttachment(entry) && !(await new Drafts(database, "tool").find(entry.tool_id));
-      if (isGone) {
-        const outcome = whole ? "it is written out here as it was published" : "it is left out";
-        findings.push({
-          level: "warning",
-          path: `tools[${index}]`,
-          message: `The tool has been deleted, so ${outcome}.`,
-        });
-      }
-      if (!isGone || whole) tools.push(isGone ? whole : entry);
-    }
-    return Object({ ...draft, tools });
-  },
+  restored: restoredAssistant,
   async resolved(database, text) {
     const draft: AssistantDraft = JSON.parse(text);
     const { attached } = await findAttachments(database, attachmentsOf(draft));

@@ -22,7 +22,7 @@ export const toolIdsSchema = z.array(z.string().min(1), "Use a list of tool ids.
 
 /**
  * Turns `tool_ids` into attachments, and pins an attachment that names a version.
- * With `replacing`, attachments that the ids do not name are dropped; whole tools always stay.
+ * With `replacing`, the ids take the place of all attachments; whole tools always stay.
  * Ids that are no list of text are left in place, to be reported.
  */
 export function withAttachmentsSpelledOut(assistant: JsonObject, replacing: boolean): JsonObject {
@@ -33,9 +33,8 @@ export function withAttachmentsSpelledOut(assistant: JsonObject, replacing: bool
   const tools = entries.map(withPinMode);
   if (!ids.data) return assistant.tools ? { ...rest, tools } : rest;
 
-  const named = new Set(ids.data);
-  const kept = tools.filter((tool) => !replacing || idOf(tool) === undefined || named.has(idOf(tool) ?? ""));
-  const added = [...named].filter((id) => !kept.some((tool) => idOf(tool) === id));
+  const kept = tools.filter((tool) => !replacing || idOf(tool) === undefined);
+  const added = [...new Set(ids.data)].filter((id) => !kept.some((tool) => idOf(tool) === id));
   return { ...rest, tools: [...kept, ...added.map((tool_id) => ({ tool_id }))] };
 }
 
