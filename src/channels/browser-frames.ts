@@ -17,6 +17,14 @@ const browserToolSchema = z.object({
 });
 export type BrowserTool = z.infer<typeof browserToolSchema>;
 
+const registrationSchema = z.object({
+  type: z.literal("register_tools"),
+  tools: z.array(browserToolSchema).max(128),
+  /** The page also answers each name in the assistant's `browser_tools`. */
+  all_listed: z.boolean().optional(),
+});
+export type Registration = z.infer<typeof registrationSchema>;
+
 const frameSchema = z.discriminatedUnion(
   "type",
   [
@@ -28,7 +36,7 @@ const frameSchema = z.discriminatedUnion(
       result: jsonSchema.optional(),
       error: jsonSchema.optional(),
     }),
-    z.object({ type: z.literal("register_tools"), tools: z.array(browserToolSchema).max(128) }),
+    registrationSchema,
     z.object({ type: z.literal("end") }),
   ],
   "Use the type text, mark, client_tool_result, register_tools or end.",

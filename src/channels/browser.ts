@@ -8,7 +8,14 @@ import { GatewayError } from "../definitions/errors.ts";
 import type { CallClient, ConversationEvent } from "../definitions/event.ts";
 import type { AudioTransport } from "../voice/transport.ts";
 import type { VoiceCall } from "../voice/voice-call.ts";
-import { type BrowserFrame, type BrowserTool, badFrame, forCaller, readFrame, SOCKET_AUDIO } from "./browser-frames.ts";
+import {
+  type BrowserFrame,
+  badFrame,
+  forCaller,
+  type Registration,
+  readFrame,
+  SOCKET_AUDIO,
+} from "./browser-frames.ts";
 import { BrowserSocket, type Outgoing, type Wire } from "./browser-socket.ts";
 import { ClientCalls } from "./client-calls.ts";
 
@@ -24,7 +31,7 @@ export interface BrowserHost {
   /** Undefined for a chat, which outlives its sockets and was greeted when it began. */
   reconnectGraceMs: number | undefined;
   /** Rejects with a `GatewayError` that the browser may see. */
-  registerTools(tools: readonly BrowserTool[]): Promise<void>;
+  registerTools(registration: Registration): Promise<void>;
   reportFault(error: unknown): void;
   /** It has no more use for the session. */
   onRelease(): void;
@@ -189,7 +196,7 @@ export class BrowserLine {
     this.#waitingFrames++;
     const done = (): void => void this.#waitingFrames--;
     const take = async (): Promise<void> => {
-      if (frame.type === "register_tools") return this.#host.registerTools(frame.tools);
+      if (frame.type === "register_tools") return this.#host.registerTools(frame);
       await this.#untilReadyForText();
       this.#call?.noteActivity();
       const turn = this.#host.conversation.hear(frame.text);

@@ -16,6 +16,8 @@ export interface SocketRequest {
   mode: "voice" | "text" | undefined;
   showsToolData: boolean;
   mayBeTelenow: boolean;
+  /** The session was made with an API key, not by a public page. */
+  isKeyed?: boolean;
 }
 
 /** With the token that it was last opened with. */
@@ -30,7 +32,7 @@ export function isOnLine(session: LiveSession, token: string): boolean {
 export async function admitBrowser(
   gateway: Gateway,
   session: LiveSession,
-  { token, mode, showsToolData, mayBeTelenow }: SocketRequest,
+  { token, mode, showsToolData, mayBeTelenow, isKeyed = false }: SocketRequest,
 ): Promise<(socket: WebSocket) => void> {
   const { channel } = session.caller;
   if (channel !== "web" && channel !== "chat") {
@@ -49,7 +51,7 @@ export async function admitBrowser(
       return;
     }
     const wantsAudio = mode === "voice" || wire !== undefined;
-    const line = lines.get(session)?.line ?? openLine(gateway, session);
+    const line = lines.get(session)?.line ?? openLine(gateway, session, isKeyed);
     lines.set(session, { line, token });
     line.attach(socket, {
       showsToolData,
@@ -65,9 +67,9 @@ export async function admitBrowser(
   return mayBeTelenow && !mode ? (socket) => detectTelenow(socket, (wire) => attach(socket, wire)) : attach;
 }
 
-function openLine({ log }: Gateway, session: LiveSession): BrowserLine {
+function openLine({ log }: Gateway, session: LiveSession, isKeyed: boolean): BrowserLine {
   const { conversation, caller } = session;
-  const tools = new BrowserTools(session);
+  const tools = new BrowserTools(session, isKeyed);
   const agent = (): LiveSession["runnable"]["compiled"]["agent"] => session.runnable.compiled.agent;
   const reportFault = (err: unknown): void =>
     log.error({ err, session_id: session.id }, "A fault on a browser's line.");

@@ -1,4 +1,5 @@
-import type { BrowserTool } from "../channels/browser-frames.ts";
+import type { BrowserTool, Registration } from "../channels/browser-frames.ts";
+import { NAVIGATION_TOOLS } from "../conversation/flow/offer.ts";
 import { GatewayError, invalid } from "../definitions/errors.ts";
 import { parseTool } from "../definitions/tool.ts";
 import { compileTool } from "../tools/compile-tool.ts";
@@ -12,61 +13,67 @@ const ANY_ARGUMENTS = { type: "object", properties: {}, additionalProperties: tr
 /** The tools that a browser adds to its own session. No other session of the assistant sees them. */
 export class BrowserTools {
   readonly #session: LiveSession;
+  readonly #takesAnyName: boolean;
   /** A handover replaces it. */
   #own: OwnTools | undefined;
   readonly #registered = new Map<string, string>();
   #compiled = 0;
 
-  constructor(session: LiveSession) {
+  /** Unless it `takesAnyName`, it takes only those in the assistant's `browser_tools`. */
+  constructor(session: LiveSession, takesAnyName: boolean) {
     this.#session = session;
-    if (session.runnable.compiled.agent.definition.browser_tools?.length) this.#copyAssistant();
+    this.#takesAnyName = takesAnyName;
   }
 
   /** Registers all that it can, and then rejects if any was refused. */
-  async register(tools: readonly BrowserTool[]): Promise<void> {
-    const { definition } = this.#session.runnable.compiled.agent;
-    const refused: string[] = [];
+  async register({ tools, all_listed }: Registration): Promise<void> {
+    const { agent, tools: offered } = this.#session.runnable.compiled;
+    const { browser_tools: listed = [], tools: stored } = agent.definition;
+    const shadowing: string[] = [];
+    const unlisted: string[] = [];
     for (const tool of tools) {
-      const stored = definition.tools.find(({ key }) => key === tool.name);
-      if (!stored && definition.browser_tools?.includes(tool.name)) await this.#add(tool);
-      else if (stored?.type !== "client_side") refused.push(JSON.stringify(tool.name));
+      const { name } = tool;
+      const type = offered.get(name)?.tool.definition.type;
+      if (type ? type !== "client_side" : NAVIGATION_TOOLS.includes(name)) shadowing.push(name);
+      else if (stored.some(({ key }) => key === name)) continue;
+      else if (this.#takesAnyName || listed.includes(name)) await this.#add(tool);
+      else unlisted.push(name);
     }
-    if (refused.length === 0) return;
+    for (const name of all_listed ? listed : [])
+      if (!this.#session.runnable.compiled.tools.has(name)) await this.#add({ name });
+    if (shadowing.length + unlisted.length === 0) return;
     throw new GatewayError("forbidden", {
-      problem: `The assistant does not allow a browser to register ${refused.join(", ")}.`,
-      fix: "List the name in its browser_tools, or give it a client_side tool of that name.",
+      problem: `The assistant does not allow a browser to register "${[...shadowing, ...unlisted].join('", "')}".`,
+      fix:
+        unlisted.length > 0
+          ? "On a public page, list the name in its browser_tools, or give it a client_side tool of that name."
+          : "It has a tool of that name. Choose another.",
     });
   }
 
   async #add({ name, description, parameters }: BrowserTool): Promise<void> {
+    const session = this.#session;
     const fields = {
       name,
+      key: name,
       type: "client_side",
       description: description || `Runs ${name} in the web page that the caller has open.`,
       parameters_schema: parameters ?? ANY_ARGUMENTS,
     };
-    const own = this.#own?.runnable === this.#session.runnable ? this.#own : this.#copyAssistant();
     const text = JSON.stringify(fields);
-    if (this.#registered.get(name) === text) return;
-    if (!own || ++this.#compiled > MOST_COMPILED) {
-      const fix = own ? "Register each tool once." : "Register it again after turn_end.";
-      throw new GatewayError("conflict", { problem: `The tool "${name}" cannot be registered now.`, fix });
+    if (this.#registered.get(name) === text && session.runnable.compiled.tools.has(name)) return;
+    if (++this.#compiled > MOST_COMPILED) {
+      const problem = `The tool "${name}" cannot be registered now.`;
+      throw new GatewayError("conflict", { problem, fix: "Register each tool once." });
     }
-    const { agent } = own.runnable.compiled;
     const parsed = parseTool(fields);
     const { value, findings } = parsed.value
-      ? await compileTool(parsed.value, agent.definition)
+      ? await compileTool(parsed.value, session.runnable.compiled.agent.definition)
       : { ...parsed, value: undefined };
     if (!value) throw invalid(`The tool "${name}"`, findings);
-    own.add(value);
+    if (this.#own?.runnable !== session.runnable)
+      this.#own = openOwnTools(session, session.runnable.compiled.agent.definition.browser_tools ?? []);
+    this.#own.add(value, this.#takesAnyName);
     this.#registered.set(name, text);
-  }
-
-  #copyAssistant(): OwnTools | undefined {
-    const session = this.#session;
-    if (session.conversation.isTakingTurn) return undefined;
-    this.#registered.clear();
-    this.#own = openOwnTools(session, session.runnable.compiled.agent.definition.browser_tools ?? []);
-    return this.#own;
   }
 }

@@ -6,10 +6,13 @@ import type { Runnable } from "./versions.ts";
 
 export interface OwnTools {
   runnable: Runnable;
-  add(compiled: CompiledTool): void;
+  /** One that `goesAnywhere` goes on to the next agent even if that does not list it. */
+  add(compiled: CompiledTool, goesAnywhere?: boolean): void;
 }
 
-/** `names` are those of the tools that may be added. */
+const goingAnywhere = new WeakSet<CompiledTool>();
+
+/** `names` are those of the tools that are known to be coming. */
 function copyOf(original: Runnable, names: readonly string[]): OwnTools {
   const { compiled } = original;
   const runs = new Map(compiled.tools);
@@ -18,15 +21,17 @@ function copyOf(original: Runnable, names: readonly string[]): OwnTools {
   const agent = { ...compiled.agent, tools: offered, offers: new Map(), toolSyntax };
   return {
     runnable: original.withCompiled({ ...compiled, agent, tools: runs }),
-    add(tool) {
+    add(tool, goesAnywhere) {
+      if (goesAnywhere) goingAnywhere.add(tool);
       runs.set(tool.tool.name, tool);
       offered.set(tool.tool.name, tool.tool);
       agent.offers.clear();
+      if (!names.includes(tool.tool.name)) agent.toolSyntax = new ToolSyntax([...offered.keys(), ...names]);
     },
   };
 }
 
-/** Gives a session its own copy of its assistant, to which tools can be added that no other sees. Only between turns. */
+/** Gives a session its own copy of its assistant, to which tools can be added that no other sees. */
 export function openOwnTools(session: LiveSession, names: readonly string[]): OwnTools {
   const copy = copyOf(session.runnable, names);
   session.runnable = copy.runnable;
@@ -38,10 +43,11 @@ export function openOwnTools(session: LiveSession, names: readonly string[]): Ow
 export function withOwnToolsOf({ compiled }: Runnable, next: Runnable): Runnable {
   const stored = new Set(compiled.agent.definition.tools.map(({ key }) => key));
   const { browser_tools = [] } = next.compiled.agent.definition;
-  const added = [...compiled.tools.values()].filter(
-    ({ tool: { name, isExempt } }) =>
-      !stored.has(name) && !next.compiled.tools.has(name) && (isExempt || browser_tools.includes(name)),
-  );
+  const added = [...compiled.tools.values()].filter((tool) => {
+    const { name, isExempt } = tool.tool;
+    const isAdmitted = isExempt || goingAnywhere.has(tool) || browser_tools.includes(name);
+    return isAdmitted && !stored.has(name) && !next.compiled.tools.has(name);
+  });
   if (added.length === 0) return next;
   const copy = copyOf(
     next,

@@ -62,6 +62,7 @@ export class CallwrightClient {
   /** Returns a function that removes the listener. */
   on<Name extends EventName>(name: Name, listener: Listener<Name>): () => void {
     this.#events.listenersOf(name).add(listener);
+    if (name === "client-tool" && this.#connection?.isOpen) this.#offerListed();
     return () => this.off(name, listener);
   }
 
@@ -69,7 +70,7 @@ export class CallwrightClient {
     this.#events.listenersOf(name).delete(listener);
   }
 
-  /** The name must be that of a `client_side` tool of the assistant, or be among its `browser_tools`. */
+  /** On a public page, the name must be that of a `client_side` tool of the assistant, or be among its `browser_tools`. */
   registerTool<Arguments = Record<string, unknown>>(
     name: string,
     handler: ToolHandler<Arguments>,
@@ -143,6 +144,7 @@ export class CallwrightClient {
           // The end of that turn was lost with the last socket.
           if (this.#isMidAnswer) this.#take({ type: "turn_end", interrupted: true });
           for (const tool of this.#tools.values()) this.#offer(tool);
+          if (this.#events.listenersOf("client-tool").size > 0) this.#offerListed();
           this.#starting?.resolve();
           this.#starting = undefined;
           this.#update({ state: "connected" });
@@ -163,6 +165,11 @@ export class CallwrightClient {
   /** One frame each, so that a faulty one does not take the others with it. */
   #offer({ name, description, parameters }: PageTool): void {
     this.#connection?.send({ type: "register_tools", tools: [{ name, description, parameters }] });
+  }
+
+  /** A listener has no name, so it is offered under those in the assistant's `browser_tools`. */
+  #offerListed(): void {
+    this.#connection?.send({ type: "register_tools", tools: [], all_listed: true });
   }
 
   #take({ type, ...fields }: Frame): void {
