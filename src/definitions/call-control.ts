@@ -7,7 +7,7 @@ export type Transfer = {
   from?: string;
   timeout_seconds?: number;
   headers?: Record<string, string>;
-  /** Makes it warm: said to whoever answers, while the caller waits. */
+  /** Makes it warm: said to whoever answers, while the caller waits. It may be empty. */
   briefing?: string;
   /** It is done once answered, and the caller does not come back. Otherwise it lasts until the far end hangs up. */
   final?: boolean;

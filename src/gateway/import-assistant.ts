@@ -1,13 +1,13 @@
 import { GatewayError, invalid } from "../definitions/errors.ts";
 import { type Finding, hasErrors } from "../definitions/finding.ts";
-import { isJsonObject, type Json, type JsonObject } from "../definitions/json.ts";
+import { isJsonObject, type Json } from "../definitions/json.ts";
 import { modelFindings } from "../providers/language/language-model.ts";
 import { Drafts } from "../store/drafts.ts";
 import type { DraftRow } from "../store/management-tables.ts";
 import { credentialFindings, destinationFindings, remoteFindings, withRemoteSchemas } from "./deployment-findings.ts";
 import type { Gateway } from "./gateway.ts";
 import { type ImportReport, importReport } from "./import-report.ts";
-import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "./inspect-agent.ts";
+import { expandSwmlUrl, type InspectedAgent, type InspectOptions, inspectAgent } from "./inspect-agent.ts";
 import { findAttachments } from "./management/attachments.ts";
 import { publishDraft, saveDraft, storedCredentialsIn, withStoredSecrets } from "./management/saving.ts";
 import { withoutSecrets } from "./management/telenow-document.ts";
@@ -28,8 +28,7 @@ export interface ImportResult {
 export interface ImportTarget {
   /** The assistant to replace, as it was read. */
   over?: DraftRow;
-  /** Those of its native fields that the document cannot express. */
-  kept?: JsonObject;
+  revise?: InspectOptions["revise"];
   origin?: string;
   /** The only dialect to accept. */
   dialect?: string;
@@ -68,13 +67,13 @@ export async function importAssistant(gateway: Gateway, document: Json, origin?:
 export async function publishDocument(
   gateway: Gateway,
   document: Json,
-  { over, kept, origin, dialect }: ImportTarget,
+  { over, revise, origin, dialect }: ImportTarget,
 ): Promise<Omit<ImportResult, "id" | "name"> & { row: DraftRow }> {
   const { store } = gateway;
   const inspected = await inspectAgent(expandSwmlUrl(document), {
     findAttachments: (entries) => findAttachments(store.database, entries),
     complete: (assistant, secrets) => withRemoteSchemas(gateway, assistant, secrets),
-    kept,
+    revise,
   });
   const findings = await findingsHere(gateway, inspected);
   if (dialect && inspected.dialect !== dialect) {

@@ -1,6 +1,6 @@
 import type { AssistantDefinition, AssistantDraft, Attachment } from "../definitions/assistant.ts";
 import { type Checked, type Finding, hasErrors } from "../definitions/finding.ts";
-import { isJsonObject, type Json, type JsonObject, omit } from "../definitions/json.ts";
+import { isJsonObject, type Json, omit } from "../definitions/json.ts";
 import { type ImportedAgent, importAgent } from "../dialects/import-agent.ts";
 import { type CompiledAssistant, compileAssistant } from "./compile-assistant.ts";
 import { lintAssistant } from "./lint/lint.ts";
@@ -20,8 +20,8 @@ export interface InspectedAgent extends ImportedAgent {
 export interface InspectOptions {
   /** Looks attachments up. Without it, each is left out with a warning. */
   findAttachments?(entries: [number, Attachment][]): Promise<Attachments>;
-  /** Native fields to lay over what the document says. */
-  kept?: JsonObject;
+  /** Adds what the document cannot express. */
+  revise?(assistant: AssistantDraft): AssistantDraft;
   /** Fills in what the document leaves to remote servers. */
   complete?(assistant: AssistantDraft, secrets: ImportedAgent["secrets"]): Promise<AssistantDraft>;
 }
@@ -39,7 +39,7 @@ export async function inspectAgent(document: Json, options: InspectOptions = {})
   const imported = importAgent(withoutApiForms(document));
   if (!imported.assistant) return imported;
 
-  const written = { ...imported.assistant, ...options.kept };
+  const written = options.revise?.(imported.assistant) ?? imported.assistant;
   const assistant = (await options.complete?.(written, imported.secrets)) ?? written;
   const { attached, findings: ofAttachments } = await (options.findAttachments ?? leaveOut)(attachmentsOf(assistant));
   const resolution = resolveAttachments(assistant, attached);

@@ -94,3 +94,57 @@ test("refusals come in Telenow's shape, with paths into the agent", async () => 
     body: { success: false },
   });
 });
+
+test("tools that are added or changed natively are in metadata.tools, and survive being written back", async () => {
+  const { gateway, data, backend, parcelTool, publish } = await startApi();
+  const own = [
+    toolAt({ endpoint: `${backend.url}/a`, bearer: "bearer-hush-1" }),
+    toolAt({ name: "b", endpoint: backend.url }),
+  ];
+  const { id } = await gateway.call("POST", "/api/agents", agentWith(own));
+  const stored = await publish("tools", parcelTool({ key: "stored" }));
+  const [find, other] = (await data("GET", `/assistants/${id}`)).tools;
+  const added = parcelTool({ config: { headers: { "X-Api-Key": "header-hush-2" } } });
+  const tools = [{ ...find, description: "Finds it." }, { ...other, reply: "none" }, added, { tool_id: stored.id }];
+  const edited = await data("PATCH", `/assistants/${id}`, { tools });
+
+  const read = await gateway.request("GET", `/api/agents/${id}`);
+  expect(read.text).not.toContain("hush");
+  expect(read.body.data.metadata.tools).toMatchObject([
+    {
+      name: "find",
+      description: "Finds it.",
+      endpoint: `${backend.url}/a`,
+      bearer: expect.stringContaining("secret."),
+    },
+    { name: "b", kind: "native", endpoint: backend.url },
+    { name: "find_parcel", kind: "native", parameters: { required: ["code"] } },
+    { name: "stored", kind: "native" },
+  ]);
+  await gateway.call("PUT", `/api/agents/${id}`, read.body.data);
+  expect((await data("GET", `/assistants/${id}`)).tools).toEqual(edited.tools);
+
+  const [, , parcel] = read.body.data.metadata.tools;
+  await gateway.call("PUT", `/api/agents/${id}`, { metadata: { tools: [{ ...parcel, description: "Where it is." }] } });
+  expect((await data("GET", `/assistants/${id}`)).tools).toEqual([{ ...edited.tools[2], description: "Where it is." }]);
+});
+
+test("a native change of any setting shows in Telenow's format, and outlasts a change of another", async () => {
+  const { gateway, data } = await startApi();
+  const { id } = await gateway.call("POST", "/api/agents", agentWith([], { sessionConfig: { maxDuration: 60 } }));
+  const fields = {
+    system_prompt: "Answer as {json}.",
+    first_message: "Depot.",
+    model: { provider: "openai", name: "gpt-4o", timeout_seconds: 9 },
+    call_handling: { max_duration_seconds: 90, endpoint_ms: 300 },
+  };
+  await data("PATCH", `/assistants/${id}`, fields);
+
+  expect(await gateway.call("GET", "/api/agents")).toMatchObject([
+    { systemPrompt: "Answer as {json}.", llmModel: "gpt-4o", telephonyConfig: { agentMsg: "Depot." } },
+  ]);
+  await gateway.call("PUT", `/api/agents/${id}`, { llmModel: "gpt-5", sessionConfig: {} });
+  const draft = await data("GET", `/assistants/${id}`);
+  expect(draft).toMatchObject({ ...fields, model: { ...fields.model, name: "gpt-5" }, call_handling: {} });
+  expect(draft.call_handling).toEqual({ endpoint_ms: 300 });
+});

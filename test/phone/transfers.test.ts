@@ -151,7 +151,7 @@ test.each([
   await call.hears("Anything else?");
 });
 
-test("Telenow's transfer tool picks by label, and is never gated", async () => {
+test("Telenow's transfer tool picks by label, is never gated, and is warm with no briefing", async () => {
   const destinations = [
     { label: "billing", number: BILLING },
     { label: "sales", number: SALES },
@@ -171,11 +171,41 @@ test("Telenow's transfer tool picks by label, and is never gated", async () => {
     telephonyConfig: { agentMsg: "Depot here." },
     metadata: { tools: [tool] },
   });
-  const { call } = await askingFor({ agent, script: () => calling("to_team", { destination: "sales" }) });
+  const toSales = calling("to_team", { destination: "sales" });
+  const { call, carrier, llm, toolEndsAs } = await askingFor({ agent, script: [toSales, sorry, toSales] });
 
-  await call.ringsFor(SALES);
+  await (await carrier.nextPlaced()).hangUp("busy");
+  await call.hears("Sorry about that.");
+  call.speak("try again");
+  const clerk = await carrier.nextPlaced(2);
+  await clerk.ask();
+  await toolEndsAs("succeeded");
+  call.speak("about my order");
 
-  expect(call.heard()).toBe("Depot here. Hold on.");
+  await clerk.hears("about my order");
+  expect(call.heard()).toContain("Depot here. Hold ");
+  expect([clerk.to, clerk.heard()]).toEqual([SALES, "about my order"]);
+  expect(Object.keys(llm.requests[0].tools[0].function.parameters.properties)).toEqual(["destination"]);
+});
+
+test.each([
+  ["exotel", {}],
+  ["twilio", { limits: { max_concurrent_calls: 1 } }],
+])("on %s with %j, a warm transfer with no briefing is left to the carrier", async (carrierName, number) => {
+  const tools = [transferTool({ mode: "warm", model_briefs: false })];
+  const { call } = await askingFor({ script: [calling("transfer_call")], tools, number }, carrierName);
+  await call.ringsFor(BILLING);
+});
+
+test("enter_queue puts the caller in the carrier's queue", async () => {
+  const main = [{ enter_queue: { queue_name: "support", transfer_after_bridge: "false" } }];
+  const answer = () => ({ json: { response: "Connecting.", action: [{ SWML: { sections: { main } } }] } });
+  const tools = (backend) => [functionTool(backend, "hand_over", { config: { protocol: "swaig" } })];
+  const { call } = await askingFor({ script: [calling("hand_over")], tools, answer });
+
+  await call.ringsFor("support");
+
+  expect(call.dial.xml).toContain("<Enqueue");
 });
 
 test("the API transfers a live call, tells the agent of a failure, and refuses a chat", async () => {

@@ -19,6 +19,7 @@ const NESTING = [
   "execute",
   "transfer",
   "connect",
+  "enter_queue",
   "then",
   "else",
   "default",
@@ -41,7 +42,8 @@ export function translateSections(
       const inner = `${at}.${key}`;
       if (key === "ai") return [["agent", agentVerb(child, inner, translation, own)]];
       if (key === "play" || key === "prompt") return [[key, withSoundsApart(child)]];
-      if (key === "dest") return [[key, withDocumentTranslated(child, inner, translation)]];
+      if (key === "dest" || key === "transfer_after_bridge")
+        return [[key, withDocumentTranslated(child, inner, translation)]];
       if (key === "case" && isJsonObject(child)) return [[key, each(child, inner)]];
       if (key !== "agent") return [[key, NESTING.includes(key) ? walk(child, inner) : child]];
       // The native verb could name any tool type or model address, which a document may not.

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { AssistantInput } from "../../definitions/assistant.ts";
 import { checkWith } from "../../definitions/finding.ts";
 import {
   isJsonObject,
@@ -98,7 +99,7 @@ export const telenow: Dialect = {
     translation.trace("tools", "metadata.tools");
     // An undeclared {name} stays as it is written, unless a session gives a variable of that name.
     const undeclared = [...`${agent.systemPrompt} ${opening.text}`.matchAll(SINGLE_BRACED)];
-    translation.assistant = {
+    const assistant = {
       name: agent.name,
       description: agent.description,
       system_prompt: withVariables(agent.systemPrompt ?? ""),
@@ -119,8 +120,8 @@ export const telenow: Dialect = {
         ...declared.map((variable) => [variable.name, variable.default ?? ""]),
       ]),
       required_variables: declared.filter(({ required }) => required).map(({ name }) => name),
-      tools: toolsOf(agent, translation),
-    };
+    } satisfies AssistantInput;
+    translation.assistant = Object({ ...assistant, tools: toolsOf(agent, translation) });
   },
 };
 
@@ -130,8 +131,8 @@ function inCamelCase(document: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(document).map(([key, value]) => [camel(key), value]));
 }
 
-function toolsOf({ metadata }: TelenowAgent, translation: Translation): ToolInput[] {
-  const tools: ToolInput[] = [];
+function toolsOf({ metadata }: TelenowAgent, translation: Translation): (ToolInput | JsonObject)[] {
+  const tools: (ToolInput | JsonObject)[] = [];
   for (const [index, entry] of (metadata?.tools ?? []).entries()) {
     const place = { path: `metadata.tools[${index}]`, nativePath: `tools[${tools.length}]`, translation };
     const tool = translateTool(entry, place);

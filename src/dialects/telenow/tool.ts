@@ -1,8 +1,9 @@
 import * as z from "zod";
+import { type Attachment, isAttachment } from "../../definitions/assistant.ts";
 import { checkWith, underPath } from "../../definitions/finding.ts";
 import { type Json, type JsonObject, jsonObjectSchema, omit, withoutNulls } from "../../definitions/json.ts";
 import { escapeText } from "../../definitions/template/template.ts";
-import { keyFromName, type ToolInput } from "../../definitions/tool.ts";
+import { keyFromName, type ToolDefinition, type ToolInput } from "../../definitions/tool.ts";
 import type { Translation } from "../dialect.ts";
 import { toolExtensions } from "../swml/extensions.ts";
 import { lineOf } from "./calls.ts";
@@ -29,7 +30,7 @@ export const telenowToolSchema = z.strictObject({
   kind: z
     .string()
     .toLowerCase()
-    .pipe(z.enum(["http", "mcp", "connector", "transfer", "end_call"]))
+    .pipe(z.enum(["http", "mcp", "connector", "transfer", "end_call", "native"]))
     .default("http"),
   endpoint: z.string().optional(),
   bearer: z.string().optional(),
@@ -39,7 +40,7 @@ export const telenowToolSchema = z.strictObject({
   handoff: z.string().optional(),
   timeoutSecs: z.number().min(1, TIMEOUT_RANGE).max(30, TIMEOUT_RANGE).optional(),
   requiresConfirmation: z.boolean().optional(),
-  /** Native fields that Telenow has no name for. */
+  /** Native fields that Telenow has no name for. For the kind `native`, all of them. */
   callwright: jsonObjectSchema.optional(),
 });
 type TelenowTool = z.infer<typeof telenowToolSchema>;
@@ -52,10 +53,11 @@ interface Place {
 
 type KindFields = Pick<ToolInput, "type" | "config"> & Partial<ToolInput>;
 
-export function translateTool(entry: Json, place: Place): ToolInput | undefined {
+export function translateTool(entry: Json, place: Place): ToolInput | JsonObject | undefined {
   const { path, nativePath, translation } = place;
   const { value: tool, findings } = checkWith(telenowToolSchema, withoutNulls(entry));
   translation.findings.push(...underPath(path, findings));
+  if (tool?.kind === "native") return nativeTool(tool, place);
   const fields = tool && kindFields(tool, place);
   if (!tool || !fields) return undefined;
 
@@ -85,6 +87,31 @@ export function translateTool(entry: Json, place: Place): ToolInput | undefined 
   };
 }
 
+/** The spec of a tool or an attachment that was written natively. `shown` is the tool that it stands for. */
+export function nativeSpecOf(entry: ToolDefinition | Attachment, shown: ToolDefinition): JsonObject {
+  const { key, description, parameters_schema, requires_confirmation, ...rest } = shown;
+  const { url, ...config } = shown.config;
+  const endpoint = shown.type === "function" ? url : undefined;
+  const spec = { name: key, description, parameters: parameters_schema, kind: "native", endpoint };
+  const callwright = isAttachment(entry) ? entry : { ...rest, ...(endpoint && { config }) };
+  return JSON.parse(JSON.stringify({ ...spec, requiresConfirmation: requires_confirmation, callwright }));
+}
+
+function nativeTool(tool: TelenowTool, { path, nativePath, translation }: Place): JsonObject {
+  const { name, description, parameters, kind, endpoint, requiresConfirmation, callwright = {}, ...others } = tool;
+  translation.trace(nativePath, `${path}.callwright`);
+  for (const key of Object.keys(others))
+    translation.report("warning", `${path}.${key}`, "Ignored: a native tool has its settings under callwright.");
+  if ("tool_id" in callwright) {
+    const message = `It is a stored tool, so only callwright is read here. Change it at /api/v1/tools/${callwright.tool_id}.`;
+    translation.report("info", path, message);
+    return callwright;
+  }
+  const fields = { description, parameters_schema: parameters, requires_confirmation: requiresConfirmation };
+  const config = { ...Object(callwright.config), ...(endpoint && { url: endpoint }) };
+  return Object({ name, ...callwright, key: name, ...fields, config });
+}
+
 function kindFields(tool: TelenowTool, place: Place): KindFields | undefined {
   const { path, translation } = place;
   if (tool.kind === "http") return httpFields(tool, place);
@@ -101,7 +128,12 @@ function kindFields(tool: TelenowTool, place: Place): KindFields | undefined {
         `Ignored: ${tool.kind} is never gated in this dialect.`,
       );
     const message = lineOf(tool.config?.message);
-    const config = { ...omit(tool.config ?? {}, ["message"]), ...(message && { message: escapeText(message) }) };
+    const manner: JsonObject = tool.kind === "transfer" ? { mode: "warm", model_briefs: false } : {};
+    const config = {
+      ...manner,
+      ...omit(tool.config ?? {}, ["message"]),
+      ...(message && { message: escapeText(message) }),
+    };
     const type = tool.kind === "transfer" ? "transfer_call" : "end_call";
     // For a transfer the timeout is how long it rings, for which an HTTP tool's default is too short.
     return { type, config, requires_confirmation: false, timeout_seconds: tool.timeoutSecs };

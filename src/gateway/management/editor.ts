@@ -7,9 +7,9 @@ import type { DraftRow, VersionRow } from "../../store/management-tables.ts";
 import type { Gateway } from "../gateway.ts";
 import type { ManagedKind } from "./managed-kinds.ts";
 import type { Review } from "./review.ts";
-import { publishDraft, type Saving, saveDraft } from "./saving.ts";
+import { publishDraft, saveDraft } from "./saving.ts";
 import { mergePatch } from "./shorthands.ts";
-import { fieldsDescribedBy } from "./telenow-document.ts";
+import { documentAfter } from "./telenow-edits.ts";
 import { refuseIfUsed } from "./users.ts";
 
 /** Which draft to change. With `revisions`, only if it is at one of them. */
@@ -35,7 +35,7 @@ export class Editor {
   }
 
   create(fields: JsonObject): Promise<DraftRow> {
-    return this.#save(this.#kind.merge({}, fields), undefined, {});
+    return this.#save(this.#kind.merge({}, fields), undefined);
   }
 
   /** `patch` replaces each given field, or removes it with null; `merge` does so at every depth; `put` removes the rest. */
@@ -53,7 +53,7 @@ export class Editor {
         echoed.filter((key) => key !== "tools"),
       );
       const draft = this.#kind.merge(kept, given);
-      return this.#save(draft, row.draft, { over: row, document: this.#documentAfter(row, current, draft) });
+      return this.#save(draft, row.draft, row);
     });
   }
 
@@ -61,7 +61,7 @@ export class Editor {
     const row = await this.drafts.get(id);
     const original: JsonObject = JSON.parse(row.draft);
     const copy = { ...original, ...this.#kind.copied(original, this.#findings) };
-    return this.#save(this.#kind.merge(copy, fields), row.draft, {});
+    return this.#save(this.#kind.merge(copy, fields), row.draft);
   }
 
   /** Copies a version into the draft. What is published does not change. */
@@ -69,7 +69,7 @@ export class Editor {
     return this.withRow(target, async (row) => {
       const version = await this.version(row, numberOrId);
       const draft = await this.#kind.restored(this.#gateway.store.database, version, this.#findings);
-      return this.#save(draft, version.definition, { over: row, document: JSON.parse(version.document ?? "null") });
+      return this.#save(draft, version.definition, row, { ...version, draft: version.draft ?? version.definition });
     });
   }
 
@@ -125,27 +125,25 @@ export class Editor {
     return result.finally(() => lastEdits.get(id) === result && lastEdits.delete(id));
   }
 
-  async #save(draft: JsonObject, before: string | undefined, saving: Saving): Promise<DraftRow> {
+  /** `source` is what the new draft was made from. Its Telenow document, if it has one, follows the change. */
+  async #save(
+    draft: JsonObject,
+    before: string | undefined,
+    over?: DraftRow,
+    source: Pick<DraftRow, "draft" | "document"> | undefined = over,
+  ): Promise<DraftRow> {
     const { store } = this.#gateway;
     const approved = this.approve(await this.#kind.review(this.#gateway, draft, { before, isSaving: true }));
-    if (saving.over?.origin) {
-      const message = `It is served from ${saving.over.origin}, which replaces this change when it is next loaded. Make the change there too.`;
+    if (over?.origin) {
+      const message = `It is served from ${over.origin}, which replaces this change when it is next loaded. Make the change there too.`;
       this.#findings.push({ level: "warning", path: "", message });
     }
+    const document =
+      source?.document && "tools" in approved.draft
+        ? documentAfter(JSON.parse(source.document), JSON.parse(source.draft), approved.draft, approved.attached)
+        : undefined;
     return store.database
       .transaction()
-      .execute((transaction) => saveDraft(store, transaction, this.#kind.name, approved, saving));
-  }
-
-  /** A Telenow document is kept for as long as it describes the draft. */
-  #documentAfter(row: DraftRow, current: JsonObject, next: JsonObject): JsonObject | undefined {
-    if (row.document === null) return undefined;
-    const document: JsonObject = JSON.parse(row.document);
-    const path = fieldsDescribedBy(document).find((field) => !isDeepStrictEqual(current[field], next[field]));
-    if (path === undefined) return document;
-    const message =
-      "Its Telenow document no longer describes this assistant, so /api/agents does not serve it any more.";
-    this.#findings.push({ level: "warning", path, message });
-    return undefined;
+      .execute((transaction) => saveDraft(store, transaction, this.#kind.name, approved, { over, document }));
   }
 }

@@ -1,8 +1,5 @@
-import { isDeepStrictEqual } from "node:util";
-import { assistantSchema } from "../../definitions/assistant.ts";
 import { isJsonObject, type Json, type JsonObject, mapStrings, omit } from "../../definitions/json.ts";
 import { renameSecrets, secretReference } from "../../definitions/secret-reference.ts";
-import { importAgent } from "../../dialects/import-agent.ts";
 import { liftSecrets, type SecretValues } from "../../dialects/inline-secrets.ts";
 import { inlineCredentialId } from "../../store/credentials.ts";
 import type { Store } from "../../store/store.ts";
@@ -88,11 +85,4 @@ export async function withUserInfo(vault: Vault, document: JsonObject): Promise<
       return key === "endpoint" && typeof pair === "string" && !/[/?#{}]/.test(pair) ? pair : whole;
     }),
   );
-}
-
-/** The native fields that follow from a Telenow document. The others are set through the assistants API. */
-export function fieldsDescribedBy(document: JsonObject): string[] {
-  const { assistant } = importAgent(document);
-  const hasOwnLimits = !isDeepStrictEqual(assistant?.limits, assistantSchema.shape.limits.parse(undefined));
-  return Object.keys(assistant ?? {}).filter((field) => field !== "limits" || hasOwnLimits);
 }

@@ -111,9 +111,11 @@ export class Transfers {
     )
       return refusal("limit_reached", "That is more transfers than one call may have.");
 
-    const redirected = briefing === undefined ? call : undefined;
-    if (!redirected && number.freeCalls < Math.max(...to.map(({ length }) => length)))
-      return refusal("limit_reached", "All lines are in use.");
+    const hasLines = number.freeCalls >= Math.max(...to.map(({ length }) => length));
+    // With nothing to say to the destination, a transfer that cannot be warm is still made.
+    const isCold = briefing === undefined || (briefing === "" && !(hasLines && staysWarm(number, to.flat())));
+    const redirected = isCold ? call : undefined;
+    if (!redirected && !hasLines) return refusal("limit_reached", "All lines are in use.");
     const groups: Destination[][] = to.map(() => []);
     for (const [index, written] of to.flatMap((group, at) => group.map((text) => [at, text] as const))) {
       const destination = parseDestination(written) ?? parseDestination(number.readNumber(written) ?? "");
@@ -129,6 +131,13 @@ export class Transfers {
     }
     return { number, voice: line.voice, redirected, groups };
   }
+}
+
+/** A carrier's queue cannot be rung, and Exotel transfers inside its flow, which cannot key an extension. */
+function staysWarm({ kind, settings }: BoundNumber, to: readonly string[]): boolean {
+  const destinations = to.map(parseDestination);
+  if (settings.carrier === "exotel") return destinations.some((each) => each?.kind === "number" && each.digits);
+  return !(kind.callsBack && destinations.some((each) => each?.kind === "queue"));
 }
 
 async function redirect(call: PhoneCall, dial: Dial): Promise<ControlResult> {

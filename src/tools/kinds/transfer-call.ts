@@ -35,6 +35,8 @@ type Written = z.infer<typeof destinationSchema>;
 const configSchema = z.strictObject({
   destinations: z.array(destinationSchema).min(1, "Give at least one destination.").max(200),
   ...mannerShape,
+  /** False: a warm transfer with no `briefing` has none. */
+  model_briefs: z.boolean().optional(),
   /** How long it rings. */
   timeout_seconds: timeoutSecondsSchema.optional(),
 });
@@ -83,7 +85,8 @@ export const transferCall = defineToolKind({
       type: "string",
       description: "Who is calling and why, for the person who answers. Two sentences at most.",
     };
-    const needsBriefing = destinations.some((each) => each.mode === "warm" && !each.briefing);
+    const needsBriefing =
+      config.model_briefs !== false && destinations.some((each) => each.mode === "warm" && !each.briefing);
     return {
       type: "object",
       properties: { destination, ...(needsBriefing && { briefing }) },
@@ -118,8 +121,8 @@ export const transferCall = defineToolKind({
       const to = renderWhole(chosen.address, call as JsonObject);
       if (to === undefined) throw new ToolError("no_destination", `The number of "${chosen.label}" is not known yet.`);
 
-      const told =
-        chosen.briefing(call) ?? (asText(given.briefing).slice(0, LONGEST_BRIEFING) || "A caller is waiting for you.");
+      const written = asText(given.briefing).slice(0, LONGEST_BRIEFING) || "A caller is waiting for you.";
+      const told = chosen.briefing(call) ?? (config.model_briefs === false ? "" : written);
       const briefing = chosen.mode === "warm" ? told : undefined;
       const transfer: Transfer = { type: "connect", to: [[to]], timeout_seconds, briefing, final: true };
       return operate(transfer, run, {

@@ -17,6 +17,10 @@ type Performer = (config: JsonObject, expansion: Expansion, stage: Stage) => Pro
 
 const LONGEST_PAUSE_SECONDS = 3600;
 const RECORDED_SECONDS = 60;
+const QUEUE_RESULTS = new Map<string | undefined, string>([
+  ["no_answer", "timeout"],
+  ["abandoned", "hangup"],
+]);
 
 /** A verb that is one operation, and sets `variable` to whether it worked. */
 function operating(variable: string, operationOf: (config: JsonObject) => CallOperation): Performer {
@@ -87,6 +91,12 @@ export const CALL_VERBS = {
     const outcome = result.status === "done" ? "connected" : "failed";
     const reason = result.status === "done" ? "" : (result.reason ?? result.status);
     return { result, variables: { connect_result: outcome, return_value: outcome, connect_failed_reason: reason } };
+  },
+  async enter_queue({ queue_name, wait_time }, expansion, stage) {
+    const to = [[`queue:${required(expansion.value(queue_name), "queue_name")}`]];
+    const result = await stage.control({ type: "connect", to, timeout_seconds: numberOf(expansion.value(wait_time)) });
+    const outcome = result.status === "done" ? "connected" : (QUEUE_RESULTS.get(result.code) ?? "failed");
+    return { result, variables: { queue_result: outcome } };
   },
   sip_refer: operating("sip_refer_result", ({ to_uri }) => ({ type: "sip_refer", to: required(to_uri, "to_uri") })),
   send_sms: operating("send_sms_result", ({ to_number, from_number, body, media }) => ({

@@ -18,9 +18,10 @@ export type Ending = "finished" | "hung_up" | "own_agent" | "handed_over";
 
 const MAX_STEPS = 5000;
 const MAX_REQUESTS = 100;
-const TRANSFERS = ["connect", "sip_refer", "join_room", "join_conference"];
+const TRANSFERS = ["connect", "enter_queue", "sip_refer", "join_room", "join_conference"];
 const SHORTFALLS: Readonly<Record<string, string>> = {
   connect: "The call could not be transferred.",
+  enter_queue: "The caller could not be put through to the queue.",
   sip_refer: "The call could not be transferred.",
   send_sms: "The text message was not sent.",
   join_room: "The caller could not be put into the room.",

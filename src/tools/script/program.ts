@@ -24,6 +24,9 @@ export interface Program {
 const MAX_JUMPS = 100;
 const FLOW_KEYS = ["dest", "params", "meta", "on_return", "result", "summarize", "headers"];
 
+/** The key of a verb that says what follows it. */
+const SEQUELS: Partial<Record<VerbName, string>> = { connect: "result", enter_queue: "transfer_after_bridge" };
+
 const programs = new WeakMap<JsonObject, Program>();
 
 /** Whatever is wrong with a verb becomes a finding, and the verb is skipped. */
@@ -110,11 +113,21 @@ class SectionCompiler {
     const lacking = needs?.find((choices) => choices.every((key) => (config[key] ?? "") === ""));
     if (lacking) this.#skip("error", name, path, `${name} needs ${lacking.join(" or ")}.`);
     else if (name === "set" && !isJsonObject(given)) this.#skip("error", name, path, "set needs names and values.");
-    else if (name !== "connect") this.#add({ op: "verb", name, config: this.#checked(config, path, reads), path });
     else {
-      this.#add({ op: "verb", name, config: this.#checked(omit(config, ["result"]), path, reads), path });
-      this.#result(config.result, `${path}.result`);
+      const sequel = SEQUELS[name];
+      this.#add({ op: "verb", name, config: this.#checked(omit(config, sequel ? [sequel] : []), path, reads), path });
+      if (name === "connect") this.#result(config.result, `${path}.result`);
+      if (name === "enter_queue") this.#afterQueue(config.transfer_after_bridge, `${path}.transfer_after_bridge`);
     }
+  }
+
+  /** SignalWire requires the setting, so documents write "false" to go on, and "true" to stop. */
+  #afterQueue(dest: Json | undefined, path: string): void {
+    if (/^(?:false)?$/i.test(asText(dest))) return;
+    const test = this.#add({ op: "jump", to: 0, unless: "queue_result == 'connected'", path });
+    if (/^true$/i.test(asText(dest))) this.#verb("hangup", null, path);
+    else this.#call("transfer", { dest: dest ?? null }, path);
+    test.to = this.#code.length;
   }
 
   #call(op: "execute" | "transfer", config: JsonObject, path: string): void {

@@ -20,6 +20,7 @@ const shapes = {
     needs: [["to", "serial", "parallel", "serial_parallel"]],
     reads: ["to", "serial", "parallel", "serial_parallel", "from", "timeout", "headers"],
   },
+  enter_queue: { short: "queue_name", needs: [["queue_name"]], reads: ["queue_name", "wait_time"] },
   sip_refer: { short: "to_uri", needs: [["to_uri"]], reads: ["to_uri"] },
   send_sms: { needs: [["to_number"], ["body", "media"]], reads: ["to_number", "from_number", "body", "media"] },
   send_digits: { short: "digits", needs: [["digits"]], reads: ["digits"] },
