@@ -15,6 +15,12 @@ const UNGUESSABLE_LENGTH = 24;
 
 type Traffic = keyof typeof REQUESTS_PER_MINUTE;
 
+const admitted = new WeakMap<FastifyRequest, ApiKey>();
+
+export function admittedKey(request: FastifyRequest): ApiKey | undefined {
+  return admitted.get(request);
+}
+
 export function presentedKey(headers: IncomingHttpHeaders): string | undefined {
   const key = /^bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1] ?? headers["x-api-key"];
   return typeof key === "string" ? key : undefined;
@@ -51,6 +57,7 @@ export class Admission {
     return (request, reply) => {
       const key = this.#identify(request, reply);
       if (key instanceof GatewayError) return key;
+      admitted.set(request, key);
       const allowance = this.#allowancesOf(key)[traffic];
       const seconds = allowance.spend();
       if (seconds > 0)

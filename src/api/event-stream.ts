@@ -1,5 +1,7 @@
 import type { ServerResponse } from "node:http";
+import type { FastifyReply } from "fastify";
 import type { ConversationEvent } from "../definitions/event.ts";
+import type { RouteInput } from "./route.ts";
 
 const HEADERS = {
   "content-type": "text/event-stream; charset=utf-8",
@@ -14,14 +16,24 @@ const ENDS_CLAUSE = /[\p{Terminal_Punctuation}\n]/u;
 
 /** Server-sent events. Those of one tick go out in one write, and so do the words inside a clause that is under way. */
 export class EventStream {
+  hasBegun = false;
+  readonly #reply: FastifyReply;
   readonly #response: ServerResponse;
   #pending = "";
   #isFlushDue = false;
   #isInText = false;
   #gathering: NodeJS.Timeout | undefined;
 
-  constructor(response: ServerResponse) {
-    this.#response = response;
+  /** It ends when the request's key is revoked. */
+  constructor({ gateway, key, reply }: Pick<RouteInput<unknown, unknown>, "gateway" | "key" | "reply">) {
+    this.#reply = reply;
+    this.#response = reply.raw;
+    if (!key || reply.raw.destroyed) return;
+    const unwatch = gateway.apiKeys.watch(key.id, ({ code, message }) => {
+      this.send({ type: "error", code, message });
+      this.end();
+    });
+    reply.raw.on("close", unwatch);
   }
 
   /** Sends the headers now. Otherwise they go with the first event. */
@@ -30,6 +42,7 @@ export class EventStream {
   }
 
   send(event: ConversationEvent): void {
+    this.hasBegun = true;
     const mayWait = this.#isInText && event.type === "text" && !ENDS_CLAUSE.test(event.text);
     this.#isInText = event.type === "text";
     this.#pending += `data: ${JSON.stringify(event)}\n\n`;
@@ -63,6 +76,6 @@ export class EventStream {
   }
 
   #head(): ServerResponse {
-    return this.#response.headersSent ? this.#response : this.#response.writeHead(200, HEADERS);
+    return this.#response.headersSent ? this.#response : this.#reply.hijack().raw.writeHead(200, HEADERS);
   }
 }

@@ -4,12 +4,19 @@ import { findingSchema } from "../definitions/finding.ts";
 import { mapStrings } from "../definitions/json.ts";
 import { scopesOf } from "./admission.ts";
 import { type JsonSchema, jsonSchemaOf } from "./json-schema.ts";
-import { isTelenowPath, type Route } from "./route.ts";
+import { isTelenowPath, type Route, takesIdempotencyKey } from "./route.ts";
 
 const findings = z.array(findingSchema).optional();
 const errors = z.record(z.string(), z.array(z.string())).optional();
 const nativeError = z.object({ error: z.object({ type: z.string(), message: z.string(), errors }), findings });
 const telenowError = z.object({ success: z.literal(false), error: z.string(), code: z.string(), errors, findings });
+
+const IDEMPOTENCY_KEY = {
+  name: "Idempotency-Key",
+  in: "header",
+  description: "For a day, a repeat under the same key gets the first reply, and does nothing.",
+  schema: { type: "string" },
+};
 
 /** The document's named schemas. Equal schemas share the name of the first. */
 class Components {
@@ -85,7 +92,8 @@ function operationOf(route: Route, components: Components): object {
   };
 }
 
-function parametersOf({ url, query }: Route): object[] {
+function parametersOf(route: Route): object[] {
+  const { url, query } = route;
   const { properties = {}, required = [] } = query ? jsonSchemaOf(query, "input") : {};
   return [
     ...[...url.matchAll(/:(\w+)/g)].map(([, name]) => ({
@@ -100,6 +108,7 @@ function parametersOf({ url, query }: Route): object[] {
       required: required.includes(name),
       schema,
     })),
+    ...(takesIdempotencyKey(route) ? [IDEMPOTENCY_KEY] : []),
   ];
 }
 

@@ -1,10 +1,18 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type * as z from "zod";
+import type { ConversationEvent } from "../definitions/event.ts";
 import type { Finding } from "../definitions/finding.ts";
+import type { ApiKey } from "../gateway/api-keys.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 
 export interface RouteInput<Body, Query> {
   gateway: Gateway;
+  /** Absent on a public route. */
+  key: ApiKey | undefined;
+  /** Present if the reply is kept for a repeat of the request. */
+  idempotencyKey: string | undefined;
+  /** For a route that `hasEvents`. Absent if nobody wants them. */
+  emit: ((event: ConversationEvent) => void) | undefined;
   body: Body;
   /** The body as it came. */
   bytes: Buffer;
@@ -17,6 +25,13 @@ export interface RouteInput<Body, Query> {
   request: FastifyRequest;
   /** A handler that streams hijacks this, and returns nothing. */
   reply: FastifyReply;
+}
+
+export interface Envelope {
+  success?: true;
+  data: unknown;
+  next_cursor?: string | null;
+  findings?: Finding[];
 }
 
 /** One row of the API. The server is built from a table of these. */
@@ -35,6 +50,10 @@ export interface Route<Body = unknown, Query = unknown, Data = unknown> {
   data: z.ZodType<Data>;
   /** For a reply that is not JSON. Text, bytes or a stream that the handler returns is sent as it is. */
   contentType?: string;
+  /** With Accept: text/event-stream, the reply is what the handler emits. */
+  hasEvents?: boolean;
+  /** Its handler keeps track of what it has done, so a request that a crash cut off may run again. */
+  isSafeToResume?: boolean;
   status?: number;
   maxBodyBytes?: number;
   handle(input: RouteInput<Body, Query>): Promise<NoInfer<Data> | undefined>;
@@ -44,6 +63,11 @@ export function defineRoute<Body = undefined, Query = undefined, Data = unknown>
   route: Route<Body, Query, Data>,
 ): Route {
   return route;
+}
+
+/** Every POST that creates or acts for an API key. Signing in does neither, and its cookie must not be stored. */
+export function takesIdempotencyKey({ method, access }: Route): boolean {
+  return method === "POST" && (access === "sessions" || access === "admin");
 }
 
 /** Telenow's routes are those under /api but outside /api/v1. They answer `{success, data}`. */

@@ -4,10 +4,12 @@ import { GatewayError, invalid } from "../definitions/errors.ts";
 import { checkWith, type Finding } from "../definitions/finding.ts";
 import { MAX_JSON_DEPTH, parseJson } from "../definitions/json.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { Admission } from "./admission.ts";
+import { Admission, admittedKey } from "./admission.ts";
 import { errorReply, inTelenowShape } from "./errors.ts";
+import { EventStream } from "./event-stream.ts";
+import { Idempotency } from "./idempotency.ts";
 import { hereOrRelayed, relayRequest } from "./relay.ts";
-import { isTelenowPath, type Route } from "./route.ts";
+import { type Envelope, isTelenowPath, type Route, type RouteInput, takesIdempotencyKey } from "./route.ts";
 import { routes } from "./routes/index.ts";
 import { recogniseCookie } from "./sign-in-cookie.ts";
 import { serveSockets } from "./sockets.ts";
@@ -55,7 +57,11 @@ export function createServer(gateway: Gateway): FastifyInstance {
   });
   const { cluster } = gateway.store;
   const admission = new Admission(gateway.apiKeys);
+  const stopping = new AbortController();
+  const idempotency = new Idempotency(gateway, stopping.signal);
   for (const route of routes) {
+    const serve = (request: FastifyRequest, reply: FastifyReply): Promise<unknown> =>
+      answer(route, inputOf(gateway, route, request, reply), idempotency);
     const refusalOf = admission.checkFor(route);
     app.route({
       method: route.method,
@@ -73,10 +79,10 @@ export function createServer(gateway: Gateway): FastifyInstance {
           ? hereOrRelayed(
               gateway,
               request.raw,
-              () => answer(gateway, route, request, reply),
+              () => serve(request, reply),
               (connection) => relayRequest(connection, request, reply, bytesOf(request)),
             )
-          : answer(gateway, route, request, reply),
+          : serve(request, reply),
     });
   }
   app.addHook("onListen", async () => {
@@ -85,11 +91,22 @@ export function createServer(gateway: Gateway): FastifyInstance {
     await cluster.takeWork(true);
   });
   const closeSockets = serveSockets(app.server, gateway);
-  app.addHook("preClose", async () => closeSockets());
+  app.addHook("preClose", async () => {
+    stopping.abort();
+    closeSockets();
+  });
   return app;
 }
 
-async function answer(gateway: Gateway, route: Route, request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
+function inputOf(
+  gateway: Gateway,
+  route: Route,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): RouteInput<unknown, unknown> {
+  const key = admittedKey(request);
+  // A body can take minutes to come.
+  if (key) gateway.apiKeys.assertValid(key.id);
   const findings: Finding[] = [];
   const checked = (schema: z.ZodType, input: unknown): unknown => {
     const result = checkWith(schema, input);
@@ -98,25 +115,48 @@ async function answer(gateway: Gateway, route: Route, request: FastifyRequest, r
     return result.value;
   };
   const bytes = bytesOf(request);
-  const body = route.body && checked(route.body, jsonOf(bytes));
-  const query = route.query && checked(route.query, { ...Object(request.query) });
-  const page = {};
-  const data = await route.handle({
+  const given = request.headers["idempotency-key"];
+  return {
     gateway,
-    body,
+    key,
+    idempotencyKey: given && takesIdempotencyKey(route) ? String(given) : undefined,
+    emit: undefined,
+    body: route.body && checked(route.body, jsonOf(bytes)),
     bytes,
-    query,
+    query: route.query && checked(route.query, { ...Object(request.query) }),
     params: Object(request.params),
     findings,
-    page,
+    page: {},
     request,
     reply,
+  };
+}
+
+async function answer(route: Route, input: RouteInput<unknown, unknown>, idempotency: Idempotency): Promise<unknown> {
+  const { gateway, request, reply, findings, page } = input;
+  const wantsEvents = route.hasEvents && request.headers.accept?.includes("text/event-stream");
+  const stream = wantsEvents ? new EventStream(input) : undefined;
+  input.emit = stream && ((event) => stream.send(event));
+  const run = async (given: typeof input): Promise<Envelope> => ({
+    success: isTelenowPath(route.url) || undefined,
+    data: await route.handle(given),
+    ...page,
+    findings: findings.length > 0 ? findings : undefined,
   });
-  if (reply.sent) return undefined;
-  void reply.code(route.status ?? 200);
-  if (route.contentType) return reply.type(String(reply.getHeader("content-type") ?? route.contentType)).send(data);
-  const success = isTelenowPath(route.url) || undefined;
-  return { success, data, ...page, findings: findings.length > 0 ? findings : undefined };
+  try {
+    const envelope = await (input.idempotencyKey ? idempotency.once(route, input, run) : run(input));
+    if (!stream && !reply.sent) {
+      void reply.code(route.status ?? 200);
+      if (!route.contentType) return envelope;
+      return reply.type(String(reply.getHeader("content-type") ?? route.contentType)).send(envelope.data);
+    }
+  } catch (err) {
+    if (!stream?.hasBegun) throw err;
+    // The failure has reached the stream as an error event.
+    gateway.log.error({ err, session_id: input.params.id }, "A turn could not be recorded.");
+  }
+  stream?.end();
+  return undefined;
 }
 
 function bytesOf({ body }: FastifyRequest): Buffer {

@@ -1,26 +1,29 @@
 import { timingSafeEqual } from "node:crypto";
 import type { WebSocket } from "ws";
 import { GatewayError } from "../definitions/errors.ts";
+import type { ApiKey } from "../gateway/api-keys.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { JOIN_WINDOW_MS } from "../gateway/upkeep.ts";
 
 export type SocketView = "caller" | "dashboard";
 
+const POLICY_VIOLATION = 1008;
 const SOCKET_PATH = /^\/api\/v1\/sessions\/([\w-]+)\/socket$/;
-const TOKEN = /^((dashboard\.)?(\d+))\.([0-9a-f]{64})$/;
+const TOKEN = /^((dashboard\.)?(\d+)(?:\.([\w-]+))?)\.([0-9a-f]{64})$/;
 
 const signatureOf = ({ store }: Gateway, sessionId: string, claims: string): string =>
-  store.keyring.digest("socket", `${sessionId}.${claims}`);
+  store.keyring.sign("socket", `${sessionId}.${claims}`);
 
-/** Its token opens this one session's socket, and nothing else, so it can be handed to a browser. */
+/** Its token opens this one session's socket, and nothing else, so it can be handed to a browser. It dies with `key`. */
 export function socketUrl(
   gateway: Gateway,
   sessionId: string,
   requestHost: string,
+  key?: ApiKey,
   view: SocketView = "caller",
 ): string {
   const base = (gateway.settings.publicUrl ?? `http://${requestHost}`).replace(/^http/, "ws");
-  const claims = `${view === "dashboard" ? "dashboard." : ""}${Date.now() + JOIN_WINDOW_MS}`;
+  const claims = `${view === "dashboard" ? "dashboard." : ""}${Date.now() + JOIN_WINDOW_MS}${key ? `.${key.id}` : ""}`;
   return `${base}/api/v1/sessions/${sessionId}/socket?token=${claims}.${signatureOf(gateway, sessionId, claims)}`;
 }
 
@@ -38,9 +41,10 @@ export async function admitSessionSocket(
   query: URLSearchParams,
 ): Promise<(socket: WebSocket) => void> {
   const id = SOCKET_PATH.exec(path)?.[1];
-  const [token, claims = "", dashboard, expiry, signature = ""] = TOKEN.exec(query.get("token") ?? "") ?? [];
+  const [token, claims = "", dashboard, expiry, keyId, signature = ""] = TOKEN.exec(query.get("token") ?? "") ?? [];
   if (!id || !token || !timingSafeEqual(Buffer.from(signature), Buffer.from(signatureOf(gateway, id, claims))))
     throw badToken();
+  if (keyId) gateway.apiKeys.assertValid(keyId);
   const mode = query.get("mode") ?? undefined;
   if (mode !== undefined && mode !== "voice" && mode !== "text")
     throw new GatewayError("bad_request", { problem: "The mode is not known.", fix: "Use mode=voice or mode=text." });
@@ -49,10 +53,20 @@ export async function admitSessionSocket(
   const session = await gateway.sessions.fetch(id);
   if (Number(expiry) < Date.now() && !isOnLine(session, token)) throw badToken();
   const showsToolData = dashboard !== undefined;
-  return admitBrowser(gateway, session, {
+  const attach = await admitBrowser(gateway, session, {
     token,
     mode,
     showsToolData,
     mayBeTelenow: query.get("client") === "telenow",
   });
+  return (socket) => {
+    attach(socket);
+    if (!keyId) return;
+    const unwatch = gateway.apiKeys.watch(keyId, ({ message }) => {
+      socket.close(POLICY_VIOLATION, message);
+      // A client that does not answer the close could go on sending.
+      socket.terminate();
+    });
+    socket.once("close", unwatch);
+  };
 }

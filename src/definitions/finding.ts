@@ -69,8 +69,16 @@ const OTHER_NAMES = new Map([
   ["input_schema", "parameters_schema"],
 ]);
 
-/** For an issue's list of unknown keys, the keys that their object takes. */
-const takenKeys = new WeakMap<readonly string[], string[]>();
+const grants = new WeakSet<z.ZodObject>();
+
+/** Makes an unknown field of this object an error: it may have been meant to narrow the access. */
+export function grantingAccess<Schema extends z.ZodObject>(schema: Schema): Schema {
+  grants.add(schema);
+  return schema;
+}
+
+/** For an issue's list of unknown keys, the object that does not take them. */
+const owners = new WeakMap<readonly string[], z.ZodObject>();
 
 const plainMessages: z.core.$ZodErrorMap = (issue) => {
   if (issue.input === undefined && issue.code !== "custom") return "Required; add this field.";
@@ -81,8 +89,7 @@ const plainMessages: z.core.$ZodErrorMap = (issue) => {
     const values = issue.values.map(String);
     return `Use one of ${values.join(", ")}.${didYouMean(asText(issue.input as Json), values)}`;
   }
-  if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject)
-    takenKeys.set(issue.keys, Object.keys(issue.inst.shape));
+  if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject) owners.set(issue.keys, issue.inst);
   return undefined;
 };
 
@@ -96,7 +103,7 @@ export function checkWith<T>(schema: z.ZodType<T>, input: unknown, wasAccepted: 
 
   const unknownKeys = parsed.error.issues.flatMap((issue) =>
     issue.code === "unrecognized_keys"
-      ? issue.keys.map((key) => ({ path: [...issue.path, key], known: takenKeys.get(issue.keys) ?? [] }))
+      ? issue.keys.map((key) => ({ path: [...issue.path, key], owner: owners.get(issue.keys) }))
       : [],
   );
   const trimmed = structuredClone(input);
@@ -107,15 +114,24 @@ export function checkWith<T>(schema: z.ZodType<T>, input: unknown, wasAccepted: 
   if (ignored.length + recased.length === 0) return { findings: findingsFromIssues(parsed.error.issues) };
 
   const retried = checkWith(schema, trimmed, wasAccepted);
-  const unknown = wasAccepted ? [] : ignored.map(({ path, known }) => unknownField(path, known));
+  const unknown = wasAccepted ? [] : ignored.map(({ path, owner }) => unknownField(path, owner));
   const findings = [...unknown, ...retried.findings];
   return hasErrors(findings) ? { findings } : { ...retried, findings };
 }
 
-function unknownField(segments: readonly PropertyKey[], known: readonly string[]): Finding {
+function unknownField(segments: readonly PropertyKey[], owner: z.ZodObject | undefined): Finding {
+  const known = Object.keys(owner?.shape ?? {});
   const path = joinPath(segments);
   const key = String(segments.at(-1));
   const meant = known.find((name) => name === OTHER_NAMES.get(key)) ?? likelyMeant(key, known);
+  if (owner && grants.has(owner)) {
+    const fix = meant ? `Did you mean "${meant}"?` : `Remove it: this takes ${known.join(", ") || "no fields"}.`;
+    return {
+      level: "error",
+      path,
+      message: `Unknown field. Ignoring it could grant more access than you mean. ${fix}`,
+    };
+  }
   const fix = GUARDS.includes(meant ?? "") ? undefined : LIKE_GUARDS.find(([form]) => form.test(plainName(key)))?.[1];
   if (fix) return { level: "error", path, message: `Unknown field, without which a call could run unguarded. ${fix}` };
   if (meant === undefined) return { level: "warning", path, message: "Unknown field, ignored. Check its spelling." };

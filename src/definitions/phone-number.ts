@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { DESTINATION_FORMS, internationalNumber, parseDestination } from "./destination.ts";
+import { grantingAccess } from "./finding.ts";
 
 export const HTTP_CARRIERS = ["twilio", "plivo", "vobiz", "exotel", "vonage", "smartflo"] as const;
 export const CARRIERS = [...HTTP_CARRIERS, "sip"] as const;
@@ -35,6 +36,6 @@ export const numberSettingsSchema = z.strictObject({
   assistant_id: z.string().min(1).max(200),
   /** Where a call goes that cannot be served. */
   fallback_destination: z.string().max(500).refine(parseDestination, DESTINATION_FORMS).optional(),
-  limits: limitsSchema.prefault({}),
+  limits: grantingAccess(limitsSchema).prefault({}),
 });
 export type NumberSettings = z.infer<typeof numberSettingsSchema>;

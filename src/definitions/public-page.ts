@@ -1,21 +1,24 @@
 import * as z from "zod";
+import { grantingAccess } from "./finding.ts";
 
 const ORIGIN_FIX = "Use a site's origin, such as https://shop.example, with no wildcard.";
 
-export const publicPageSchema = z.strictObject({
-  slug: z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/, "Use lower-case letters, digits and hyphens."),
-  /** The assistant's name unless set. */
-  title: z.string().max(200).optional(),
-  /** Shown before the conversation starts. */
-  description: z.string().max(500).optional(),
-  /** The sites that may embed the widget. Without it, any may. */
-  origins: z
-    .array(z.url({ protocol: /^https?$/, hostname: /^[a-z0-9._-]+$/, error: ORIGIN_FIX }))
-    .max(100)
-    .optional(),
-  /** Conversations at once, of all visitors. */
-  max_sessions: z.int().min(1).max(100_000).optional(),
-});
+export const publicPageSchema = grantingAccess(
+  z.strictObject({
+    slug: z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/, "Use lower-case letters, digits and hyphens."),
+    /** The assistant's name unless set. */
+    title: z.string().max(200).optional(),
+    /** Shown before the conversation starts. */
+    description: z.string().max(500).optional(),
+    /** The sites that may embed the widget. Without it, any may. */
+    origins: z
+      .array(z.url({ protocol: /^https?$/, hostname: /^[a-z0-9._-]+$/, error: ORIGIN_FIX }))
+      .max(100)
+      .optional(),
+    /** Conversations at once, of all visitors. */
+    max_sessions: z.int().min(1).max(100_000).optional(),
+  }),
+);
 export type PublicPage = z.infer<typeof publicPageSchema>;
 
 /** All that a visitor is told about an assistant. */

@@ -15,10 +15,16 @@ const SHOWN_COLUMNS = ["id", "name", "hint", "scope", "requests_per_minute", "cr
 
 export const digestOf = (key: string): string => hash("sha256", key);
 
+function revoked(): GatewayError {
+  return new GatewayError("unauthorized", { problem: "The API key has been revoked.", fix: "Use another key." });
+}
+
 /** Only digests are kept and compared, so neither the store nor the time of a look-up gives a key away. */
 export class ApiKeys {
   readonly #store: Store;
   readonly #byDigest = new Map<string, ApiKey>();
+  /** By the id of each valid key, what is to be closed when it is revoked. */
+  readonly #watchers = new Map<string, Set<(reason: GatewayError) => void>>();
   /** Readings and changes take turns, or a slow reading would bring a revoked key back. */
   readonly #turns = new WorkQueue();
 
@@ -36,9 +42,21 @@ export class ApiKeys {
     const rows = await this.#store.database.selectFrom("api_keys").selectAll().execute();
     const stored = new Map(rows.map(({ hash: digest, ...key }) => [digest, key]));
     for (const [digest, { id }] of this.#byDigest)
-      if (id !== CONFIGURED && !stored.has(digest)) this.#byDigest.delete(digest);
+      if (id !== CONFIGURED && !stored.has(digest)) this.#remove(digest, id);
     // A key that is known keeps its object, and with it its allowance.
-    for (const [digest, key] of stored) if (!this.#byDigest.has(digest)) this.#byDigest.set(digest, key);
+    for (const [digest, key] of stored) if (!this.#byDigest.has(digest)) this.#add(digest, key);
+  }
+
+  #add(digest: string, key: ApiKey): void {
+    this.#byDigest.set(digest, key);
+    this.#watchers.set(key.id, new Set());
+  }
+
+  #remove(digest: string, id: string): void {
+    const watchers = this.#watchers.get(id) ?? [];
+    this.#byDigest.delete(digest);
+    this.#watchers.delete(id);
+    for (const close of watchers) close(revoked());
   }
 
   async #load(configured: string | undefined): Promise<string | undefined> {
@@ -46,7 +64,7 @@ export class ApiKeys {
     const admin = { scope: "admin", requests_per_minute: null } as const;
     if (configured) {
       const created_at = new Date().toISOString();
-      this.#byDigest.set(digestOf(configured), { ...admin, id: CONFIGURED, name: CONFIGURED, hint: "", created_at });
+      this.#add(digestOf(configured), { ...admin, id: CONFIGURED, name: CONFIGURED, hint: "", created_at });
     }
     if ([...this.#byDigest.values()].some(({ scope }) => scope === "admin")) return undefined;
     return (await this.create({ ...admin, name: "First key" })).key;
@@ -58,6 +76,17 @@ export class ApiKeys {
 
   findByDigest(digest: string): ApiKey | undefined {
     return this.#byDigest.get(digest);
+  }
+
+  assertValid(id: string): void {
+    if (!this.#watchers.has(id)) throw revoked();
+  }
+
+  /** Calls `close` when the key is revoked on any node, or now if it has been. Returns a function that cancels this. */
+  watch(id: string, close: (reason: GatewayError) => void): () => void {
+    const watchers = this.#watchers.get(id)?.add(close);
+    if (!watchers) close(revoked());
+    return () => void watchers?.delete(close);
   }
 
   /** For the operator's sign-in link: the key in the settings, or else a stored admin key. */
@@ -74,7 +103,7 @@ export class ApiKeys {
         .insertInto("api_keys")
         .values({ ...record, hash: digestOf(key) })
         .execute();
-      this.#byDigest.set(digestOf(key), record);
+      this.#add(digestOf(key), record);
     });
     await this.#store.cluster.announce("keys");
     return { ...record, key };
@@ -105,6 +134,6 @@ export class ApiKeys {
     if (![...this.#byDigest.values()].some((other) => other !== key && other.scope === "admin"))
       throw new GatewayError("conflict", { problem: "This is the last admin key.", fix: "Create another first." });
     await this.#store.database.deleteFrom("api_keys").where("id", "=", id).execute();
-    this.#byDigest.delete(digest);
+    this.#remove(digest, id);
   }
 }

@@ -27,7 +27,16 @@ export class Keyring {
 
   /** A keyed digest that outlasts rotations. `purpose` keeps one use from standing in for another. */
   digest(purpose: string, text: string): string {
-    return createHmac("sha256", this.#key(0)).update(`${purpose}\0${text}`).digest("hex");
+    return this.#hmac(0, purpose, text);
+  }
+
+  /** As `digest`, but under the newest key, so that whoever had an earlier secret key cannot forge it. */
+  sign(purpose: string, text: string): string {
+    return this.#hmac(this.#keys.length - 1, purpose, text);
+  }
+
+  #hmac(index: number, purpose: string, text: string): string {
+    return createHmac("sha256", this.#key(index)).update(`${purpose}\0${text}`).digest("hex");
   }
 
   #key(index: number): Buffer {

@@ -20,7 +20,9 @@ export function forgetPlacedCall(database: Database, digest: string): Promise<un
   return database.deleteFrom("placed_calls").where("digest", "=", digest).execute();
 }
 
-export function forgetOldPlacedCalls(database: Database, nowMs: number): Promise<unknown> {
+/** Frees every Idempotency-Key that is a day old. */
+export async function forgetOldPlacedCalls(database: Database, nowMs: number): Promise<void> {
   const cutoff = new Date(nowMs - REMEMBERED_MS).toISOString();
-  return database.deleteFrom("placed_calls").where("created_at", "<", cutoff).execute();
+  for (const table of ["placed_calls", "requests"] as const)
+    await database.deleteFrom(table).where("created_at", "<", cutoff).execute();
 }

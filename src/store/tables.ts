@@ -18,6 +18,18 @@ export interface Tables extends ManagementTables, KnowledgeTables, DeliveryTable
   claims: { name: string; node_id: string };
   /** Finished recordings, in parts, where nodes share no disk. `position` and `size` are in bytes. */
   recordings: { session_id: string; position: number; size: number; base64: string };
+  /** The key that each recording is encrypted with. */
+  recording_keys: { session_id: string; sealed: string };
+  /** Requests that came with an Idempotency-Key. `sealed` is the reply, and null while the node `holder` works on it. */
+  requests: {
+    digest: string;
+    fingerprint: string;
+    attempt: string;
+    holder: string;
+    session_id: string | null;
+    sealed: string | null;
+    created_at: string;
+  };
   settings: { name: string; value: string };
   api_keys: {
     id: string;

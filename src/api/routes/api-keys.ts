@@ -1,9 +1,8 @@
 import * as z from "zod";
+import { grantingAccess } from "../../definitions/finding.ts";
 import { SCOPES } from "../../gateway/api-keys.ts";
-import { presentedKey } from "../admission.ts";
 import { pageQuerySchema, readPage } from "../paging.ts";
 import { defineRoute } from "../route.ts";
-import { keyOfCookie } from "../sign-in-cookie.ts";
 import { deletedSchema } from "./resource.ts";
 
 const keySchema = z.object({
@@ -21,12 +20,14 @@ const create = defineRoute({
   summary: "Make an API key. It is shown this once",
   access: "admin",
   status: 201,
-  body: z.strictObject({
-    name: z.string().trim().min(1).max(200),
-    // No default, so that a misspelt field cannot make an admin key.
-    scope: z.enum(SCOPES),
-    requests_per_minute: z.int().min(1).max(100_000_000).nullable().default(null),
-  }),
+  body: grantingAccess(
+    z.strictObject({
+      name: z.string().trim().min(1).max(200),
+      // No default, so that a misspelt field cannot make an admin key.
+      scope: z.enum(SCOPES),
+      requests_per_minute: z.int().min(1).max(100_000_000).nullable().default(null),
+    }),
+  ),
   data: keySchema.extend({ key: z.string() }),
   handle({ gateway, body, reply }) {
     void reply.header("cache-control", "no-store");
@@ -50,8 +51,7 @@ const current = defineRoute({
   summary: "Describe the key that this request carries",
   access: "any",
   data: keySchema,
-  handle: async ({ gateway, request }) =>
-    gateway.apiKeys.find(presentedKey(request.headers) ?? "") ?? keyOfCookie(request),
+  handle: async ({ key }) => key,
 });
 
 const revoke = defineRoute({

@@ -25,16 +25,15 @@ interface Wanted extends Pick<CallRequest, "assistantId" | "to"> {
 
 const beingPlaced = new Map<string, Promise<string>>();
 
-/** A client that retries under the same Idempotency-Key gets the first outcome, and nobody is rung twice. */
+/** A failure frees a request's Idempotency-Key, but a call may ring after one. So its own fate is noted here. */
 function placeOnce(
-  { gateway, request }: RouteInput<unknown, unknown>,
+  { gateway, idempotencyKey }: RouteInput<unknown, unknown>,
   wanted: Wanted,
   paths: FieldPaths,
 ): Promise<string> {
-  const given = request.headers["idempotency-key"];
-  if (!given) return placeCall(gateway, wanted, paths);
+  if (!idempotencyKey) return placeCall(gateway, wanted, paths);
   const { keyring, cluster } = gateway.store;
-  const digest = keyring.digest("call", `${wanted.assistantId} ${wanted.to} ${given}`);
+  const digest = keyring.digest("call", `${wanted.assistantId} ${wanted.to} ${idempotencyKey}`);
   const place = (): Promise<string> =>
     placeUnlessPlaced(gateway, digest, (prepare) => placeCall(gateway, wanted, paths, prepare));
   const placing =
@@ -100,6 +99,7 @@ const call = defineRoute({
   summary: "Ring a number, and have an assistant talk to whoever answers. The id is the session's",
   access: "sessions",
   status: 201,
+  isSafeToResume: true,
   body: z.strictObject({
     assistant_id: z.string().min(1),
     to: phoneNumberSchema,
@@ -131,6 +131,7 @@ const initiateCall = defineRoute({
   summary: "Ring a number, with a trusted identifier",
   access: "sessions",
   status: 201,
+  isSafeToResume: true,
   body: z.strictObject({
     agentId: z.string().min(1),
     mobileNumber: phoneNumberSchema,

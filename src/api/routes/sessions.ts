@@ -32,7 +32,7 @@ const openingSchema = z.strictObject({
 const openedSchema = z.object({ id: z.string(), socket_url: z.string(), greeting: z.string().optional() });
 
 async function open(
-  { gateway, body, request }: RouteInput<z.infer<typeof openingSchema>, undefined>,
+  { gateway, key, body, request }: RouteInput<z.infer<typeof openingSchema>, undefined>,
   agent: Pick<SessionRequest, "assistantId" | "draft">,
 ): Promise<z.infer<typeof openedSchema>> {
   const { id, conversation, runnable, watch } = await gateway.sessions.start({
@@ -45,7 +45,7 @@ async function open(
   // A browser is greeted when its socket opens, and can be heard.
   const greeting =
     body.channel === "chat" && runnable.compiled.agent.hasOpening && (await conversation.greet(false)).text;
-  return { id, socket_url: socketUrl(gateway, id, request.host), greeting: greeting || undefined };
+  return { id, socket_url: socketUrl(gateway, id, request.host, key), greeting: greeting || undefined };
 }
 
 const start = defineRoute({
@@ -81,29 +81,24 @@ const message = defineRoute({
   url: "/api/v1/sessions/:id/messages",
   summary: "Say something, and get the turn's outcome, or with Accept: text/event-stream its events",
   access: "sessions",
+  hasEvents: true,
   body: z.strictObject({ text: utteranceSchema }),
   data: turnSchema.extend({ error: z.object({ code: z.string(), message: z.string() }).optional() }),
-  async handle({ gateway, body, params, request, reply }) {
+  async handle({ gateway, body, params, request, reply, emit, idempotencyKey }) {
     const session = await gateway.sessions.get(params.id ?? "");
     const { conversation } = session;
     // No socket has opened this session, and its start hooks must still come first.
     if (session.caller.channel === "web" && session.runnable.compiled.agent.hasOpening) await conversation.greet(false);
-    const stream = request.headers.accept?.includes("text/event-stream") ? new EventStream(reply.raw) : undefined;
     session.watch.continueTrace(request.headers);
-    const turn = Chat.of(session).send(body.text, stream && ((event) => stream.send(event)));
+    const turn = Chat.of(session).send(body.text, emit);
     const turnNumber = conversation.state.caller_turns;
     // A client that has gone hears no outcome, so for repeats the turn must count as interrupted.
-    reply.raw.on("close", () => {
-      if (!reply.raw.writableEnded && conversation.state.caller_turns === turnNumber) conversation.interrupt();
-    });
-    if (!stream) return turn;
-    reply.hijack();
-    // A failure has reached the stream as an error event.
-    await turn.catch((err: unknown) =>
-      gateway.log.error({ err, session_id: session.id }, "A turn could not be recorded."),
-    );
-    stream.end();
-    return undefined;
+    // One that sent an Idempotency-Key will come back for it.
+    if (!idempotencyKey)
+      reply.raw.on("close", () => {
+        if (!reply.raw.writableEnded && conversation.state.caller_turns === turnNumber) conversation.interrupt();
+      });
+    return turn;
   },
 });
 
@@ -113,10 +108,10 @@ const events = defineRoute({
   summary: "Follow a conversation's events, as text/event-stream, until it ends",
   access: "read",
   data: z.never(),
-  async handle({ gateway, params, reply }) {
+  async handle({ gateway, key, params, reply }) {
     const session = await gateway.sessions.get(params.id ?? "");
     const { conversation } = session;
-    const stream = new EventStream(reply.hijack().raw);
+    const stream = new EventStream({ gateway, key, reply });
     const reason = conversation.state.end_reason;
     if (reason !== undefined) stream.send({ type: "session_end", reason });
     if (reason !== undefined || reply.raw.destroyed) return void stream.end();

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { GatewayError } from "../../definitions/errors.ts";
+import { grantingAccess } from "../../definitions/finding.ts";
 import { digestOf } from "../../gateway/api-keys.ts";
 import { issueToken, spendToken } from "../../gateway/sign-ins.ts";
 import { presentedKey } from "../admission.ts";
@@ -24,6 +25,7 @@ const withKey = defineRoute({
   url: "/api/v1/sign-in",
   summary: "Exchange the API key that this request carries for the dashboard's cookie",
   access: "any",
+  body: grantingAccess(z.strictObject({})),
   data: stateSchema,
   async handle(input) {
     const key = presentedKey(input.request.headers);
@@ -38,7 +40,7 @@ const withLink = defineRoute({
   summary: "Exchange the token of a one-time link for the dashboard's cookie",
   access: "public",
   maxBodyBytes: 4096,
-  body: z.strictObject({ token: z.string().max(200) }),
+  body: grantingAccess(z.strictObject({ token: z.string().max(200) })),
   data: stateSchema,
   async handle(input) {
     const { gateway, body, request } = input;

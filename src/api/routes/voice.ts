@@ -2,6 +2,7 @@ import { open } from "node:fs/promises";
 import type { Readable } from "node:stream";
 import * as z from "zod";
 import { GatewayError, HeldElsewhere } from "../../definitions/errors.ts";
+import { grantingAccess } from "../../definitions/finding.ts";
 import { recordingPath } from "../../gateway/recording-path.ts";
 import { sessionClaim } from "../../store/cluster/claims.ts";
 import { readRecording } from "../../store/recordings.ts";
@@ -13,13 +14,13 @@ const socket = defineRoute({
   url: "/api/v1/sessions/:id/socket",
   summary: "Get a fresh socket_url. A dashboard's socket also shows tools' arguments and results",
   access: "sessions",
-  body: z.strictObject({ view: z.enum(["caller", "dashboard"]).default("caller") }),
+  body: grantingAccess(z.strictObject({ view: z.enum(["caller", "dashboard"]).default("caller") })),
   data: z.object({ socket_url: z.string() }),
-  async handle({ gateway, body, params, request }) {
+  async handle({ gateway, key, body, params, request }) {
     const { id, conversation } = await gateway.sessions.get(params.id ?? "");
     if (conversation.ended)
       throw new GatewayError("session_ended", { problem: "This session has ended.", fix: "Start a new one." });
-    return { socket_url: socketUrl(gateway, id, request.host, body.view) };
+    return { socket_url: socketUrl(gateway, id, request.host, key, body.view) };
   },
 });
 

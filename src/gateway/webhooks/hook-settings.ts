@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { grantingAccess } from "../../definitions/finding.ts";
 import { isJsonObject } from "../../definitions/json.ts";
 import { pairsSchema } from "../../definitions/tool.ts";
 
@@ -50,5 +51,8 @@ function inOwnSpelling(body: unknown): unknown {
 }
 
 const changeSchema = z.strictObject(settingsShape).partial();
-export const hookChangeSchema = z.preprocess(inOwnSpelling, changeSchema);
-export const newHookSchema = z.preprocess(inOwnSpelling, changeSchema.extend({ target_url: settingsShape.target_url }));
+export const hookChangeSchema = z.preprocess(inOwnSpelling, grantingAccess(changeSchema));
+export const newHookSchema = z.preprocess(
+  inOwnSpelling,
+  grantingAccess(changeSchema.extend({ target_url: settingsShape.target_url })),
+);
