@@ -21,6 +21,9 @@ const TEST_PROGRAMS = {
   scrot: "scrot",
   xterm: "xterm",
   pg_ctlcluster: "postgresql",
+  pgbouncer: "pgbouncer",
+  openssl: "openssl",
+  strace: "strace",
 };
 
 function run(command) {

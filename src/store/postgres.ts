@@ -14,8 +14,8 @@ import {
 import pg from "pg";
 import Cursor from "pg-cursor";
 import { storeUnavailable } from "./faults.ts";
+import { PostgresPool } from "./postgres-pool.ts";
 
-const POOL_SIZE = 10;
 const MOST_PREPARED = 500;
 /** Lost connection, read-only standby, no space or memory, shutdown, I/O error. */
 const OUTAGE = /^(?:08|25006|25P03|53|57|58)/;
@@ -51,30 +51,13 @@ class Driver extends PostgresDriver {
 const withoutNul = (value: unknown): unknown =>
   typeof value === "string" && value.includes("\0") ? value.replaceAll("\0", "\ufffd") : value;
 
-export function clientOptions(connectionString: string): pg.ClientConfig {
-  const types = new pg.TypeOverrides();
-  types.setTypeParser(pg.types.builtins.INT8, Number);
-  return {
-    connectionString,
-    types,
-    application_name: "callwright",
-    keepAlive: true,
-    connectionTimeoutMillis: 5000,
-    query_timeout: 60_000,
-    // A frozen node must not keep its locks.
-    idle_in_transaction_session_timeout: 20_000,
-  };
-}
-
 function asOutage(error: unknown): unknown {
   const isQuerysFault = error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? "");
   return isQuerysFault ? error : storeUnavailable("The database could not be used", error);
 }
 
 export function postgresDialect(connectionString: string): Dialect {
-  const pool = new pg.Pool({ ...clientOptions(connectionString), max: POOL_SIZE, idleTimeoutMillis: 60_000 });
-  // Whoever next uses a broken connection is told. Unheard, its error event would end the process.
-  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  const pool = new PostgresPool(connectionString);
   const names = new Map<string, string>();
   // Every turn runs the same few inserts, so those are parsed and planned once.
   const nameOf = (text: string): string | undefined => {
@@ -83,23 +66,25 @@ export function postgresDialect(connectionString: string): Dialect {
   };
 
   const connect = async (): Promise<PostgresPoolClient> => {
-    const client = await pool.connect().catch((error: unknown) => {
-      throw storeUnavailable("The database could not be reached", error);
-    });
+    const client = await pool.connect();
     let isBroken = false;
     const stream = (cursor: Cursor): Cursor => {
       // A cursor never calls the callback that ends its `query_timeout`, which would cut a large table's copy short.
       Object(client.query(cursor)).callback?.();
       return cursor;
     };
-    const query = (text: string | Cursor, values: unknown[] = []): unknown =>
-      typeof text !== "string"
-        ? stream(text)
-        : client.query({ text, name: nameOf(text), values: values.map(withoutNul) }).catch((error: unknown) => {
-            const thrown = asOutage(error);
-            isBroken ||= thrown !== error || text === "rollback";
-            throw thrown;
-          });
+    const query = (text: string | Cursor, values: unknown[] = []): unknown => {
+      if (typeof text !== "string") return stream(text);
+      // Closing the connection rolls back, and a failed attempt would hide the cause.
+      if (isBroken && text === "rollback") return { rows: [] };
+      return pool
+        .query(client, { text, name: nameOf(text), values: values.map(withoutNul) })
+        .catch((error: unknown) => {
+          const thrown = asOutage(error);
+          isBroken ||= thrown !== error || text === "rollback";
+          throw thrown;
+        });
+    };
     return { query, release: () => client.release(isBroken) } as PostgresPoolClient;
   };
   const config = { pool: { connect, end: () => pool.end() }, cursor: Cursor } as PostgresDialectConfig;

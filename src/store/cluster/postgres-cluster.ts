@@ -11,7 +11,7 @@ import type { Database } from "../tables.ts";
 import { Claims } from "./claims.ts";
 import type { Claimed, Cluster, ClusterEvent } from "./cluster.ts";
 import { Membership } from "./membership.ts";
-import type { Signal, Unsent } from "./signals.ts";
+import { assertSessionsLast, type Signal, type Unsent } from "./signals.ts";
 import { Tunnel } from "./tunnel.ts";
 
 /** Longer than a frozen node stays a member. */
@@ -57,6 +57,7 @@ export class PostgresCluster implements Cluster {
   #take: ((connection: Duplex) => void) | undefined;
 
   static async join(database: Database, keyring: Keyring, options: ClusterOptions): Promise<Cluster> {
+    await assertSessionsLast(database, options.databaseUrl);
     const cluster = new PostgresCluster(database, keyring, options);
     await cluster.#membership.join();
     return cluster;

@@ -1,8 +1,11 @@
+import { sql } from "kysely";
 import pg from "pg";
+import { GatewayError } from "../../definitions/errors.ts";
 import type { Json } from "../../definitions/json.ts";
 import { WorkQueue } from "../../definitions/work-queue.ts";
 import type { Keyring } from "../keyring.ts";
-import { clientOptions } from "../postgres.ts";
+import { clientOptions } from "../postgres-pool.ts";
+import type { Database } from "../tables.ts";
 
 export const EVERYONE = "all";
 /** A notification's payload must stay under 8,000 bytes. */
@@ -24,6 +27,29 @@ export type Signal = { from: string } & (
 export type Unsent = Signal extends infer Each ? (Each extends Signal ? Omit<Each, "from"> : never) : never;
 
 const channelOf = (nodeId: string): string => `callwright_${nodeId}`;
+
+/** A pooler that shares out connections by transaction would lose signals, locks and settings, and say nothing. */
+export async function assertSessionsLast(database: Database, url: string): Promise<void> {
+  const listener = new pg.Client(clientOptions(url)).on("error", () => {});
+  let isHeard = false;
+  listener.on("notification", () => {
+    isHeard = true;
+  });
+  try {
+    await listener.connect();
+    await listener.query("listen callwright_probe");
+    await sql`notify callwright_probe`.execute(database);
+    // A notification arrives no later than the answer to the next query.
+    await listener.query("select");
+  } finally {
+    await listener.end();
+  }
+  if (isHeard) return;
+  throw new GatewayError("bad_setting", {
+    problem: "CALLWRIGHT_DATABASE_URL names a pooler that does not pass on notifications.",
+    fix: "Use its session mode (in PgBouncer, pool_mode = session), or connect to PostgreSQL directly.",
+  });
+}
 
 /**
  * One LISTEN connection, over which a node also sends. Signals arrive in order, and are lost only with a connection.
