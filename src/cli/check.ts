@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { type Finding, hasErrors } from "../definitions/finding.ts";
 import { AddressPolicy } from "../egress/policy.ts";
+import { modelSupportFindings } from "../gateway/deployment-findings.ts";
 import type { Settings } from "../gateway/settings.ts";
 import { voiceFindings } from "../gateway/voices.ts";
 import { modelFindings } from "../providers/language/language-model.ts";
@@ -49,6 +50,7 @@ async function reportOn({ document, findings }: AgentSource, settings: Settings)
   });
   // With no settings, what is left as an error is wrong on every server.
   const ofModel = modelFindings(inspected.definition?.model, {}).filter(({ level }) => level === "error");
+  ofModel.push(...modelSupportFindings(inspected.definition, settings.env));
   const ofVoice = await voiceFindings(inspected.definition, settings.env);
   const tools = (inspected.definition?.tools ?? []).map(({ key, type }) => ({ name: key, type }));
   return {

@@ -5,6 +5,7 @@ import { type Finding, hasErrors } from "../definitions/finding.ts";
 import { KEYPAD_SECRET_PREFIX, secretNamesIn } from "../definitions/secret-reference.ts";
 import type { SecretValues } from "../dialects/inline-secrets.ts";
 import { nativeYaml } from "../dialects/native-yaml.ts";
+import { modelSupportFindings } from "../gateway/deployment-findings.ts";
 import { importReport } from "../gateway/import-report.ts";
 import { expandSwmlUrl, type InspectedAgent, inspectAgent } from "../gateway/inspect-agent.ts";
 import { credentialVariable } from "../gateway/vault.ts";
@@ -45,6 +46,7 @@ export async function run(args: string[]): Promise<number> {
 
   const services = [
     ...modelFindings(definition?.model, settings.env),
+    ...modelSupportFindings(definition, settings.env),
     ...(await voiceFindings(definition, settings.env)),
   ];
   const lacking = [...servingNotes(source), ...services.map(locate), ...credentialsToSet(inspected, values.secrets)];

@@ -6,6 +6,8 @@ import { KEYPAD_SECRET_PREFIX, secretNamesIn } from "../definitions/secret-refer
 import { parseTool } from "../definitions/tool.ts";
 import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { Egress } from "../egress/egress.ts";
+import type { Settings } from "../providers/language/choice.ts";
+import { vendorFindings } from "../providers/language/language-model.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { connectionFinding, connectorUses } from "./connections/findings.ts";
 import { agentsOf } from "./squad.ts";
@@ -46,6 +48,15 @@ export async function credentialFindings(
     findings.push({ level: levelOf(name), path: joinPath(placeOf(name, Object(definition))), message });
   }
   return findings;
+}
+
+/** What the vendors have retired, or will not do, of the models of an assistant and its squad. Offline. */
+export function modelSupportFindings(definition: AssistantDefinition | undefined, env: Settings): Finding[] {
+  const found = (definition ? agentsOf(definition) : []).flatMap(([path, agent]) =>
+    underPath(path, vendorFindings(agent, env)),
+  );
+  // Members inherit the model, and one finding tells of it.
+  return found.filter(({ message }, at) => found.findIndex((other) => other.message === message) === at);
 }
 
 /** What the definition's MCP servers say now. `own` are the secrets that were written in it. */

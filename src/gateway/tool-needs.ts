@@ -3,16 +3,17 @@ import type { ToolDefinition } from "../definitions/tool.ts";
 import { publishedVersionId } from "../store/assistant-versions.ts";
 import type { Store } from "../store/store.ts";
 import type { CompiledAssistant } from "./compile-assistant.ts";
+import { modelSupportFindings } from "./deployment-findings.ts";
 import type { Gateway } from "./gateway.ts";
 import { agentsOf, handoffsOf } from "./squad.ts";
 
-/** What the tools of an assistant and its squad need of this gateway, and would not find. A draft may be kept without its sandbox. */
+/** What the models and tools of an assistant and its squad need of this gateway, and would not find. A draft may be kept without its sandbox. */
 export async function unmetNeeds(
-  { knowledge, sandboxes, store }: Pick<Gateway, "knowledge" | "sandboxes" | "store">,
+  { knowledge, sandboxes, settings, store }: Pick<Gateway, "knowledge" | "sandboxes" | "settings" | "store">,
   compiled: CompiledAssistant | undefined,
   isDraft: boolean = false,
 ): Promise<Finding[]> {
-  const findings: Finding[] = [];
+  const findings = modelSupportFindings(compiled?.agent.definition, settings.env);
   for (const [path, { tools }] of compiled ? agentsOf(compiled.agent.definition) : []) {
     for (const [index, tool] of tools.entries()) {
       const own = [...(await knowledge.findings(tool)), ...(await missingSuccessors(store, tool))];

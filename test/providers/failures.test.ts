@@ -1,7 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { startScene } from "../support/gateway.ts";
 import { never } from "../support/http-server.ts";
 import { startScriptedLlm } from "../support/scripted-llm.ts";
-import { answered, connect, PROVIDERS, said, scripted, tool, user } from "./harness.ts";
+import { answered, chunk, connect, PROVIDERS, raw, said, scripted, tool, user } from "./harness.ts";
 
 async function pair(first, second, model = {}) {
   const primary = await startScriptedLlm(first);
@@ -103,4 +104,75 @@ test("never fails over once text is out", async () => {
   const { ask, fallback } = await pair([{ text: "Your fare", cut: true }], [{ text: "second" }]);
   expect(await ask()).toMatchObject({ text: "Your fare", error: { code: "model_failed" } });
   expect(fallback.requests).toEqual([]);
+});
+
+const event = (data) => `data: ${JSON.stringify(data)}\n\n`;
+const opened = { index: 0, id: "a", function: { name: "find", arguments: "{" } };
+
+test.each([
+  ["spaces after a word", "openai", chunk({ content: "Well" }), chunk({ content: " " })],
+  [
+    "spaces in its arguments",
+    "openai",
+    chunk({ tool_calls: [opened] }),
+    chunk({ tool_calls: [{ index: 0, function: { arguments: " " } }] }),
+  ],
+  ["thinking", "anthropic", "", event({ type: "content_block_delta", delta: { type: "thinking_delta" } })],
+])("a model that streams only %s times out", async (_what, provider, start, frame) => {
+  const pour = (response) => response.write(frame, (error) => error || setImmediate(pour, response));
+  const { ask } = await raw((_request, response) => void response.write(start + frame, () => pour(response)), {
+    provider,
+    timeout_seconds: 0.1,
+  });
+  expect((await ask()).error.message).toContain("silent for 0.1 s");
+});
+
+test.each([
+  ["nothing", {}],
+  ["spaces", { text: [" ", "\n"] }],
+  ["reasoning", { deltas: [{ reasoning: "Hm" }], finish: "length" }],
+  ["reasoning in tags", { text: ["<thi", "nk>Let me", " see.</th", "ink>\n"] }],
+  ["reasoning that never closes", { text: ["<think>Let me"], stall: never }],
+])("a model that answers with %s gives way to its fallback, and is soon left alone", async (_what, step) => {
+  const { ask, primary } = await pair(
+    () => step,
+    () => ({ text: "second" }),
+    { timeout_seconds: 0.5 },
+  );
+  for (let turn = 0; turn < 4; turn++) expect((await ask()).text).toBe("second");
+  expect(primary.requests.length).toBeLessThan(3);
+});
+
+test("words that follow reasoning in tags are the answer", async () => {
+  const { ask } = await pair([{ text: ["<think>Hm</think>\n\n<", "5 left", " ", "today"] }], []);
+  expect((await ask()).text).toBe("<5 left today");
+});
+
+test("one empty answer does not rest a model", async () => {
+  const { ask } = await pair([{}, { text: "first" }], [{ text: "second" }]);
+  expect([(await ask()).text, (await ask()).text]).toEqual(["second", "first"]);
+});
+
+test("the caller hears the fallback of a model that has nothing to say", async () => {
+  const fallback = await startScriptedLlm([{ text: "It has left." }], { provider: "anthropic" });
+  const model = { provider: "openai", fallbacks: [{ provider: "anthropic" }] };
+  const { chat } = await startScene({ script: () => ({}), settings: { model }, env: fallback.env });
+  expect((await chat.say("Where is it?")).text).toBe("It has left.");
+});
+
+test.each([
+  [undefined, 503, "second"],
+  [undefined, 401, "second"],
+  [{ name: "claude-opus-5" }, 503, "second"],
+  [{ provider: "openai" }, 404, "second"],
+  [{ provider: "openai" }, 402, "second"],
+  [{ provider: "openai" }, 401, ""],
+  [{ provider: "openai", name: "gpt-5.4" }, 404, ""],
+  [{ name: "gpt-5.4" }, 404, ""],
+])("with another vendor set up, the model %j that answers %i leads to %j", async (model, status, text) => {
+  const first = await startScriptedLlm(() => ({ status }));
+  const second = await startScriptedLlm(() => ({ text: "second" }), { provider: "anthropic" });
+  const ask = connect(model, { ...first.env, ...second.env });
+  expect([(await ask()).text, (await ask()).text]).toEqual([text, text]);
+  expect(first.requests).toHaveLength(text ? 1 : 2);
 });

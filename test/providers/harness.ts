@@ -20,8 +20,7 @@ export const answered = (id, fields = {}) => ({
 export const tool = (parameters = {}, description = "Finds.") => ({ name: "find", description, parameters });
 
 /** `ask(request)` resolves with the response or the error, beside all that the listener heard. */
-export function connect(definition, env, allow = []) {
-  const egress = new Egress(allow);
+export function connect(definition, env, allow = [], egress = new Egress(allow)) {
   onTestFinished(() => egress.close());
   const localModel = (name) => ({
     async generate({ sampling }, listener) {

@@ -85,14 +85,22 @@ test("a signature returns only to its maker; another that demands one gets the p
 });
 
 const sampling = { temperature: 1.5, top_p: 0.9, max_tokens: 99, presence_penalty: 1 };
+const withoutReasoning = { ...sampling, max_tokens: undefined, max_completion_tokens: 99, reasoning_effort: "none" };
 
 test.each([
   ["openai", "gpt-4o-mini", sampling],
   ["openai", "o4-mini", { max_completion_tokens: 99 }],
-  ["openai", "gpt-5.6-luna", { max_completion_tokens: 99, reasoning_effort: "none" }],
+  ["openai", "gpt-5.6-luna", withoutReasoning],
+  ["openai", "gpt-6-luna", withoutReasoning],
+  ["openai", "gpt-6-sol", withoutReasoning],
+  ["openai", "gpt-6.1-sol", { max_completion_tokens: 1123, reasoning_effort: "low" }],
   ["groq", undefined, { temperature: 1.5, top_p: 0.9, max_completion_tokens: 99, reasoning_effort: "low" }],
   ["anthropic", "claude-haiku-4-5", { temperature: 1, max_tokens: 99 }],
   ["anthropic", "claude-opus-4-7", { max_tokens: 99 }],
+  ["anthropic", "claude-sonnet-5-20260630", { max_tokens: 99, thinking: { type: "disabled" } }],
+  ["anthropic", "claude-sonnet-5-5", { max_tokens: 99, thinking: { type: "between_tools" } }],
+  ["anthropic", "claude-opus-5-5", { max_tokens: 1123, output_config: { effort: "low" } }],
+  ["anthropic", "claude-fable-5", { max_tokens: 1123, output_config: { effort: "low" } }],
 ])("%s %s gets the parameters that it takes", async (provider, name, expected) => {
   const { ask, llm } = await scripted(ok, { provider, model: { name, ...sampling, max_tokens: 5 } });
   expect((await ask({ sampling: { max_tokens: 99 } })).text).toBe("ok");
@@ -110,6 +118,7 @@ test.each([
 test.each([
   ["Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", (body) => body.max_tokens],
   ["Unsupported value: 'temperature' does not support 1.5 with this model.", (body) => body.temperature],
+  ["Penalty is not enabled for models/gemini-2.5-flash", (body) => body.presence_penalty],
   ["Unrecognized request argument supplied: stream_options", (body) => body.stream_options],
   ["max_tokens is too large: 99. This model supports at most 50 completion tokens.", (body) => body.max_tokens > 50],
   ["Invalid 'tools[0].function.description': string too long.", (body) => body.tools[0].function.description[1024]],
@@ -119,10 +128,28 @@ test.each([
   ],
 ])("adapts once to the refusal: %s", async (message, offends) => {
   const { ask, llm } = await scripted((body) => (offends(body) ? { status: 400, error: { message } } : ok()), {
-    model: sampling,
+    model: { name: "open-model", ...sampling },
   });
   const tools = [tool({ properties: { q: { type: ["string", "null"] } } }, `${"Long. ".repeat(200)}The end.`)];
   expect([(await ask({ tools })).text, (await ask({ tools })).text]).toEqual(["ok", "ok"]);
   expect(llm.requests).toHaveLength(3);
   expect(JSON.stringify(llm.requests[2].tools)).toContain("The end.");
+});
+
+test.each([
+  ["anthropic", "claude-opus-5", "thinking", '"thinking.type.disabled" is not supported for this model.'],
+  ["anthropic", "claude-haiku-5-5", "output_config", "This model does not support the effort parameter."],
+  ["openai", "gpt-5.4-mini", "reasoning_effort", "Unrecognized request argument supplied: reasoning_effort"],
+])("%s %s does without %s where that is refused", async (provider, name, field, message) => {
+  const script = (body) => (field in body ? { status: 400, error: { message } } : ok());
+  const { ask, llm } = await scripted(script, { provider, model: { name } });
+  expect([(await ask()).text, (await ask()).text]).toEqual(["ok", "ok"]);
+  expect(llm.requests).toHaveLength(3);
+});
+
+test.each(["gpt-6-astra", "gpt-7-astra"])("%s takes no tools, says why, and still answers without", async (name) => {
+  const { ask, llm } = await scripted(ok, { model: { name } });
+  expect((await ask({ tools: [tool()] })).error.message).toMatch(/needs OpenAI's Responses API.*gpt-6-luna/);
+  expect((await ask()).text).toBe("ok");
+  expect(llm.requests.at(-1).reasoning_effort).toBe("low");
 });

@@ -187,6 +187,9 @@ test.each([
   ["calls", chunk({ tool_calls: [piece(0, _, "f", "{}")] }), 30, /over 256 tool calls/],
   ["bytes", "x".repeat(1 << 20), 30, /over \d+ bytes/],
   ["keep-alives", `: ping\n\n${chunk({})}`, 0.1, /silent for 0.1 s.*timeout_seconds/],
+  ["reasoning", chunk({ reasoning_content: "Hm" }), 0.1, /silent for 0.1 s/],
+  ["reasoning in tags", chunk({ content: "<think>" }), 0.05, /silent for 0.05 s/],
+  ["spaces", chunk({ content: " \n" }), 0.1, /silent for 0.1 s/],
 ])("ends a stream of endless %s", async (_name, frame, timeout_seconds, message) => {
   const pour = (response) => response.write(frame, (error) => error || setImmediate(pour, response));
   const { ask } = await raw((_request, response) => void pour(response), { timeout_seconds });

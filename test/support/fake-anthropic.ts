@@ -12,7 +12,7 @@ import {
 } from "./fake-llm.ts";
 
 const FIELDS = new Set(
-  "model messages max_tokens stream system tools tool_choice temperature top_p top_k stop_sequences metadata thinking".split(
+  "model messages max_tokens stream system tools tool_choice temperature top_p top_k stop_sequences metadata thinking output_config".split(
     " ",
   ),
 );
@@ -36,6 +36,10 @@ function checkSampling(body): void {
   refuseIf(
     body.max_tokens > 64_000,
     `max_tokens: ${body.max_tokens} > 64000, which is the maximum allowed number of output tokens for ${body.model}`,
+  );
+  refuseIf(
+    body.thinking?.type === "disabled" && /fable|mythos|(opus|sonnet)-5-\d\b/.test(body.model),
+    '"thinking.type.disabled" is not supported for this model.',
   );
   refuseIf(body.temperature < 0 || body.temperature > 1, "temperature: range: 0..1");
   refuseIf(

@@ -42,13 +42,22 @@ const USAGE = {
 function checkSampling(body, { provider }: FakeOpenAiOptions): void {
   for (const field in body) refuseIf(!FIELDS.has(field), `Unrecognized request argument supplied: ${field}`);
   refuseIf(typeof body.model !== "string", "you must provide a model parameter");
-  if (provider === "groq" || !/^(o\d|gpt-5)/.test(body.model)) return;
+  if (provider === "groq" || !/^(o\d|gpt-[5-9])/.test(body.model)) return;
+  const reasons = body.reasoning_effort !== "none";
+  refuseIf(
+    !reasons && /astra|^gpt-6\.\d-sol/.test(body.model),
+    "Unsupported value: 'reasoning_effort' does not support 'none' with this model. Supported values are: 'low', 'medium', 'high', and 'xhigh'.",
+  );
+  refuseIf(
+    reasons && body.tools && /^gpt-(5\.6|[6-9])/.test(body.model),
+    `Function tools with reasoning_effort are not supported for ${body.model} in /v1/chat/completions. To use function tools, use /v1/responses or set reasoning_effort to 'none'.`,
+  );
   refuseIf(
     "max_tokens" in body,
     "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
   );
   for (const field of ["temperature", "top_p", "presence_penalty", "frequency_penalty"]) {
-    refuseIf(field in body, `Unsupported parameter: '${field}' is not supported with this model.`);
+    refuseIf(reasons && field in body, `Unsupported parameter: '${field}' is not supported with this model.`);
   }
 }
 

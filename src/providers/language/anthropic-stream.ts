@@ -32,7 +32,6 @@ function readBlock(block: Json | undefined, index: Json | undefined, draft: Resp
 function readDelta({ delta, index }: JsonObject, draft: ResponseDraft): void {
   if (!isJsonObject(delta)) return;
   if (delta.type === "text_delta") draft.addText(textOf(delta.text));
-  else if (delta.type === "thinking_delta") draft.advanced = true;
   else if (delta.type === "input_json_delta") {
     const target = draft.calls.findLast((call) => call.index === index);
     if (target) draft.addArguments(target, argumentsText(delta.partial_json));

@@ -1,4 +1,5 @@
 import type { ModelChoice, ModelDefinition, ModelProvider } from "../../definitions/model.ts";
+import { isVendorsHost } from "../retirements.ts";
 import { DEFAULT_MODELS } from "./local/default-models.ts";
 
 export type Settings = Readonly<Record<string, string | undefined>>;
@@ -11,6 +12,8 @@ export interface Endpoint {
   url: URL;
   /** The URL is the operator's or the vendor's, not the agent's. */
   trusted: boolean;
+  /** The host is one of the vendors' own, and no compatible server. */
+  isVendors: boolean;
   operatorKey: string | undefined;
   /** What a message tells the user to change. */
   keySetting: string;
@@ -25,7 +28,7 @@ export type Resolution =
 export type ResolvedChoice = Resolution & { choice: ModelChoice; path: string };
 
 const VENDORS: Record<Vendor, { baseUrl: string; model: string; names: RegExp }> = {
-  openai: { baseUrl: "https://api.openai.com/v1", model: "gpt-4.1-mini", names: /^(ft:)?(gpt-(?!oss)|chatgpt|o\d)/i },
+  openai: { baseUrl: "https://api.openai.com/v1", model: "gpt-5.4-mini", names: /^(ft:)?(gpt-(?!oss)|chatgpt|o\d)/i },
   anthropic: { baseUrl: "https://api.anthropic.com", model: "claude-haiku-4-5", names: /^claude/i },
   groq: {
     baseUrl: "https://api.groq.com",
@@ -47,6 +50,14 @@ function isCustom(provider: ModelProvider | undefined): provider is "custom" | "
 
 function isSetUp(vendor: Vendor, env: Settings): boolean {
   return (setting(env, vendor, "API_KEY") ?? setting(env, vendor, "BASE_URL")) !== undefined;
+}
+
+function isAtVendor(url: URL): boolean {
+  return VENDOR_ORDER.some((vendor) => isVendorsHost(url, VENDORS[vendor].baseUrl));
+}
+
+function ownerOf(name: string | undefined): Vendor | undefined {
+  return VENDOR_ORDER.find((vendor) => VENDORS[vendor].names.test(name ?? ""));
 }
 
 function mayServe(vendor: Vendor, name: string, env: Settings): boolean {
@@ -88,8 +99,11 @@ function atAgentsUrl(provider: HostedProvider, choice: ModelChoice, path: string
     return { kind: "unusable", level: "error", field: "base_url", problem: "The base URL holds a user name.", fix };
   }
   const model = choice.name ?? (isCustom(provider) ? UNNAMED_CUSTOM_MODEL : VENDORS[provider].model);
-  const settings = { keySetting: `${path}.api_key`, urlSetting: `${path}.base_url` };
-  return { kind: "hosted", endpoint: { provider, model, url, trusted: false, operatorKey: undefined, ...settings } };
+  const settings = { operatorKey: undefined, keySetting: `${path}.api_key`, urlSetting: `${path}.base_url` };
+  return {
+    kind: "hosted",
+    endpoint: { provider, model, url, isVendors: isAtVendor(url), trusted: false, ...settings },
+  };
 }
 
 function atVendor(provider: Vendor, choice: ModelChoice, path: string, env: Settings): Resolution {
@@ -103,10 +117,10 @@ function atVendor(provider: Vendor, choice: ModelChoice, path: string, env: Sett
   const { baseUrl, model } = VENDORS[provider];
   const url = requestUrl(provider, setting(env, provider, "BASE_URL") ?? baseUrl);
   if (!url) return { ...unusable, problem: `${urlSetting} is not an HTTP URL.`, fix: `Write it like ${baseUrl}.` };
-  const operatorKey = setting(env, provider, "API_KEY");
+  const settings = { operatorKey: setting(env, provider, "API_KEY"), keySetting, urlSetting };
   return {
     kind: "hosted",
-    endpoint: { provider, model: choice.name ?? model, url, trusted: true, operatorKey, keySetting, urlSetting },
+    endpoint: { provider, model: choice.name ?? model, url, isVendors: isAtVendor(url), trusted: true, ...settings },
   };
 }
 
@@ -126,7 +140,7 @@ function resolve(choice: ModelChoice, path: string, env: Settings): Resolution {
   if (provider) return atVendor(provider, choice, path, env);
   if (choice.api_key) {
     // A guess could hand one vendor's key to another.
-    const owner = VENDOR_ORDER.find((vendor) => VENDORS[vendor].names.test(name ?? ""));
+    const owner = ownerOf(name);
     if (owner) return atVendor(owner, choice, path, env);
     const problem = "The model has a key, but no provider to send it to.";
     return { kind: "unusable", level: "error", field: "provider", problem, fix: `Set ${path}.provider.` };
@@ -142,4 +156,27 @@ export function resolveChoices(definition: ModelDefinition | undefined, env: Set
     const path = position === 0 ? "model" : `model.fallbacks[${position - 1}]`;
     return { ...resolve(choice, path, env), choice, path };
   });
+}
+
+/** The model's name, if it is meant for a vendor's own host. The vendor need not be set up yet. */
+export function nameAtVendor(resolved: ResolvedChoice, env: Settings): string | undefined {
+  if (resolved.kind === "hosted") return resolved.endpoint.isVendors ? resolved.endpoint.model : undefined;
+  const { name, provider = ownerOf(name), base_url } = resolved.choice;
+  const vendor = VENDOR_ORDER.find((known) => known === provider);
+  return vendor && !base_url && !setting(env, vendor, "BASE_URL") ? name : undefined;
+}
+
+/** The defaults of the other vendors that are set up, for an agent whose first model is ours to choose. */
+export function otherDefaults(choices: readonly ResolvedChoice[], env: Settings): ResolvedChoice[] {
+  const [first] = choices;
+  if (first?.kind !== "hosted") return [];
+  const { name, base_url, api_key, timeout_seconds } = first.choice;
+  if (name === first.endpoint.model || base_url || api_key) return [];
+  const { path } = first;
+  const choice = { timeout_seconds };
+  return VENDOR_ORDER.filter(
+    (vendor) => !choices.some((each) => each.kind === "hosted" && each.endpoint.provider === vendor),
+  )
+    .map((vendor) => ({ ...atVendor(vendor, choice, path, env), choice, path }))
+    .filter(({ kind }) => kind === "hosted");
 }

@@ -45,7 +45,7 @@ export class CustomApiWire implements Wire {
     if (event.type === "assistant_token") draft.addText(textOf(event.delta));
     if (event.type === "call_end") draft.hangUp = { farewell: textOf(event.msg).trim() || undefined };
     // An event of any other type still shows that the endpoint is at work.
-    draft.advanced = true;
+    draft.advanced ||= event.type !== "assistant_token";
   }
 
   learn(): boolean {

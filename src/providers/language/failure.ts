@@ -3,12 +3,14 @@ import { isJsonObject, type Json, parseJson } from "../../definitions/json.ts";
 import type { EgressError } from "../../egress/errors.ts";
 import type { Reply } from "../../egress/exchange.ts";
 import type { Endpoint } from "./choice.ts";
+import { RESPONSES_FIX } from "./model-families.ts";
 
 /**
  * `transient`: the service failed, and may not in a moment. `down`: it failed, and a quick retry will not help.
  * `fumbled`: the model wrote a tool call that its host could not read. `refused`: this request is at fault.
+ * `withheld`: it is down because the account or the service does not have the model.
  */
-export type FailureKind = "transient" | "down" | "fumbled" | "refused";
+export type FailureKind = "transient" | "down" | "fumbled" | "refused" | "withheld";
 
 export class ModelFailure extends GatewayError {
   readonly kind: FailureKind;
@@ -120,11 +122,13 @@ export function statusFailure(reply: Reply, endpoint: Endpoint, key: string | un
     const retryAfterMs = Number(headers["retry-after-ms"]) || Number(headers["retry-after"]) * 1000 || 0;
     return new ModelFailure("transient", endpoint, what, fix, retryAfterMs);
   }
+  if (what.includes("v1/responses")) return new ModelFailure("refused", endpoint, what, RESPONSES_FIX);
+  const kind = status === 402 || status === 404 ? "withheld" : "down";
   if (status === 402 || status === 403 || /api.key/i.test(what)) {
-    return new ModelFailure("down", endpoint, what, `Check ${keySetting}, and that its account may use this model.`);
+    return new ModelFailure(kind, endpoint, what, `Check ${keySetting}, and that its account may use this model.`);
   }
   if (status < 400 || status === 404 || status === 405) {
-    return new ModelFailure("down", endpoint, what, `Check the model's name and ${urlSetting}.`);
+    return new ModelFailure(kind, endpoint, what, `Check the model's name and ${urlSetting}.`);
   }
   return fumbled(report, endpoint) ?? new ModelFailure("refused", endpoint, what, "Check the agent's model and tools.");
 }

@@ -7,6 +7,8 @@ interface Candidate {
   model: LanguageModel;
   /** Zero while the model is healthy. */
   restsUntil: number;
+  /** Its last response had neither words nor calls. */
+  wasEmpty: boolean;
 }
 
 const REST_MS = 30_000;
@@ -22,7 +24,7 @@ function retryPauseMs(error: GatewayError, isLast: boolean): number | undefined 
 }
 
 function isOutage(error: GatewayError): boolean {
-  return !(error instanceof ModelFailure) || error.kind === "transient" || error.kind === "down";
+  return !(error instanceof ModelFailure) || (error.kind !== "fumbled" && error.kind !== "refused");
 }
 
 function together(failures: readonly GatewayError[]): GatewayError {
@@ -38,10 +40,14 @@ function together(failures: readonly GatewayError[]): GatewayError {
 export class FallbackList implements LanguageModel {
   readonly keepsHistory: boolean;
   readonly isSmall: boolean;
-  readonly #candidates: readonly Candidate[];
+  readonly #candidates: Candidate[];
+  readonly #reserves: Candidate[];
 
-  constructor(models: readonly LanguageModel[]) {
-    this.#candidates = models.map((model) => ({ model, restsUntil: 0 }));
+  /** `reserves` join the list once a model turns out to be withheld. */
+  constructor(models: readonly LanguageModel[], reserves: readonly LanguageModel[]) {
+    const candidateOf = (model: LanguageModel): Candidate => ({ model, restsUntil: 0, wasEmpty: false });
+    this.#candidates = models.map(candidateOf);
+    this.#reserves = reserves.map(candidateOf);
     // Any of them may be the one that answers.
     this.keepsHistory = models.some((model) => model.keepsHistory);
     this.isSmall = models.some((model) => model.isSmall);
@@ -51,12 +57,13 @@ export class FallbackList implements LanguageModel {
     let spoke = false;
     const watched: ModelListener = {
       onText(text) {
-        spoke = true;
+        spoke ||= /\S/.test(text);
         listener.onText(text);
       },
       onCall: listener.onCall && ((call) => listener.onCall?.(call)),
     };
     const failures: GatewayError[] = [];
+    let empty: ModelResponse | undefined;
     const order = this.#order();
     for (const candidate of order) {
       // One request finds out whether a rested model is back; the others keep to the fallback meanwhile.
@@ -64,12 +71,21 @@ export class FallbackList implements LanguageModel {
       for (let retried = false; ; retried = true) {
         try {
           const response = await candidate.model.generate(request, watched, signal);
-          candidate.restsUntil = 0;
-          return response;
+          const isEmpty = !spoke && response.calls.length === 0 && !response.hangUp;
+          // Any model may now and then have nothing to say, so it takes two in a row to rest one.
+          candidate.restsUntil = isEmpty && candidate.wasEmpty ? Date.now() + REST_MS : 0;
+          candidate.wasEmpty = isEmpty;
+          if (!isEmpty) return response;
+          empty = response;
+          break;
         } catch (error) {
           signal.throwIfAborted();
           if (!(error instanceof GatewayError)) throw error;
           if (isOutage(error)) candidate.restsUntil = Date.now() + REST_MS;
+          if (error instanceof ModelFailure && error.kind === "withheld") {
+            this.#candidates.push(...this.#reserves.splice(0));
+            order.push(...this.#candidates.filter((other) => !order.includes(other)));
+          }
           // An endpoint that runs its own agent may have acted on the first request.
           const isFinal = spoke || retried || candidate.model.keepsHistory;
           const pauseMs = isFinal ? undefined : retryPauseMs(error, candidate === order.at(-1));
@@ -82,12 +98,12 @@ export class FallbackList implements LanguageModel {
       }
       if (spoke) break;
     }
+    if (empty && !spoke) return empty;
     throw together(failures);
   }
 
   /** A model that has just failed goes last, so it delays nobody and is still there if the others fail too. */
-  #order(): readonly Candidate[] {
-    if (this.#candidates.length === 1) return this.#candidates;
+  #order(): Candidate[] {
     const now = Date.now();
     return this.#candidates.toSorted((a, b) => Number(a.restsUntil > now) - Number(b.restsUntil > now));
   }

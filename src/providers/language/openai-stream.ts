@@ -57,7 +57,6 @@ function readDelta(delta: JsonObject, draft: ResponseDraft, maker: string, isWho
   const { content, tool_calls } = delta;
   if (Array.isArray(content)) for (const part of content) draft.addText(isJsonObject(part) ? textOf(part.text) : "");
   else draft.addText(textOf(content) || textOf(delta.refusal));
-  if (delta.reasoning || delta.reasoning_content) draft.advanced = true;
   if (!Array.isArray(tool_calls)) return;
   for (const [index, call] of tool_calls.entries()) {
     readCall(isWholeMessage && isJsonObject(call) ? { ...call, index } : call, draft, maker);

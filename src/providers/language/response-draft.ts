@@ -1,6 +1,7 @@
 import type { ModelCall, ModelListener, ModelResponse, TokenUsage } from "../../conversation/model-port.ts";
 import { asText, type Json, nestsTooDeeply, parseJson } from "../../definitions/json.ts";
 import { StreamFault } from "./failure.ts";
+import { OpeningText } from "./opening-text.ts";
 
 const MAX_TEXT_LENGTH = 100_000;
 const MAX_CALLS = 256;
@@ -56,13 +57,15 @@ export class ResponseDraft {
   readonly calls: CallDraft[] = [];
   usage: TokenUsage | undefined;
   hangUp: ModelResponse["hangUp"];
-  /** The model has produced something since this was last cleared. Keep-alives do not count. */
+  /** The model has written words or calls since this was last cleared. Keep-alives, reasoning and spaces do not count. */
   advanced = false;
   /** The model has said why it stopped; usage may still follow. */
   finished = false;
   /** The stream has said that nothing follows. */
   closed = false;
   readonly #listener: ModelListener;
+  /** Undefined once the first word has come. */
+  #opening: OpeningText | undefined = new OpeningText();
   #textLength = 0;
   #truncated = false;
 
@@ -74,8 +77,11 @@ export class ResponseDraft {
     if (text === "") return;
     this.#textLength += text.length;
     if (this.#textLength > MAX_TEXT_LENGTH) throw new StreamFault(`wrote over ${MAX_TEXT_LENGTH} characters`);
-    this.advanced = true;
-    this.#listener.onText(text);
+    const words = this.#opening?.push(text) ?? text;
+    if (words === "") return;
+    this.#opening = undefined;
+    this.advanced ||= /\S/.test(words);
+    this.#listener.onText(words);
   }
 
   openCall(index: Json | undefined): CallDraft {
@@ -88,7 +94,7 @@ export class ResponseDraft {
 
   addArguments(draft: CallDraft, piece: string): void {
     if (piece === "") return;
-    this.advanced = true;
+    this.advanced ||= /\S/.test(piece);
     if (draft.add(piece) && draft.call.name && this.#listener.onCall && parseJson(draft.call.arguments)) {
       this.#listener.onCall(draft.call);
     }

@@ -1,25 +1,23 @@
+import type { JsonObject } from "../../definitions/json.ts";
 import type { Sampling } from "../../definitions/model.ts";
 import type { Endpoint } from "./choice.ts";
+import { leastReasoning } from "./model-families.ts";
 
 const PENALTIES = ["presence_penalty", "frequency_penalty"];
 const RANDOMNESS = ["temperature", "top_p"];
 const OPENAI_REASONING = /^(ft:)?(o\d|gpt-([5-9]|\d\d(?!-turbo)))/;
 const CLAUDE_WITH_TEMPERATURE = /claude-(3|[a-z]+-4(-[0-6]\b|-\d{8}|$))/;
 const ANTHROPIC_MAX_TOKENS = 4096;
+/** Reasoning counts towards the limit, and an agent's limit is meant for its words. */
+const REASONING_TOKENS = 1024;
 
 const UNSUPPORTED = /unsupported|not support|unrecognized|unknown|not permitted|not allowed|deprecated|cannot both/i;
 const TOKEN_CEILING = /max_\w*tokens.*?(?:at most (\d+) completion|> (\d+), which is the max|or equal to `?(\d+))/;
 
-/** The least reasoning that a model takes, since a caller is waiting. */
-function reasoningEffort({ provider, model }: Endpoint): string | undefined {
-  if (provider === "groq") return model.includes("gpt-oss") ? "low" : model.includes("qwen3") ? "none" : undefined;
-  // From GPT-5.4 on, Chat Completions refuses tools at any other effort.
-  return provider === "openai" && /^gpt-5\.\d+(?!.*-(chat|pro|codex))/.test(model) ? "none" : undefined;
-}
-
-function refusedByFamily({ provider, model }: Endpoint): string[] {
+function refusedByFamily({ provider, model }: Endpoint, reasoning: JsonObject): string[] {
   if (provider === "groq") return [...PENALTIES, "stream_options"];
-  if (provider !== "anthropic") return OPENAI_REASONING.test(model) ? [...PENALTIES, ...RANDOMNESS] : [];
+  const reasons = OPENAI_REASONING.test(model) && reasoning.reasoning_effort !== "none";
+  if (provider !== "anthropic") return reasons ? [...PENALTIES, ...RANDOMNESS] : [];
   const fixedRandomness = model.includes("claude") && !CLAUDE_WITH_TEMPERATURE.test(model);
   return [...PENALTIES, "stream_options", ...(fixedRandomness ? RANDOMNESS : [])];
 }
@@ -30,18 +28,18 @@ export class SamplingFields {
   readonly #own: Sampling;
   readonly #refused: Set<string>;
   #limitField: string;
-  #effort: string | undefined;
+  #reasoning: JsonObject;
   #tokenCeiling = Number.POSITIVE_INFINITY;
   #encoded: string | undefined;
 
   constructor(endpoint: Endpoint, own: Sampling) {
-    const { provider, model, url } = endpoint;
+    const { provider, model, isVendors } = endpoint;
     this.#endpoint = endpoint;
     this.#own = own;
-    this.#refused = new Set(refusedByFamily(endpoint));
-    this.#effort = reasoningEffort(endpoint);
+    this.#reasoning = leastReasoning(endpoint);
+    this.#refused = new Set(refusedByFamily(endpoint, this.#reasoning));
     // Compatible servers may ignore the newer name in silence; those that want it say so.
-    const takesNewName = provider === "groq" || url.hostname === "api.openai.com" || OPENAI_REASONING.test(model);
+    const takesNewName = provider === "groq" || isVendors || OPENAI_REASONING.test(model);
     this.#limitField = takesNewName && provider !== "anthropic" ? "max_completion_tokens" : "max_tokens";
   }
 
@@ -59,20 +57,36 @@ export class SamplingFields {
       this.#tokenCeiling = ceiling;
       return true;
     }
-    if (/set reasoning_effort to 'none'/.test(complaint) && this.#effort !== "none") {
-      this.#effort = "none";
+    const effort = this.#reasoning.reasoning_effort;
+    if (/set reasoning_effort to 'none'/.test(complaint)) {
+      this.#reasoning = { reasoning_effort: effort ?? "none" };
+      return !effort;
+    }
+    if (effort === "none" && /reasoning_effort.*'none'.*'low'/s.test(complaint)) {
+      this.#reasoning = { reasoning_effort: "low" };
       return true;
     }
+    // Gemini names no field.
+    if (/penalty is not enabled/i.test(complaint)) return this.#drop(PENALTIES);
     if (!UNSUPPORTED.test(complaint)) return false;
     if (complaint.includes(this.#limitField) && this.#endpoint.provider !== "anthropic") {
       this.#limitField = this.#limitField === "max_tokens" ? "max_completion_tokens" : "max_tokens";
       return true;
     }
-    const named = [...RANDOMNESS, ...PENALTIES, "stream_options", "reasoning_effort"].filter(
-      (field) => complaint.includes(field) && !this.#refused.has(field),
-    );
-    for (const field of named) this.#refused.add(field);
-    return named.length > 0;
+    const optional = [...RANDOMNESS, ...PENALTIES, "stream_options", ...Object.keys(this.#reasoning)];
+    // Anthropic may call output_config by the setting inside it.
+    return this.#drop(optional.filter((field) => complaint.replace(/\beffort\b/, "output_config").includes(field)));
+  }
+
+  #drop(fields: readonly string[]): boolean {
+    const before = this.#refused.size;
+    for (const field of fields) this.#refused.add(field);
+    return this.#refused.size > before;
+  }
+
+  get #reasoningTokens(): number {
+    const { reasoning_effort, output_config } = this.#reasoning;
+    return output_config || (reasoning_effort === "low" && this.#endpoint.provider !== "groq") ? REASONING_TOKENS : 0;
   }
 
   #encode({ max_tokens, ...sampling }: Sampling): string {
@@ -86,8 +100,8 @@ export class SamplingFields {
       model,
       stream: true,
       stream_options: { include_usage: true },
-      reasoning_effort: this.#effort,
-      [this.#limitField]: limit && Math.min(limit, this.#tokenCeiling),
+      ...this.#reasoning,
+      [this.#limitField]: limit && Math.min(limit + this.#reasoningTokens, this.#tokenCeiling),
       ...sampling,
     });
     return JSON.stringify(Object.fromEntries(fields.filter(([field]) => !this.#refused.has(field)))).slice(0, -1);
