@@ -1,13 +1,14 @@
 import type { Logger } from "pino";
 import type { AssistantDefinition } from "../definitions/assistant.ts";
-import type { Finding } from "../definitions/finding.ts";
+import { type Finding, underPath } from "../definitions/finding.ts";
+import { speechServiceSchema } from "../definitions/speech.ts";
 import type { Egress } from "../egress/egress.ts";
 import type { Store } from "../store/store.ts";
 import type { ModelOptions } from "./models.ts";
 import type { Environment, Settings } from "./settings.ts";
 import type { VoiceCalls } from "./voice-calls.ts";
 
-type VoiceSettings = Pick<AssistantDefinition, "voice" | "transcriber" | "call_handling">;
+type VoiceSettings = Pick<AssistantDefinition, "voice" | "transcriber" | "call_handling" | "squad">;
 
 export interface VoiceEnvironment extends ModelOptions {
   settings: Settings;
@@ -54,6 +55,12 @@ export async function voiceFindings(definition: VoiceSettings | undefined, env: 
     if (typeof problem !== "string") continue;
     const message = `The rewrite is ignored (${problem}). Use a regular expression without lookarounds or back-references.`;
     findings.push({ level: "warning", path: `call_handling.hints[${index}].pattern`, message });
+  }
+  for (const [index, member] of definition?.squad?.entries() ?? []) {
+    const [voice, transcriber] = [member.voice, member.transcriber].map(
+      (own) => speechServiceSchema.safeParse(own).data,
+    );
+    findings.push(...underPath(`squad[${index}]`, await voiceFindings({ voice, transcriber }, env)));
   }
   return findings;
 }

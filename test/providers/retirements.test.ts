@@ -62,7 +62,13 @@ test.each([
 
 test("check tells of retired models, fallbacks' and members' too, with no key set", async () => {
   const model = { name: "o1-mini", fallbacks: [{ provider: "anthropic", name: "claude-3-5-haiku-latest" }] };
-  const squad = [{ name: "Billing", model: { provider: "openai", name: "gpt-3.5-turbo-0125" } }];
+  const squad = [
+    {
+      name: "Billing",
+      model: { provider: "openai", name: "gpt-3.5-turbo-0125" },
+      voice: { provider: "openai", name: "onyx" },
+    },
+  ];
   const cwd = folderWith({ "agent.json": agentWith(model, { squad }) });
   const { code, stdout } = await runCli(["check", "agent.json", "--json"], { cwd });
   expect(ofModels(JSON.parse(stdout).findings)).toMatchObject([
@@ -70,6 +76,9 @@ test("check tells of retired models, fallbacks' and members' too, with no key se
     { path: "model.fallbacks[0].name", message: expect.stringContaining("claude-haiku-4-5 is used") },
     { path: "squad[0].model.name", message: expect.stringContaining("gpt-6-luna is used") },
   ]);
+  expect(JSON.parse(stdout).findings).toContainEqual(
+    expect.objectContaining({ path: "squad[0].voice.name", message: expect.stringContaining("so ash is used") }),
+  );
   expect(code).toBe(0);
 });
 
