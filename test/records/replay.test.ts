@@ -184,3 +184,35 @@ test("a call with no recorded reply fails unsent, and a failing model is an erro
   expect(scene.backend.requests).toEqual([]);
   await expect(replayOf(scene)()).rejects.toThrow("The replay failed");
 });
+
+test("a call whose request would go elsewhere, or be built otherwise, differs", async () => {
+  const lookUp = (backend, config) => ({
+    name: "find",
+    description: "Finds an order.",
+    type: "api_request",
+    parameters_schema: objectSchema({ id: "string" }),
+    config: {
+      url: `${backend.url}/{{call.id}}/orders/{{arguments.id}}`,
+      method: "GET",
+      query: { at: "{{now}}" },
+      ...config,
+    },
+  });
+  const scene = await startScene({ script: [find("A17"), { text: "Sent." }], tools: (to) => [lookUp(to)] });
+  const { gateway, assistant, backend, chat } = scene;
+  await chat.say("Where is A17?");
+  const differencesWith = async (config) => {
+    await gateway.call("PATCH", `/api/v1/assistants/${assistant.id}`, { tools: [lookUp(backend, config)] });
+    return (await replayOf(scene)({ model: "recorded" })).turns.flatMap(({ differences }) => differences);
+  };
+
+  expect(await differencesWith({ timeout_seconds: 3 })).toEqual([]);
+  expect(await differencesWith({ url: `${backend.url}/carts/{{arguments.id}}`, method: "DELETE" })).toEqual([
+    {
+      subject: "find request",
+      recorded: `GET ${backend.url}/${chat.id}/orders/A17`,
+      replayed: `DELETE ${backend.url}/carts/A17`,
+    },
+  ]);
+  expect(await differencesWith({ query: { purge: "true" } })).toMatchObject([{ subject: "find request: query" }]);
+});

@@ -12,7 +12,8 @@ import { MAX_TURNS, type Scenario } from "../scenario.ts";
 import { type Subject, toolsOf } from "../subject.ts";
 import { AGENTS_OWN_ENDINGS, scenarioOf } from "./recorded-scenario.ts";
 import type { Recording } from "./recording.ts";
-import type { ReplayReport } from "./report.ts";
+import type { Difference, ReplayReport } from "./report.ts";
+import { requestDifferences } from "./request-differences.ts";
 import { scenarioText } from "./scenario-text.ts";
 
 export interface ReplayOptions {
@@ -24,8 +25,6 @@ export interface ReplayOptions {
   agent?: string;
   signal?: AbortSignal;
 }
-
-type Difference = ReplayReport["turns"][number]["differences"][number];
 
 const NOTHING: Exchange = { lines: [], calls: [] };
 
@@ -51,6 +50,11 @@ export async function replay(
 
   const replayed = exchangesOf(performance.maskedLog);
   const recorded = exchangesOf(recording);
+  const [toolsThen, toolsNow] = [toolsOf(recording.version), toolsOf(subject.compiled.agent.definition)];
+  const ofRequest = (before: CallRecord, now: CallRecord): Difference[] => {
+    const [was, is] = [toolsThen, toolsNow].map((tools) => tools.find(({ key }) => key === before.name));
+    return requestDifferences({ call: before, tool: was }, { call: now, tool: is }, sessionId);
+  };
   const turns = recorded.map((before, index) => {
     const now = replayed[index] ?? NOTHING;
     const ending =
@@ -59,7 +63,7 @@ export async function replay(
       caller: before.caller?.text ?? null,
       recorded: shownExchange(before),
       replayed: shownExchange(now),
-      differences: [...callDifferences(before.calls, now.calls), ...ending],
+      differences: [...callDifferences(before.calls, now.calls, ofRequest), ...ending],
       reworded: wordsOf(before) !== wordsOf(now),
     };
   });
@@ -88,7 +92,11 @@ function wordsOf({ lines }: Exchange): string {
   return speechOf(lines.filter(({ kind }) => kind !== "filler"));
 }
 
-function callDifferences(recorded: readonly CallRecord[], replayed: readonly CallRecord[]): Difference[] {
+function callDifferences(
+  recorded: readonly CallRecord[],
+  replayed: readonly CallRecord[],
+  ofRequest: (before: CallRecord, now: CallRecord) => Difference[],
+): Difference[] {
   if (namesOf(recorded) !== namesOf(replayed))
     return [{ subject: "calls", recorded: namesOf(recorded), replayed: namesOf(replayed) }];
   return recorded.flatMap((before, index) => {
@@ -103,7 +111,9 @@ function callDifferences(recorded: readonly CallRecord[], replayed: readonly Cal
       }));
     const hasOtherStatus = before.status !== now.status && before.status !== "running";
     const ofStatus = { subject: `${before.name} status`, recorded: before.status, replayed: now.status };
-    return hasOtherStatus ? [...ofArguments, ofStatus] : ofArguments;
+    // Other arguments explain another request, and a held call has sent none yet.
+    const isComparable = ofArguments.length === 0 && before.status !== "awaiting_confirmation";
+    return [...(isComparable ? ofRequest(before, now) : ofArguments), ...(hasOtherStatus ? [ofStatus] : [])];
   });
 }
 

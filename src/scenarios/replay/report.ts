@@ -11,7 +11,7 @@ export const replayReportSchema = z.object({
       caller: z.string().nullable(),
       recorded: shownExchangeSchema,
       replayed: shownExchangeSchema,
-      /** In calls, their arguments and statuses, and the ending. */
+      /** In calls, their arguments, requests and statuses, and the ending. */
       differences: z.array(z.object({ subject: z.string(), recorded: z.string(), replayed: z.string() })),
       /** Other words were said, which is no difference. */
       reworded: z.boolean(),
@@ -23,3 +23,4 @@ export const replayReportSchema = z.object({
   scenario: z.string(),
 });
 export type ReplayReport = z.infer<typeof replayReportSchema>;
+export type Difference = ReplayReport["turns"][number]["differences"][number];
