@@ -347,3 +347,14 @@ test("a capability that is not known is a finding", async () => {
   const { findings } = await telenow("stripe", { config: { capability: "payment.refund" } });
   expect(findings).toMatchObject([{ level: "warning", path: "metadata.tools[0].config.capability" }]);
 });
+
+test("HubSpot's contact is found however its number was typed, and another country's is not", async () => {
+  const { vendors, call } = await equipped("hubspot", "crm.get_contact");
+  vendors.data.contacts.push(
+    { id: "1", firstname: "Asha", phone: "+91 41555 50123" },
+    { id: "2", firstname: "Ann", phone: "(415) 555-0123" },
+  );
+  expect(resultOf(await call({ phone: "+14155550123" }))).toMatchObject({ found: true, first_name: "Ann" });
+  vendors.data.contacts.pop();
+  expect(resultOf(await call({ phone: "+1 415 555 0123" }))).toEqual({ found: false });
+});

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { parsePhoneNumberFromString } from "libphonenumber-js";
 import { CONNECTOR_NAMES } from "../../src/definitions/connectors/connectors.ts";
 import { startHttpServer } from "../support/http-server.ts";
 
@@ -112,9 +113,14 @@ function routesOf(data) {
       "POST /crm/v3/objects/contacts/batch/upsert": ({ body }) =>
         ok({ results: body.inputs.map(({ properties }) => upsert(data.contacts, "", properties)[1]) }),
       "POST /crm/v3/objects/contacts/search"({ body }) {
+        // Numbers are indexed by their area code and local number alone.
+        const indexed = ({ phone = "", ...contact }) => {
+          const local = parsePhoneNumberFromString(phone, "US")?.nationalNumber;
+          return { ...contact, phone: local, hs_searchable_calculated_phone_number: local };
+        };
         const matches = (contact) =>
           body.filterGroups.some(({ filters }) =>
-            filters.every(({ propertyName, value }) => contact[propertyName] === value),
+            filters.every(({ propertyName, value }) => indexed(contact)[propertyName] === value),
           );
         return ok({ results: data.contacts.filter(matches).map(({ id, ...properties }) => ({ id, properties })) });
       },
@@ -141,7 +147,8 @@ function routesOf(data) {
       "GET /v23.0/(\\d+)": (_, id) => ok({ id }),
       "POST /v23.0/(\\d+)/messages"({ body }, from) {
         const isValid = body.messaging_product === "whatsapp" && body[body.type] && !(body.text?.body.length > 4096);
-        if (!isValid || !/^\+?\d+$/.test(body.to)) return metaError(100, "Invalid parameter");
+        const isAddressed = body.to ? /^\+?\d+$/.test(body.to) : /^[A-Z]{2}\.\w+$/.test(body.recipient);
+        if (!isValid || !isAddressed) return metaError(100, "Invalid parameter");
         return ok({
           messaging_product: "whatsapp",
           messages: [{ id: add(data.messages, "wamid.", { from, ...body }).id }],
@@ -261,6 +268,7 @@ export async function startVendors() {
   const serve = (request) => {
     const [, connector, path] = /^\/(\w+)(.*)$/.exec(decodeURIComponent(request.path));
     if (/\/(?:auth|authorize|chooselocation)$/.test(path)) return fake.oauth.consent(request);
+    if (connector === "hubspot" && path.endsWith("/oauth/v1/token")) return ok({ message: "Retired." }, 404);
     if (/\/(?:token|oauth\.v2\.access)$/.test(path)) return fake.oauth.token(request, connector);
     const { authorization = "" } = request.headers;
     const isKnown =

@@ -207,3 +207,18 @@ test("a contact's flood is cut off and reported, and others are still answered",
   expect([said.match(/Flood/g).length, said.includes("Hello")]).toEqual([30, true]);
   expect((await data("GET", `/connections/${connection.id}`)).last_error.message).toMatch(/more than 30 in a minute/);
 });
+
+test("someone who hides their number is answered by their user ID, and a message from nobody is reported", async () => {
+  const { post, replies, vendors, llm, data, connection } = await startThread();
+  const user_id = "US.13491208655302741918";
+  const contacts = [{ user_id, profile: { name: "Ann", username: "ann" } }];
+  await post(
+    whatsApp({ contacts, messages: [textMessage("m1", "Hello", { from: undefined, from_user_id: user_id })] }),
+  );
+  expect(await replies()).toEqual(["You said: Hello"]);
+  expect(vendors.data.messages[0].recipient).toBe(user_id);
+  expect(llm.requests[0].messages[0].content).toContain("Help Ann.");
+
+  await post(whatsApp({ messages: [textMessage("m2", "Hello", { from: undefined })] }));
+  expect((await data("GET", `/connections/${connection.id}`)).last_error.message).toContain("no sender");
+});

@@ -7,7 +7,7 @@ import { isSame } from "../phone/signatures.ts";
 export interface ThreadEvent {
   /** The business's side: a phone number's ID, or an Instagram account's. */
   account: string;
-  /** A number with its plus, or an ID that Instagram scopes to the account. */
+  /** A number with its plus, or an ID that Meta scopes to the business. Empty if the webhook names nobody. */
   contact: string;
 }
 
@@ -64,8 +64,10 @@ function whatsAppEvents(entry: Json): (InboundMessage | FailedDelivery)[] {
   return listAt(entry, "changes").flatMap((change) => {
     const account = textAt(change, "value.metadata.phone_number_id");
     const messages = listAt(change, "value.messages").map((message): InboundMessage => {
-      const from = textAt(message, "from");
-      const profile = listAt(change, "value.contacts").find((contact) => textAt(contact, "wa_id") === from);
+      const from = textAt(message, "from") || textAt(message, "from_user_id");
+      const profile = listAt(change, "value.contacts").find((contact) =>
+        [textAt(contact, "wa_id"), textAt(contact, "user_id")].includes(from),
+      );
       const name = textAt(profile ?? null, "profile.name").slice(0, LONGEST_NAME) || undefined;
       const [id, text, sentAt] = [textAt(message, "id"), whatsAppText(message), timeAt(message, 1000)];
       return { account, contact: numberOf(from), id, text, name, sentAt };
@@ -74,7 +76,7 @@ function whatsAppEvents(entry: Json): (InboundMessage | FailedDelivery)[] {
       .filter((status) => textAt(status, "status") === "failed")
       .map((status) => ({
         account,
-        contact: numberOf(textAt(status, "recipient_id")),
+        contact: numberOf(textAt(status, "recipient_id") || textAt(status, "recipient_user_id")),
         failure: `${textAt(status, "errors[0].title")} (${textAt(status, "errors[0].code")})`.slice(0, 300),
       }));
     return [...messages, ...failures];
@@ -88,6 +90,7 @@ function instagramEvents(entry: Json): InboundMessage[] {
     .filter(isFromContact)
     .map((event) => {
       const attachments = listAt(event, "message.attachments").map((item) => unseen(textAt(item, "type")));
+      if (textAt(event, "message.is_unsupported") === "true") attachments.push(unseen("unsupported"));
       return {
         account: textAt(event, "recipient.id"),
         contact: textAt(event, "sender.id"),
@@ -103,5 +106,5 @@ export function readMetaWebhook(channel: "whatsapp" | "instagram", body: Json): 
   return listAt(body, "entry")
     .flatMap(channel === "whatsapp" ? whatsAppEvents : instagramEvents)
     .map((event) => ("text" in event ? { ...event, text: event.text.trim().slice(0, LONGEST_TEXT) } : event))
-    .filter((event) => event.contact !== "" && ("failure" in event || (event.id !== "" && event.text !== "")));
+    .filter((event) => "failure" in event || (event.text !== "" && event.id !== ""));
 }

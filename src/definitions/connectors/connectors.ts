@@ -111,7 +111,7 @@ const table = {
     fields: tokenOrOAuth("Private app token"),
     oauth: {
       consentUrl: "https://app.hubspot.com/oauth/authorize",
-      tokenUrl: "https://api.hubapi.com/oauth/v1/token",
+      tokenUrl: "https://api.hubapi.com/oauth/2026-09/token",
       scopes: ["oauth", "crm.objects.contacts.read", "crm.objects.contacts.write"],
       // Not every plan has leads, and a required scope that the plan lacks fails the whole consent.
       consentQuery: { optional_scope: "crm.objects.leads.write" },

@@ -60,6 +60,8 @@ export async function receive(
         message: `A message was not delivered: ${event.failure}`,
       });
       steps.push((transaction) => updateThread(transaction, threadId, { replied_at: null }));
+    } else if ("text" in event && event.contact === "") {
+      unanswered.set(row?.id ?? id, "the webhook names no sender");
     } else if ("text" in event && row?.assistant_id) {
       const message = {
         id: digest(row.id, event.contact, event.id),

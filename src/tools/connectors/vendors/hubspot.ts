@@ -1,9 +1,11 @@
+import { parsePhoneNumberFromString } from "libphonenumber-js/max";
 import * as z from "zod";
 import { givenCells, namesOf, type Operation, reachOf, type Vendor } from "../operation.ts";
 import { path, type VendorApi } from "../vendor-api.ts";
 
 const CONTACTS = "/crm/v3/objects/contacts";
 const LEAD_TO_PRIMARY_CONTACT = { associationCategory: "HUBSPOT_DEFINED", associationTypeId: 578 };
+const MOST_CANDIDATES = 20;
 
 const text = z.string().nullish();
 const savedSchema = z.object({ id: z.string() });
@@ -11,13 +13,26 @@ const contactSchema = savedSchema.extend({
   properties: z.object({ firstname: text, lastname: text, email: text, phone: text }),
 });
 
-async function search(api: VendorApi, reach: object): Promise<z.infer<typeof contactSchema> | undefined> {
-  const filterGroups = Object.entries(reach)
-    .filter(([, value]) => value !== undefined)
+/** HubSpot indexes a number without its country code, so one that it finds may be another country's. */
+async function search(
+  api: VendorApi,
+  { email, phone }: ReturnType<typeof reachOf>,
+): Promise<z.infer<typeof contactSchema> | undefined> {
+  const number = parsePhoneNumberFromString(phone ?? "");
+  const local = number?.nationalNumber ?? phone?.replace(/\D/g, "");
+  const filterGroups = Object.entries({ email, phone, hs_searchable_calculated_phone_number: local })
+    .filter(([, value]) => value)
     .map(([propertyName, value]) => ({ filters: [{ propertyName, operator: "EQ", value }] }));
-  const json = { filterGroups, properties: Object.keys(contactSchema.shape.properties.shape), limit: 1 };
+  const json = { filterGroups, properties: Object.keys(contactSchema.shape.properties.shape), limit: MOST_CANDIDATES };
   const request = { path: `${CONTACTS}/search`, json, isRead: true };
-  return (await api.request(request, z.object({ results: z.array(contactSchema) }))).results[0];
+  const { results } = await api.request(request, z.object({ results: z.array(contactSchema) }));
+  const isAbroad = (stored: string): boolean =>
+    number !== undefined &&
+    (parsePhoneNumberFromString(stored) ?? number).countryCallingCode !== number.countryCallingCode;
+  return (
+    results.find(({ properties }) => email && properties.email?.toLowerCase() === email.toLowerCase()) ??
+    results.find(({ properties }) => !isAbroad(properties.phone ?? ""))
+  );
 }
 
 /** Updates the contact that has this email address or, with none given, this number. */

@@ -4,13 +4,17 @@ import { path, type VendorApi } from "../vendor-api.ts";
 
 const VERSION = "/v23.0";
 export const LONGEST_WHATSAPP_TEXT = 4096;
+/** Such as US.13491208655302741918. It stands for someone who has a username and hides their number. */
+const USER_ID = /^[A-Z]{2}\.(?:ENT\.)?[A-Za-z0-9]{1,128}$/;
 
 const identified = z.object({ id: z.string() });
 
 async function sendWhatsApp(api: VendorApi, values: Values, content: object): Promise<object> {
   const sender = values.phone_number_id ?? need(api.account.values, "phone_number_id");
-  // Without its plus, the number would be given the business's own country code.
-  const json = { messaging_product: "whatsapp", to: fullNumber(need(values, "to")), ...content };
+  const to = need(values, "to");
+  // Meta reads anything in `to` as a number, and gives one without its plus the business's own country code.
+  const address = USER_ID.test(to) ? { recipient_type: "individual", recipient: to } : { to: fullNumber(to) };
+  const json = { messaging_product: "whatsapp", ...address, ...content };
   const request = { path: VERSION + path`/${sender}/messages`, json };
   const { messages } = await api.request(request, z.object({ messages: z.tuple([identified]) }));
   return { accepted: true, id: messages[0].id };
