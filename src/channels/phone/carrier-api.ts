@@ -10,11 +10,15 @@ import { CarrierError, type LineHost } from "./line.ts";
 const TIMEOUT_MS = 10_000;
 const PAUSES_AFTER_429_MS = [250, 1000, 2000];
 const MAX_REPLY_BYTES = 256 * 1024;
+/** Carriers give these for a bad destination and for a bad account alike. Smartflo refuses with a 200. */
+const UNCLEAR_STATUSES = [200, 400, 403, 422];
 
 export interface ApiRequest {
   method?: "POST" | "PUT" | "DELETE";
   /** From the origin on. */
   path: string;
+  /** As a callback gave it. It is followed only if it is the carrier's own. */
+  regionUrl?: string;
   headers: Record<string, string>;
   /** A list is a repeated field, and undefined is left out. */
   form?: Record<string, string | number | readonly string[] | undefined>;
@@ -28,21 +32,21 @@ export function basicAuth(user: string, password: string): Record<string, string
 /** One account's REST requests. None has an idempotency key, so only a refusal for rate is tried again. */
 export class CarrierApi<Credentials> {
   readonly credentials: Credentials;
-  readonly #label: string;
+  readonly #carrier: Carrier<Credentials>;
   readonly #host: LineHost;
   readonly #base: URL;
   readonly #redactor = new Redactor();
 
   constructor(carrier: Carrier<Credentials>, credentials: Credentials, host: LineHost) {
     this.credentials = credentials;
-    this.#label = carrier.label;
+    this.#carrier = carrier;
     this.#host = host;
     this.#base = new URL(host.env[`${carrier.name}_BASE_URL`] ?? carrier.baseUrl(credentials));
     for (const [name, value] of Object.entries(Object(credentials)))
       if (/token|key|secret/.test(name)) this.#redactor.add(String(value));
   }
 
-  async send({ method = "POST", path, headers, form, json }: ApiRequest): Promise<JsonObject> {
+  async send({ method = "POST", path, regionUrl, headers, form, json }: ApiRequest): Promise<JsonObject> {
     const pairs = Object.entries(form ?? {}).flatMap(([name, value]) =>
       [value ?? []].flat().map((item): [string, string] => [name, String(item)]),
     );
@@ -50,14 +54,14 @@ export class CarrierApi<Credentials> {
     const type = form ? "application/x-www-form-urlencoded" : "application/json";
     // A base URL may or may not be written with the start of the API's own path.
     const prefix = this.#base.pathname.replace(/\/$/, "");
-    const url = new URL(path.startsWith(`${prefix}/`) ? path : prefix + path, this.#base);
+    const url = new URL(path.startsWith(`${prefix}/`) ? path : prefix + path, this.#regionOf(regionUrl) ?? this.#base);
     const request = { url, method, headers: { ...headers, "content-type": type }, body, trusted: true };
 
     for (let attempt = 0; ; attempt++) {
       const reply = await this.#host.egress
         .send({ ...request, signal: AbortSignal.timeout(TIMEOUT_MS), maxBytes: MAX_REPLY_BYTES })
         .catch((error: EgressError) => {
-          throw new CarrierError(`${this.#label} did not answer: ${messageOf(error)}`, error.sent);
+          throw new CarrierError(`${this.#carrier.label} did not answer: ${messageOf(error)}`, error.sent);
         });
       const parsed = parseJson(reply.body.toString());
       const answer = isJsonObject(parsed) ? parsed : {};
@@ -68,12 +72,28 @@ export class CarrierApi<Credentials> {
     }
   }
 
-  #refusal(status: number, { message, error, detail, title, RestException }: JsonObject): CarrierError {
+  /** The account's credentials go there. Under a base URL of the operator's, they stay on its host. */
+  #regionOf(written: string = ""): URL | undefined {
+    if (!URL.canParse(written)) return undefined;
+    const region = new URL(written);
+    const isOwn =
+      this.#base.origin === this.#carrier.baseUrl(this.credentials)
+        ? this.#carrier.regions?.test(region.origin)
+        : region.protocol === this.#base.protocol && region.hostname === this.#base.hostname;
+    return isOwn ? region : undefined;
+  }
+
+  #refusal(status: number, { code, message, error, detail, title, RestException }: JsonObject): CarrierError {
     const said = this.#redactor.text(asText(message ?? error ?? detail ?? title ?? Object(RestException).Message));
     const advice = status === 401 ? " Check the number's credentials." : "";
     return new CarrierError(
-      `${this.#label} answered ${status}${said && `: ${said.slice(0, 300)}`}${advice}`,
+      `${this.#carrier.label} answered ${status}${said && `: ${said.slice(0, 300)}`}${advice}`,
       status >= 500,
+      this.#carrier.badNumberCodes?.includes(Number(code))
+        ? "destination"
+        : UNCLEAR_STATUSES.includes(status)
+          ? "unclear"
+          : "setup",
     );
   }
 }

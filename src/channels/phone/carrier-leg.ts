@@ -21,6 +21,7 @@ const JOIN_MS = 30_000;
 const QUEUED_MS = 300_000;
 /** With no word of a failure this long after the ringing must have stopped, a transfer has been answered. */
 const DIAL_REPORT_MS = 10_000;
+const NO_STREAM_ADVICE = "Check that the account is not a trial, and that CALLWRIGHT_PUBLIC_URL passes WebSockets.";
 const IGNORING: LegListener = { onAudioPath() {}, onAudio() {}, onMark() {}, onKey() {}, onVerdict() {}, onEnd() {} };
 
 export interface LegServices<Credentials> {
@@ -50,12 +51,16 @@ export class CarrierLeg<Credentials> implements IncomingLeg, OutboundLeg {
   placedId: string | undefined;
   outbound: OutboundCall | undefined;
   isAnswered = false;
+  isAnonymous = false;
   readonly #services: LegServices<Credentials>;
   #stream: MediaStream | undefined;
   /** The carrier is about to replace the stream. */
   #isRestarting = false;
   #dialling: Dialling | undefined;
   #isOver = false;
+  #hasStreamed = false;
+  #hasVerdict = false;
+  #regionUrl: string | undefined;
   #timer: NodeJS.Timeout | undefined;
   #waitingForStream: (() => void)[] = [];
 
@@ -161,9 +166,20 @@ export class CarrierLeg<Credentials> implements IncomingLeg, OutboundLeg {
     return (this.#dialling && carrier.dialReply?.(this.#dialling.dial, this.#live())) ?? carrier.hangUpReply;
   }
 
-  report({ ending, verdict }: Report): void {
+  report({ ending, verdict, regionUrl }: Report): void {
+    this.#regionUrl ??= regionUrl;
+    this.#hasVerdict ||= verdict !== undefined;
     if (verdict) this.listener?.onVerdict(verdict);
-    if (ending) this.#end(ending === "completed" && !this.isAnswered ? "no_answer" : ending);
+    if (!ending || this.#isOver) return;
+    if (ending !== "completed" || this.#hasStreamed || this.#dialling) this.#end(ending);
+    else if (!this.isAnswered) this.#end("no_answer");
+    else {
+      const { host, carrier } = this.#services;
+      host.reportFault(
+        new CarrierError(`${carrier.label} ended an answered call before it opened the stream. ${NO_STREAM_ADVICE}`),
+      );
+      this.#end("failed");
+    }
   }
 
   /** News of a transfer's second leg. Only `isLast` news can say that it has ended, and gets instructions in reply. */
@@ -203,8 +219,16 @@ export class CarrierLeg<Credentials> implements IncomingLeg, OutboundLeg {
     if (this.#dialling) return undefined;
     clearTimeout(this.#timer);
     this.#stream = stream;
+    if (!this.#hasStreamed) this.#awaitVerdict();
+    this.#hasStreamed = true;
     for (const resolve of this.#waitingForStream.splice(0)) resolve();
     return this.listener ?? IGNORING;
+  }
+
+  #awaitVerdict(): void {
+    const { machineReportMs } = this.#services.carrier;
+    if (machineReportMs === undefined || !this.outbound?.detectsMachines) return;
+    setTimeout(() => this.#hasVerdict || this.#isOver || this.report({ verdict: "human" }), machineReportMs).unref();
   }
 
   #dropStream(how: "close" | "leave" = "close"): void {
@@ -266,7 +290,15 @@ export class CarrierLeg<Credentials> implements IncomingLeg, OutboundLeg {
 
   #live(): LiveCall {
     const { host, urls } = this.#services;
-    return { id: this.callId ?? this.placedId ?? "", isAnswered: this.isAnswered, number: host.number, urls };
+    const { isAnswered, isAnonymous } = this;
+    return {
+      id: this.callId ?? this.placedId ?? "",
+      isAnswered,
+      isAnonymous,
+      number: host.number,
+      regionUrl: this.#regionUrl,
+      urls,
+    };
   }
 
   #after(ms: number, run: () => void): void {

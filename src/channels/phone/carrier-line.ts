@@ -157,6 +157,7 @@ class CarrierLine<Credentials> implements PhoneLine {
     else if (isNew && event === "answer" && !this.#isClosed) {
       const leg = this.#newLeg();
       leg.callId = callId;
+      leg.isAnonymous = !callerNumber(from)?.startsWith("+");
       this.#incoming.set(callId, { leg, decided: this.#host.onIncoming(leg, callerNumber(from)) });
     }
     const known = this.#incoming.get(callId);

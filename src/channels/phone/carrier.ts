@@ -20,6 +20,8 @@ export interface Report {
   to?: string;
   ending?: Ending;
   verdict?: Verdict;
+  /** Where the call is controlled, if not at the carrier's usual address. */
+  regionUrl?: string;
 }
 
 /** One call's own URLs. */
@@ -31,6 +33,9 @@ export interface LiveCall {
   isAnswered: boolean;
   /** The gateway's own number. */
   number: string;
+  /** It came in, from a caller who shows no number. */
+  isAnonymous: boolean;
+  regionUrl?: string;
   urls: LegUrls;
 }
 
@@ -40,7 +45,11 @@ export interface Carrier<Credentials> {
   /** Of the setting NAME_BASE_URL. */
   name: string;
   baseUrl(credentials: Credentials): string;
+  /** The origins that a callback may name as its `regionUrl`. */
+  regions?: RegExp;
   credentials: z.ZodType<Credentials>;
+  /** The `code` of each refusal that says that the dialled number cannot be called. */
+  badNumberCodes?: readonly number[];
   can: Abilities;
   stream: StreamProtocol;
   /** Absent where nothing is signed. The URL's token then stands alone. */
@@ -63,6 +72,8 @@ export interface Carrier<Credentials> {
   hangUp?(api: CarrierApi<Credentials>, call: LiveCall): Promise<unknown>;
   redirect?(api: CarrierApi<Credentials>, call: LiveCall, dial: Dial, isOutbound: boolean): Promise<unknown>;
   sendDigits?(api: CarrierApi<Credentials>, call: LiveCall, digits: string): Promise<unknown>;
+  /** Where only a machine is reported: this long after the answer, no report means a person. */
+  machineReportMs?: number;
   digitsRestartStream?: boolean;
   sendSms?(api: CarrierApi<Credentials>, sms: Sms, from: string): Promise<unknown>;
 }

@@ -12,14 +12,19 @@ import type { SipSettings } from "./sip/settings.ts";
 /** `unknown`: the carrier was asked for the call, and nothing more was heard. */
 export type Ending = "completed" | "busy" | "no_answer" | "failed" | "unknown";
 
+/** What a refusal is about: the number that was dialled, anything else (such as the account), or it does not say which. */
+export type Cause = "destination" | "setup" | "unclear";
+
 /** The carrier refused or, if `isInDoubt`, was asked and did not answer. Its message holds no secret. */
 export class CarrierError extends Error {
   override readonly name = "CarrierError";
   readonly isInDoubt: boolean;
+  readonly about: Cause;
 
-  constructor(message: string, isInDoubt: boolean = false) {
+  constructor(message: string, isInDoubt: boolean = false, about: Cause = "setup") {
     super(message);
     this.isInDoubt = isInDoubt;
+    this.about = about;
   }
 }
 

@@ -33,9 +33,10 @@ const twilio = {
   rest(request, newId) {
     const [, resource, id] =
       /^\/2010-04-01\/Accounts\/AC0123\/(Calls|Messages)(?:\/(\w+))?\.json$/.exec(request.path) ?? [];
-    const { To, From, Body, Url, StatusCallback, AsyncAmdStatusCallback, MachineDetection, Twiml, Status } =
+    const { To, From, Body, Url, StatusCallback, AsyncAmdStatusCallback, MachineDetection, Twiml, Status, TimeLimit } =
       formOf(request);
     if (request.headers.authorization !== basic("AC0123")) return 401;
+    if (TimeLimit > 14_400) return 400;
     if (resource === "Messages")
       return { sms: { to: To, from: From, text: Body }, reply: { sid: newId, status: "queued" } };
     if (id)
@@ -139,7 +140,7 @@ const vonage = {
     );
     const id = path.split("/")[3];
     if (verified?.payload.application_id !== "app-1" || !verified.payload.jti) return 401;
-    if (/"\+\d/.test(JSON.stringify(body))) return 400;
+    if (/"\+\d/.test(JSON.stringify(body)) || body.ringing_timer > 120) return 400;
     if (path === "/v1/messages")
       return { sms: { to: plus(body.to), from: plus(body.from), text: body.text }, reply: { message_uuid: newId } };
     if (method === "PUT" && path.endsWith("/dtmf")) return { id, digits: body.digits.replaceAll("p", "w"), reply: {} };
@@ -155,12 +156,13 @@ const vonage = {
     };
     return { place, reply: { uuid: newId, status: "started" } };
   },
-  async callback(_url, { id, from, to }, { status, verdict, dial }, token = TOKEN) {
+  async callback(_url, { id, from, to, regionUrl }, { status, verdict, dial }, token = TOKEN) {
     const said = dial && status === "completed" ? "cancelled" : (dial ?? status ?? verdict);
     const body = JSON.stringify({
       uuid: dial ? "child" : id,
       from: from.slice(1),
       to: to.slice(1),
+      region_url: regionUrl,
       status: said?.replace("no-answer", "timeout"),
     });
     const claims = { api_key: "key", application_id: "app-1", payload_hash: hash("sha256", body), jti: randomUUID() };

@@ -153,7 +153,7 @@ class FakeCall {
   }
 }
 
-/** A carrier on loopback. `bind` gives it its number; `refuse` is a status for its next request. */
+/** A carrier on loopback. `bind` gives it its number; `refuse` is a status for its next request. `refusalOf(call)` may give a reply that refuses to place it. */
 export async function startFakeCarrier(name) {
   const dialect = DIALECTS[name];
   let serial = 0;
@@ -165,6 +165,7 @@ export async function startFakeCarrier(name) {
     placed: [],
     texts: [],
     refuse: undefined,
+    refusalOf: undefined,
     async bind(gateway, fields) {
       const reply = await gateway.request("POST", "/api/v1/numbers", {
         number: "+14155550100",
@@ -200,6 +201,8 @@ export async function startFakeCarrier(name) {
     carrier.refuse = undefined;
     if (typeof asked === "number" || (asked.id && (!call || call.isOver)))
       return { status: Number(asked) || 404, json: { message: "The carrier has refused." } };
+    const refusal = asked.place && carrier.refusalOf?.(asked.place);
+    if (refusal) return refusal;
     if (asked.sms) carrier.texts.push(asked.sms);
     if (asked.place)
       carrier.placed.push(carrier.newCall({ id: newId, isOutbound: true, ...JSON.parse(JSON.stringify(asked.place)) }));

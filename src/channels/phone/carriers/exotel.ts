@@ -49,7 +49,7 @@ export const exotel: Carrier<Credentials> = {
       fetch_after_attempt: false,
       destination: { numbers: to.flatMap((each) => (each.kind === "number" ? each.number : [])) },
       max_ringing_duration: ringSeconds,
-      max_conversation_duration: limitSeconds,
+      max_conversation_duration: Math.min(limitSeconds, LONGEST_CALL_SECONDS),
     }),
   // With no stream to open, the flow goes on to hang up.
   hangUpReply: { ...jsonReply({}), status: 404 },

@@ -9,6 +9,10 @@ import { headerOf, isSignedWith, sorted } from "../signatures.ts";
 import { plivoStream } from "../stream-protocols.ts";
 import { idSchema, secretSchema } from "./credentials.ts";
 
+/** Plivo listens for 5 s by default, all of which a person would wait through. */
+const DETECTION_MS = 3000;
+const CALLBACK_MS = 500;
+
 const credentials = z.strictObject({ auth_id: idSchema, auth_token: secretSchema });
 type Credentials = z.infer<typeof credentials>;
 
@@ -44,7 +48,10 @@ const sipHeadersOf = (headers: Record<string, string> = {}): string | undefined 
     .join() || undefined;
 
 /** What Plivo and Vobiz, which follows its design, have in common. */
-function plivoLike(account: Account): Omit<Carrier<Credentials>, "label" | "name" | "baseUrl" | "can"> {
+function plivoLike(
+  account: Account,
+  detectionMs?: number,
+): Omit<Carrier<Credentials>, "label" | "name" | "baseUrl" | "can"> {
   const send = senderFor(account);
   const callPath = (id: string): string => `Call/${encodeURIComponent(id)}/`;
   return {
@@ -89,7 +96,11 @@ function plivoLike(account: Account): Omit<Carrier<Credentials>, "label" | "name
         ring_timeout: ringSeconds,
         time_limit: limitSeconds,
         sip_headers: sipHeadersOf(headers),
-        ...(detectsMachines && { machine_detection: "true", machine_detection_url: urls.status }),
+        ...(detectsMachines && {
+          machine_detection: "true",
+          machine_detection_url: urls.status,
+          machine_detection_time: detectionMs,
+        }),
       });
       return String(request_uuid);
     },
@@ -108,7 +119,8 @@ const PLIVO_ACCOUNT: Account = {
 };
 
 export const plivo: Carrier<Credentials> = {
-  ...plivoLike(PLIVO_ACCOUNT),
+  ...plivoLike(PLIVO_ACCOUNT, DETECTION_MS),
+  machineReportMs: DETECTION_MS + CALLBACK_MS,
   label: "Plivo",
   name: "PLIVO",
   baseUrl: () => "https://api.plivo.com",

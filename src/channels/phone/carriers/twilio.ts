@@ -2,13 +2,15 @@ import * as z from "zod";
 import type { Destination } from "../../../definitions/destination.ts";
 import type { JsonObject } from "../../../definitions/json.ts";
 import type { Verdict } from "../../../voice/screening.ts";
-import { type Carrier, endingOf, type LegUrls } from "../carrier.ts";
+import { type Carrier, endingOf, type LegUrls, type LiveCall } from "../carrier.ts";
 import { type ApiRequest, basicAuth, type CarrierApi } from "../carrier-api.ts";
 import type { Dial } from "../line.ts";
 import { element, xmlReply } from "../markup.ts";
 import { headerOf, isSignedWith, sorted } from "../signatures.ts";
 import { twilioStream } from "../stream-protocols.ts";
 import { idSchema, secretSchema } from "./credentials.ts";
+
+const USUAL_LONGEST_CALL_SECONDS = 14_400;
 
 const credentials = z.strictObject({ account_sid: idSchema, auth_token: secretSchema });
 type Credentials = z.infer<typeof credentials>;
@@ -22,6 +24,9 @@ function post(api: CarrierApi<Credentials>, resource: string, form: ApiRequest["
   });
 }
 
+/** A longer call needs a setting of the account, whose own limit is then left to apply. */
+const timeLimitOf = (seconds: number): number | undefined =>
+  seconds <= USUAL_LONGEST_CALL_SECONDS ? seconds : undefined;
 const callPath = (id: string): string => `Calls/${encodeURIComponent(id)}`;
 const stream = (urls: LegUrls): string => element("Connect", {}, [element("Stream", { url: urls.media })]);
 
@@ -31,7 +36,10 @@ function addressOf(to: Destination, headers: Dial["headers"] = {}): string {
   return query.length === 0 ? to.uri : `${to.uri}?${query.join("&")}`;
 }
 
-function dialVerb({ to, from, ringSeconds, limitSeconds, headers }: Dial, urls: LegUrls): string {
+function dialVerb(
+  { to, from, ringSeconds, limitSeconds, headers }: Dial,
+  { urls, number, isAnonymous }: Omit<LiveCall, "id">,
+): string {
   const queue = to.find(({ kind }) => kind === "queue");
   if (queue) return element("Enqueue", {}, addressOf(queue));
   const progress = { statusCallback: urls.dialling, statusCallbackEvent: "answered" };
@@ -40,9 +48,11 @@ function dialVerb({ to, from, ringSeconds, limitSeconds, headers }: Dial, urls: 
       ? element("Number", { ...progress, sendDigits: each.digits?.replaceAll("W", "ww") }, each.number)
       : element("Sip", progress, addressOf(each, headers)),
   );
+  // Twilio shows the caller's own ID by default, and refuses one that is no number (error 13214).
+  const callerId = from ?? (isAnonymous ? number : undefined);
   return element(
     "Dial",
-    { action: urls.dialled, timeout: ringSeconds, timeLimit: limitSeconds, callerId: from },
+    { action: urls.dialled, timeout: ringSeconds, timeLimit: timeLimitOf(limitSeconds), callerId },
     nouns,
   );
 }
@@ -57,6 +67,7 @@ export const twilio: Carrier<Credentials> = {
   name: "TWILIO",
   baseUrl: () => "https://api.twilio.com",
   credentials,
+  badNumberCodes: [13223, 13224, 21211, 21214, 21217],
   can: { transfersTo: ["number", "sip", "queue"], sms: true, machineDetection: true, sipRequests: false },
   stream: twilioStream,
   isAuthentic(callback, { auth_token }) {
@@ -86,7 +97,7 @@ export const twilio: Carrier<Credentials> = {
     return { outcome: endingOf(DialCallStatus) ?? "completed", callerLeft: CallStatus === "completed" };
   },
   streamReply: (urls) => xmlReply(stream(urls)),
-  dialReply: (dial, { urls }) => xmlReply(dialVerb(dial, urls)),
+  dialReply: (dial, call) => xmlReply(dialVerb(dial, call)),
   hangUpReply: xmlReply(element("Hangup")),
   async place(api, { to, ringSeconds, limitSeconds, detectsMachines, headers }, { number, urls }) {
     const detection = { MachineDetection: "DetectMessageEnd", AsyncAmd: "true", AsyncAmdStatusCallback: urls.status };
@@ -96,13 +107,13 @@ export const twilio: Carrier<Credentials> = {
       Url: urls.answer,
       StatusCallback: urls.status,
       Timeout: ringSeconds,
-      TimeLimit: limitSeconds,
+      TimeLimit: timeLimitOf(limitSeconds),
       ...(detectsMachines && detection),
     });
     return String(sid);
   },
   hangUp: (api, { id, isAnswered }) => post(api, callPath(id), { Status: isAnswered ? "completed" : "canceled" }),
-  redirect: (api, { id, urls }, dial) => post(api, callPath(id), { Twiml: xmlReply(dialVerb(dial, urls)).body }),
+  redirect: (api, call, dial) => post(api, callPath(call.id), { Twiml: xmlReply(dialVerb(dial, call)).body }),
   // The stream has no message for a key, so the call leaves it to play them.
   sendDigits: (api, { id, urls }, digits) =>
     post(api, callPath(id), { Twiml: xmlReply(element("Play", { digits }), stream(urls)).body }),

@@ -12,6 +12,7 @@ import { idSchema, secretSchema } from "./credentials.ts";
 
 const TOKEN_SECONDS = 900;
 const LONGEST_CALL_SECONDS = 7200;
+const LONGEST_RING_SECONDS = 120;
 
 function isRsaKey(pem: string): boolean {
   try {
@@ -34,6 +35,7 @@ function send(
   method: ApiRequest["method"],
   path: string,
   json: object,
+  regionUrl?: string,
 ): Promise<JsonObject> {
   const { application_id, private_key } = api.credentials;
   const iat = Math.floor(Date.now() / 1000);
@@ -42,11 +44,14 @@ function send(
     .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
     .join(".");
   const authorization = `Bearer ${signed}.${sign("sha256", Buffer.from(signed), private_key).toString("base64url")}`;
-  return api.send({ method, path, headers: { authorization }, json });
+  return api.send({ method, path, regionUrl, headers: { authorization }, json });
+}
+
+function control(api: CarrierApi<Credentials>, call: LiveCall, resource: string, json: object): Promise<JsonObject> {
+  return send(api, "PUT", `/v1/calls/${encodeURIComponent(call.id)}${resource}`, json, call.regionUrl);
 }
 
 const bare = (number: string): string => number.replace("+", "");
-const callPath = (id: string): string => `/v1/calls/${encodeURIComponent(id)}`;
 const withPauses = (digits: string): string => digits.replaceAll("W", "pp").replaceAll("w", "p");
 
 function endpointOf(to: Destination, headers: Dial["headers"]): object {
@@ -86,6 +91,7 @@ export const vonage: Carrier<Credentials> = {
   label: "Vonage",
   name: "VONAGE",
   baseUrl: () => "https://api.nexmo.com",
+  regions: /^https:\/\/api-[a-z0-9-]+\.(?:vonage|nexmo)\.com$/,
   credentials,
   can: { transfersTo: ["number", "sip"], sms: true, machineDetection: true, sipRequests: false },
   stream: vonageStream,
@@ -104,12 +110,13 @@ export const vonage: Carrier<Credentials> = {
       (callback.body.length === 0 || claims.payload_hash === hash("sha256", callback.body))
     );
   },
-  read: ({ uuid, from, to, status, sub_state }) => ({
+  read: ({ uuid, from, to, status, sub_state, region_url }) => ({
     callId: uuid,
     from,
     to,
     ending: endingOf(status),
     verdict: verdictOf(status, sub_state),
+    regionUrl: region_url,
   }),
   readDial: ({ status }) => ({
     outcome: status === "answered" ? status : endingOf(status),
@@ -125,21 +132,21 @@ export const vonage: Carrier<Credentials> = {
       answer_url: [urls.answer],
       answer_method: "POST",
       event_url: [urls.status],
-      ringing_timer: ringSeconds,
+      ringing_timer: Math.min(ringSeconds, LONGEST_RING_SECONDS),
       length_timer: Math.min(limitSeconds, LONGEST_CALL_SECONDS),
       ...(detectsMachines && { machine_detection: "continue" }),
     });
     return String(uuid);
   },
-  hangUp: (api, { id }) => send(api, "PUT", callPath(id), { action: "hangup" }),
+  hangUp: (api, call) => control(api, call, "", { action: "hangup" }),
   async redirect(api, call, dial) {
     if (dial.to.length > 1) throw new CarrierError("Vonage rings one destination at a time. List them in series.");
-    return send(api, "PUT", callPath(call.id), {
+    return control(api, call, "", {
       action: "transfer",
       destination: { type: "ncco", ncco: dialActions(dial, call) },
     });
   },
-  sendDigits: (api, { id }, digits) => send(api, "PUT", `${callPath(id)}/dtmf`, { digits: withPauses(digits) }),
+  sendDigits: (api, call, digits) => control(api, call, "/dtmf", { digits: withPauses(digits) }),
   async sendSms(api, { to, body, media }, from) {
     if (media.length > 0) throw new CarrierError("Media cannot be sent in a text through Vonage.");
     return send(api, "POST", "/v1/messages", {

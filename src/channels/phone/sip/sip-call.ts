@@ -354,7 +354,13 @@ function refusalError({ status, reason }: Status): CarrierError {
   if ([408, 477, 478].includes(status))
     return new CarrierError(`The trunk could not be reached (${status} ${reason}). Check its address and transport.`);
   const advice = status === 401 || status === 407 ? " Check the number's username and password." : "";
-  return new CarrierError(`The trunk answered ${status} ${reason}.${advice}`);
+  // RFC 3261, 21.4 and 21.6: not found, gone, address incomplete, and does not exist anywhere.
+  const about = [404, 410, 484, 604].includes(status)
+    ? "destination"
+    : [401, 402, 407].includes(status)
+      ? "setup"
+      : "unclear";
+  return new CarrierError(`The trunk answered ${status} ${reason}.${advice}`, false, about);
 }
 
 function keyIn({ message }: IncomingInfoRequest): string | undefined {
