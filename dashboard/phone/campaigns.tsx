@@ -2,7 +2,7 @@ import { FileUp, Megaphone, Pause, Play, Users } from "lucide-react";
 import type { ReactNode } from "react";
 import { request, withQuery } from "../api/client.ts";
 import { useAgentNames, useGet, usePages } from "../api/queries.ts";
-import { type Named, textIn } from "../api/types.ts";
+import type { Named } from "../api/types.ts";
 import { Field } from "../forms/field.tsx";
 import { Form, ResourceForm } from "../forms/form.tsx";
 import { Switch } from "../forms/inputs.tsx";
@@ -69,7 +69,7 @@ function ContactsForm({ path, close }: { path: string; close(): void }): ReactNo
     <Form<{ added: number; skipped: number }>
       name={`contacts of ${path}`}
       verb="Add"
-      send={({ csv, skips }) => request("POST", `${path}/contacts?skip_bad_rows=${skips === true}`, textIn(csv))}
+      send={({ csv, skips }) => request("POST", `${path}/contacts?skip_bad_rows=${skips === true}`, csv ?? "")}
       outcome={({ added, skipped }) => (
         <p>
           Added {counted(added, "contact")}, and skipped {count(skipped)}.
@@ -84,7 +84,8 @@ function ContactsForm({ path, close }: { path: string; close(): void }): ReactNo
             label="Contacts"
             path="csv"
             placeholder={"phone,first name\n+14155550201,Ada"}
-            help="CSV with a phone column. Each other column becomes a variable."
+            help="CSV or an Excel workbook (.xlsx), with a phone column. Each other column becomes a variable."
+            keepsFile
             {...{ value, onChange }}
           />
           <Field label="Skip bad rows" path="skips" layout="switch" help="Otherwise one bad row stops them all.">

@@ -12,6 +12,11 @@ export type ContactStatus = (typeof CONTACT_STATUSES)[number];
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"] as const;
 const RETRIED = ["busy", "no_answer", "call_failed", "voicemail"] as const;
 
+/** An abbreviation is none: EST has no summer time, and CST and IST each name several zones. */
+export function isRegionZone(name: string): boolean {
+  return /^(?:utc|[a-z]+\/[\w/+-]+)$/i.test(name) && isTimeZone(name);
+}
+
 const clockTime = z.string().regex(/^(?:(?:[01]\d|2[0-3]):[0-5]\d|24:00)$/, "Write a time such as 09:00 or 17:30.");
 
 const callingHoursSchema = z
@@ -32,7 +37,7 @@ export const campaignSettingsSchema = z.strictObject({
   /** One of the assistant's numbers. By default, its first. */
   from: phoneNumberSchema.optional(),
   /** For contacts that have none of their own. By default, the assistant's. */
-  time_zone: z.string().refine(isTimeZone, "Use an IANA time zone, such as Europe/Paris.").optional(),
+  time_zone: z.string().refine(isRegionZone, "Use an IANA time zone, such as Europe/Paris.").optional(),
   calling_hours: callingHoursSchema.prefault({}),
   concurrency: z.int().min(1).max(10_000).default(1),
   calls_per_second: z.int().min(1).max(100).default(1),
@@ -49,7 +54,7 @@ export const campaignSettingsSchema = z.strictObject({
 });
 export type CampaignSettings = z.infer<typeof campaignSettingsSchema>;
 
-export function isWithinHours({ start, end, days }: CallingHours, atMs: number, timeZone: string): boolean {
+export function isWithinHours({ start, end, days }: CallingHours, atMs: number, timeZone: string | undefined): boolean {
   const { date, time } = localTime(atMs, timeZone);
   return time >= start && time < end && days.some((day) => day === DAYS[new Date(date).getUTCDay()]);
 }

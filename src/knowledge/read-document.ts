@@ -1,7 +1,7 @@
 import { extname } from "node:path";
-import { GatewayError, invalid, messageOf } from "../definitions/errors.ts";
+import { GatewayError } from "../definitions/errors.ts";
 import { DOCUMENT_FORMATS, type DocumentFormat, type Passage } from "../definitions/knowledge.ts";
-import { inProcess, JobWorker, WorkerUnavailable } from "../providers/job-worker.ts";
+import { FileReader } from "./file-reader.ts";
 
 export interface ReadJob {
   format: DocumentFormat;
@@ -15,9 +15,6 @@ export interface ReadResult {
   /** Empty unless it was asked for. */
   outline: string;
 }
-
-const READING_SECONDS = 120;
-const READING_HEAP_MB = 1024;
 
 /** Extensions, then media types. */
 const SIGNS: Record<DocumentFormat, readonly string[]> = {
@@ -40,25 +37,11 @@ export function formatOf(name: string, contentType: string = ""): DocumentFormat
   });
 }
 
-/** Reads a file in a process of its own, which ends with it, so that no document can hang or exhaust the gateway. */
 export async function readDocument(
   name: string,
   job: Pick<ReadJob, "format" | "bytes">,
   wantsOutline: boolean = false,
 ): Promise<ReadResult> {
-  const reader = new JobWorker<ReadJob, ReadResult>(
-    inProcess("reader-process", import.meta.url, [`--max-old-space-size=${READING_HEAP_MB}`]),
-  );
-  const deadline = AbortSignal.timeout(READING_SECONDS * 1000);
-  try {
-    return await reader.run({ ...job, wantsOutline }, deadline);
-  } catch (error) {
-    const message =
-      deadline.aborted || error instanceof WorkerUnavailable
-        ? `It could not be read in ${READING_SECONDS} seconds and ${READING_HEAP_MB} MB. Split it into several files.`
-        : messageOf(error);
-    throw invalid(`The document "${name}"`, [{ level: "error", path: "", message }]);
-  } finally {
-    reader.close();
-  }
+  const reader = new FileReader<ReadJob, ReadResult>("reader-process", `The document "${name}"`);
+  return reader.run({ ...job, wantsOutline }).finally(() => reader.close());
 }

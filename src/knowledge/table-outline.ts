@@ -1,9 +1,7 @@
-import { parse } from "csv-parse/sync";
+import { csvRows, SEPARATORS } from "./csv.ts";
 import { PASSAGE_BREAK } from "./passages.ts";
 
-const SEPARATORS = [",", ";", "\t", "|"];
 const SAMPLE_ROWS = 50;
-const OPTIONS = { record_delimiter: "\n", relax_column_count: true, relax_quotes: true, ltrim: true };
 
 const filled = (row: readonly string[]): string[] => row.filter(Boolean);
 
@@ -11,7 +9,7 @@ const filled = (row: readonly string[]): string[] => row.filter(Boolean);
 export function tableOutline(written: string): string {
   const whole = written.replace(/\r\n?/g, "\n");
   const [hint = "", named] = /^sep=(.)\n/.exec(whole) ?? [];
-  const text = whole.slice(hint.length);
+  const text = whole.replace(hint, hint && "\n");
   const rows = rowsOf(text, named ?? separatorOf(text));
   const headerAt = headerIndex(rows);
   const header = rows[headerAt] ?? [];
@@ -22,9 +20,8 @@ export function tableOutline(written: string): string {
   return [above.join("\n"), ...records].join(PASSAGE_BREAK);
 }
 
-function rowsOf(text: string, delimiter: string, to?: number): string[][] {
-  const rows: string[][] = parse(text, { ...OPTIONS, delimiter, to });
-  return rows.map((row) => row.map((cell) => cell.replace(/\s+/g, " ").trim())).filter((row) => row.some(Boolean));
+function rowsOf(text: string, delimiter: string, maxRows?: number): string[][] {
+  return csvRows(text, delimiter, { maxRows }).map(({ cells }) => cells.map((cell) => cell.replace(/\s+/g, " ")));
 }
 
 /** The one that gives the most rows the same number of columns, and then the most columns. */
@@ -41,8 +38,8 @@ function widthsWith(text: string, separator: string): number[] {
   try {
     return rowsOf(text, separator, SAMPLE_ROWS).map((row) => row.length);
   } catch {
-    // Quotes that do not close with this separator speak against it.
-    return [];
+    // Quotes that do not close with this separator speak against it, though less than having no columns does.
+    return text.split("\n", 1).map((line) => line.split(separator).length);
   }
 }
 

@@ -7,6 +7,9 @@ export type CampaignRow = Tables["campaigns"];
 export type ContactRow = Tables["contacts"];
 type ContactKey = Pick<ContactRow, "campaign_id" | "number">;
 
+/** The `time_zone` of a contact that has none of its own. */
+export const FOLLOWS_CAMPAIGN = "";
+
 export function findCampaign(database: Database, id: string): Promise<CampaignRow | undefined> {
   return database.selectFrom("campaigns").selectAll().where("id", "=", id).executeTakeFirst();
 }
@@ -33,9 +36,18 @@ export function updateCampaign(database: Database, id: string, changes: Partial<
   return database.updateTable("campaigns").set(changes).where("id", "=", id).execute();
 }
 
-export async function deleteCampaign(database: Database, id: string): Promise<void> {
-  await database.deleteFrom("contacts").where("campaign_id", "=", id).execute();
+/** Deletes up to `limit` of its contacts, and with the last of them the campaign. Resolves to whether it is gone. */
+export async function deleteCampaignPart(database: Database, id: string, limit: number): Promise<boolean> {
+  const some = database
+    .selectFrom("contacts")
+    .select("position")
+    .where("campaign_id", "=", id)
+    .orderBy("position")
+    .limit(limit);
+  const deleting = database.deleteFrom("contacts").where("campaign_id", "=", id).where("position", "in", some);
+  if ((await deleting.executeTakeFirst()).numDeletedRows >= limit) return false;
   await database.deleteFrom("campaigns").where("id", "=", id).execute();
+  return true;
 }
 
 /** Marks it completed if it is running and has nobody left to call. */
@@ -103,11 +115,13 @@ export async function dueContacts(
     .selectAll()
     .where("campaign_id", "=", id)
     .where("status", "=", "pending");
-  const zoneAfter = async (zone: string): Promise<string | undefined> =>
-    (await pending.where("time_zone", ">", zone).orderBy("time_zone").limit(1).executeTakeFirst())?.time_zone;
+  const zoneAfter = async (zone?: string): Promise<string | undefined> => {
+    const later = zone === undefined ? pending : pending.where("time_zone", ">", zone);
+    return (await later.orderBy("time_zone").limit(1).executeTakeFirst())?.time_zone;
+  };
   const due: ContactRow[] = [];
   // Hopping from zone to zone along the index costs the same however long the list is.
-  for (let zone = await zoneAfter(""); zone !== undefined; zone = await zoneAfter(zone)) {
+  for (let zone = await zoneAfter(); zone !== undefined; zone = await zoneAfter(zone)) {
     if (!isOpen(zone)) continue;
     const inZone = pending.where("time_zone", "=", zone).where("due_at", "<=", now);
     // Never-tried contacts are due from the start of time, so this puts callbacks and retries first.

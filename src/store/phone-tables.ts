@@ -21,6 +21,7 @@ export interface PhoneTables {
     number: string;
     position: number;
     identifier: string | null;
+    /** Empty if it is the campaign's. */
     time_zone: string;
     status: ContactStatus;
     attempts: number;

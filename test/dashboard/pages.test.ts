@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { CLIENT } from "../connectors/fake-vendors.ts";
 import { startConnectors } from "../connectors/scene.ts";
+import { workbookOf } from "../support/workbook.ts";
 import { importDesk, openDashboard, startWorld } from "./harness.ts";
 
 const PHONE = { width: 360, height: 740 };
@@ -173,6 +174,31 @@ test("credentials, webhooks, numbers, campaigns and knowledge are set up through
   await dialog.press("Add");
   await dialog.sees("Added 1 contact, and skipped 1.");
   await dialog.press("Done");
+  const choose = (name, buffer) => dialog.field("Choose a file").setInputFiles({ name, mimeType: "text/csv", buffer });
+  const asExcelSaves = Buffer.from("phone,name\r\n+14155550202,José Müller", "latin1");
+  await press("Add contacts");
+  await choose("list.csv", asExcelSaves);
+  await dialog.sees("Paste instead");
+  await dialog.press("Add");
+  await dialog.sees('Save it as "CSV UTF-8"');
+  await choose(
+    "list.xlsx",
+    await workbookOf({
+      List: [
+        ["phone", "name"],
+        [14155550202, "José Müller"],
+      ],
+    }),
+  );
+  await expect.poll(() => dialog.field("Contacts").inputValue()).toBe("list.xlsx");
+  await dialog.press("Add");
+  await dialog.press("Done");
+  const [campaign] = await listed("campaigns");
+  expect((await listed(`campaigns/${campaign.id}/contacts`))[1].variables.name).toBe("José Müller");
+
+  await visit("/calls/report");
+  await field("Choose a file").setInputFiles({ name: "report.json", mimeType: "text/plain", buffer: asExcelSaves });
+  await sees("report.json is not UTF-8 text");
 
   const base = await gateway.call("POST", "/api/v1/knowledge-bases", {
     name: "Handbook",

@@ -56,6 +56,7 @@ test("an unreadable document is refused with its cause, and leaves the one that 
     ["old.docx", "not a zip", 422, /Save it as \.docx/],
     ["latin.txt", Buffer.from("caf\xe9", "latin1"), 422, /UTF-8/],
     ["open.csv", 'a,b\n1,"2\n', 422, /quote/i],
+    ["stray.csv", 'a;b\n1;"5 ft\n2;x\n3;6" pipe\n', 422, /quote that opens on line 2/],
     ["book.xlsx", "PK", 415, /\.csv/],
     ["", "text", 422, /name/],
   ];

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { instantOf } from "../../src/definitions/local-time.ts";
+import { openDatabase } from "../../src/store/store.ts";
 import { serveCli } from "../support/cli.ts";
 import { storeSettings } from "../support/database.ts";
+import { temporaryDirectory } from "../support/gateway.ts";
 import { calling, startPhones } from "./scene.ts";
 
 const ANY_TIME = { start: "00:00", end: "24:00" };
@@ -20,6 +22,7 @@ async function startCampaign(csv, fields, options) {
   };
   const path = `/api/v1/campaigns/${(await gateway.call("POST", "/api/v1/campaigns", settings)).id}`;
   await gateway.call("POST", `${path}/contacts`, csv);
+  await options?.before?.(scene);
   await gateway.call("POST", `${path}/start`);
   const contacts = (api = gateway) => api.call("GET", `${path}/contacts`);
   return {
@@ -134,20 +137,111 @@ test.each([
   expect(new Date(instantOf(written, "America/New_York")).toJSON()).toBe(instant);
 });
 
-test("a listed number is passed over, and a campaign whose calls all fail pauses itself", async () => {
-  const { gateway, carrier, path, become, status } = await startCampaign(numbered(9), {
-    concurrency: 6,
-    retries: { max_attempts: 1 },
-  });
+test("contacts with no zone of their own follow the campaign's, or else the assistant's", async () => {
+  const csv = "phone,Contact Time Zone\n+14155550201,\n+14155550202,America/New_York";
+  const { gateway, path, pass, become, contacts } = await startCampaign(
+    csv,
+    { time_zone: "America/New_York", concurrency: 2, calling_hours: { start: "09:00", end: "09:01", days: ["Mon"] } },
+    { settings: { time_zone: "Europe/Paris" } },
+  );
+  const zonesWith = async (time_zone) => {
+    await gateway.call("PATCH", path, { time_zone });
+    return (await contacts()).map((contact) => contact.time_zone);
+  };
+  expect(await zonesWith(null)).toEqual(["Europe/Paris", "America/New_York"]);
+  expect(await zonesWith("Pacific/Honolulu")).toEqual(["Pacific/Honolulu", "America/New_York"]);
+
+  await pass("2031-03-10T13:00:00Z");
+  await become(["pending", "calling"]);
+  await pass("2031-03-10T19:00:00Z");
+  await become(["calling", "calling"]);
+});
+
+test("stored copies of a campaign's zone follow it, unless it was set anew for each file", async () => {
+  const dataDir = temporaryDirectory();
+  const rows = [
+    ["one", "Europe/Paris", {}],
+    ["one", "Asia/Calcutta", { timeZone: "Asia/Kolkata" }],
+    ["one", "Europe/Paris", { tz: "Europe/Paris" }],
+    ["several", "Europe/Paris", {}],
+    ["several", "Asia/Tokyo", {}],
+  ].map(([campaign_id, time_zone, variables], position) => ({
+    ...{ campaign_id, time_zone, position, number: `+1415555020${position}`, variables: JSON.stringify(variables) },
+    ...{ status: "pending", attempts: 0, due_at: "" },
+  }));
+  const options = { dataDir, databaseUrl: (await storeSettings(dataDir)).CALLWRIGHT_DATABASE_URL };
+  const released = await openDatabase(options, "009-cluster");
+  await released.insertInto("contacts").values(rows).execute();
+  await released.destroy();
+
+  const database = await openDatabase(options);
+  const stored = await database.selectFrom("contacts").select("time_zone").orderBy("position").execute();
+  await database.destroy();
+
+  expect(stored.map(({ time_zone }) => time_zone)).toEqual(["", ...rows.slice(1).map(({ time_zone }) => time_zone)]);
+});
+
+const refusing = (refusalOf) => ({ before: ({ carrier }) => Object.assign(carrier, { refusalOf }) });
+
+test.each([
+  [401, 20003, "Check the number's credentials"],
+  [402, undefined, "answered 402"],
+  [400, 21210, "answered 400"],
+])("a carrier's %i for every call pauses the campaign, and uses nobody up", async (code, vendorCode, reason) => {
+  const { gateway, carrier, path, become, status, contacts } = await startCampaign(
+    numbered(6),
+    { concurrency: 6, retries: { max_attempts: 1 } },
+    refusing(() => ({ status: code, json: { code: vendorCode } })),
+  );
   await gateway.call("POST", "/api/v1/do-not-call", { numbers: ["+14155550200"] });
-  await gateway.call("PATCH", `/api/v1/numbers/${carrier.number.id}`, {
-    credentials: { account_sid: "AC0123", auth_token: "revoked" },
-  });
 
   await expect.poll(status).toBe("paused");
+  await become(["do_not_call", ...Array(5).fill("pending")]);
+  expect((await contacts()).map(({ attempts }) => attempts)).toEqual(Array(6).fill(0));
+  expect((await gateway.call("GET", path)).paused_reason).toContain(reason);
 
-  await become(["do_not_call", ...Array(5).fill("failed"), ...Array(3).fill("pending")]);
-  expect((await gateway.call("GET", path)).paused_reason).toContain("Check the number's credentials");
+  carrier.refusalOf = undefined;
+  await gateway.call("POST", `${path}/resume`);
+  await become(["do_not_call", ...Array(5).fill("calling")]);
+});
+
+test("a number that the carrier calls bad, or refuses again while it takes others, is given up", async () => {
+  const refusals = { "+14155550200": { code: 21211 }, "+14155550201": { message: "Barred." } };
+  const { become, contacts } = await startCampaign(
+    numbered(3),
+    { concurrency: 3, calls_per_second: 1, retries: { max_attempts: 1 } },
+    refusing(({ to }) => refusals[to] && { status: 400, json: refusals[to] }),
+  );
+  await become(["failed", "failed", "calling"]);
+  expect((await contacts())[1].outcome).toBe("Twilio answered 400: Barred.");
+});
+
+test("calls that are answered and get no audio are to be tried again, and pause the campaign", async () => {
+  const { carrier, become, status } = await startCampaign(numbered(5), { concurrency: 5 });
+  await carrier.nextPlaced(5);
+  for (const call of carrier.placed) {
+    await call.report(call.answerUrl);
+    await call.hangUp();
+  }
+  await expect.poll(status).toBe("paused");
+  await become(Array(5).fill("pending"));
+});
+
+test("deleting a campaign deletes all its contacts, and no others", async () => {
+  const { gateway, path, assistant } = await startCampaign(numbered(1));
+  const { id } = await gateway.call("POST", "/api/v1/campaigns", {
+    name: "Long",
+    assistant_id: assistant.id,
+    time_zone: "UTC",
+  });
+  const numbers = Array.from({ length: 2000 }, (_, index) => `+${14155550000 + index}`);
+  await gateway.call("POST", `/api/v1/campaigns/${id}/contacts`, ["phone", ...numbers].join("\n"));
+
+  await gateway.call("DELETE", `/api/v1/campaigns/${id}`);
+
+  const left = await gateway.internals.store.database.selectFrom("contacts").select("campaign_id").execute();
+  expect(left).toEqual([{ campaign_id: path.split("/").at(-1) }]);
+  expect((await gateway.request("GET", `/api/v1/campaigns/${id}`)).status).toBe(404);
 });
 
 test("after kill -9, the campaign goes on, and nobody is dialled twice", async () => {

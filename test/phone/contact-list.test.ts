@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readContacts } from "../../src/gateway/campaigns/contact-list.ts";
+import { csvRows } from "../../src/knowledge/csv.ts";
+import { workbookOf } from "../support/workbook.ts";
 import { startPhones } from "./scene.ts";
 
 async function upload(csv, query = "", fields = { time_zone: "UTC" }) {
@@ -23,6 +24,35 @@ test.each([
 ])("a list saved %s gives the same contact", async (_, csv) => {
   const { contacts } = await upload(csv);
   expect(contacts).toMatchObject([{ number: "+14155550201", variables: { phone: "+14155550201", name: "Zoë, Jr" } }]);
+});
+
+test.each([
+  "Contact,Mobile,name,Contact Time Zone",
+  "Number,Contact,name,Time Zone (IANA)",
+  "Mobile carrier,Customer Phone #,name,Region",
+  "Contact,Teléfono,name,tz",
+])("the numbers and zones under %s are found", async (header) => {
+  const { contacts } = await upload(`Customers by phone\n${header}\n7,415-555-0201,6" pipe,Asia/Tokyo`);
+  expect(contacts).toMatchObject([{ number: "+14155550201", time_zone: "Asia/Tokyo", variables: { name: '6" pipe' } }]);
+});
+
+test("a workbook's numbers, dates and times come as they are shown, and a second list is not passed over in silence", async () => {
+  const header = ["Phone", "Name", "Owed", "Day", "At"];
+  const row = [14155550201, "José Müller", 0.1 + 0.2, { serial: 47_917 }, { serial: 14.5 / 24 }];
+  const sheets = { Notes: [["Read me"]], March: [["Reminders"], [], header, row, ["555", "Bo"]], April: [header] };
+  const { body, contacts } = await upload(await workbookOf(sheets), "?skip_bad_rows=true");
+  expect(contacts.map(({ variables }) => variables)).toEqual([
+    { phone: "+14155550201", name: "José Müller", owed: "0.3", day: "2031-03-10", at: "14:30" },
+  ]);
+  expect(body.findings.slice(1)).toMatchObject([
+    { message: expect.stringContaining('"April" was not read') },
+    { path: "line 5" },
+  ]);
+});
+
+test("a workbook that unpacks to too much is refused", async () => {
+  const workbook = await workbookOf({ List: [["phone"]] }, { "xl/filler.xml": Buffer.alloc(201 * 2 ** 20) });
+  expect((await upload(workbook)).body.error.message).toContain("unpacks to over 200 MiB");
 });
 
 const FAULTY = [
@@ -68,7 +98,12 @@ test.each([
   ["phone\n+14155550201", /requires the variable "name"/],
   ["phone,name,Name\n", /Two columns are called "name"/],
   ["phone,name\n", /no contacts/],
-  ['phone,name\n+14155550201,"Ada\n+14155550202,Bo', /line 2: A quote/],
+  ['phone,name\n+14155550201,"Ada\n+14155550202,Bo', /quote that opens on line 2/],
+  ['phone,name\n+14155550201,"5 ft tall\n+14155550202,Bo\n+14155550203,6" pipe', /quote that opens on line 2/],
+  ['phone,name\n+14155550201,Al\n+14155550202,"5 ft\n+14155550203,pipe 6"', /quote that opens on line 3/],
+  ['name,phone\n"5 ft,+14155550201\npipe 6",+14155550202', /quote that opens on line 2/],
+  ["phone,name,Agent TZ,Their zone\n+14155550201,Al,Asia/Tokyo,Europe/Paris", /could each be/],
+  [Buffer.from("PK\x03\x04 and no more"), /cannot be read as an Excel workbook/],
   [Buffer.from("phone,name\n+14155550201,Zoë", "latin1"), /CSV UTF-8/],
   ["phone,name\n+14155550201,Ada", /need a time zone/, {}],
 ])("a file that cannot be read is refused with the cause (%#)", async (csv, cause, fields) => {
@@ -81,9 +116,8 @@ test("quoted cells come back as they were, whatever the separator", async () => 
     .map((text) => `x${text}x`);
   const isKept = async (notes, separator) => {
     const rows = [["phone", "note"], ...notes.map((note) => ["1", note])];
-    const csv = rows.map((row) => row.map((text) => `"${text.replaceAll('"', '""')}"`).join(separator)).join("\r\n");
-    const { contacts } = await readContacts(Buffer.from(csv), { readNumber: String, timeZone: "UTC", required: [] });
-    expect(contacts.map(({ variables }) => variables.note)).toEqual(notes);
+    const csv = rows.map((row) => row.map((text) => `"${text.replaceAll('"', '""')}"`).join(separator)).join("\n");
+    expect(csvRows(csv, separator).map(({ cells }) => cells)).toEqual(rows);
   };
   await fc.assert(fc.asyncProperty(fc.array(cell, { minLength: 1 }), fc.constantFrom(",", ";", "\t", "|"), isKept), {
     seed: 7,

@@ -25,7 +25,8 @@ const shownSchema = campaignSettingsSchema.extend(stateShape);
 const contactSchema = z.object({
   number: z.string(),
   identifier: z.string().nullable(),
-  time_zone: z.string(),
+  /** Its own, or else the campaign's. */
+  time_zone: z.string().nullable(),
   variables: jsonObjectSchema,
   status: z.enum(CONTACT_STATUSES),
   attempts: z.int(),
@@ -114,7 +115,7 @@ const switching = (verb: string, status: "running" | "paused", summary: string):
 const addContacts = defineRoute({
   method: "POST",
   url: `${ONE}/contacts`,
-  summary: "Add contacts. The body is a CSV file",
+  summary: "Add contacts. The body is a CSV or .xlsx file",
   access: "admin",
   maxBodyBytes: MAX_LIST_BYTES,
   query: z.strictObject({ skip_bad_rows: z.stringbool().optional() }),
@@ -139,7 +140,7 @@ const contacts = defineRoute({
   }),
   data: z.array(contactSchema),
   async handle({ gateway, params: { id = "" }, query: { status, limit, cursor }, page }) {
-    await (await campaignsOf(gateway)).get(id);
+    const timeZone = await (await campaignsOf(gateway)).timeZoneOf(id);
     const rows = await listContacts(gateway.store.database, id, {
       status,
       after: Number(cursor ?? 0),
@@ -148,6 +149,7 @@ const contacts = defineRoute({
     page.next_cursor = rows.length > limit ? String(rows[limit - 1]?.position) : null;
     return rows.slice(0, limit).map(({ campaign_id, position, callback_at, due_at, variables, ...contact }) => ({
       ...contact,
+      time_zone: contact.time_zone || (timeZone ?? null),
       variables: JSON.parse(variables),
       next_attempt_at: (contact.status === "pending" && due_at) || null,
     }));

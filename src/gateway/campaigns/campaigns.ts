@@ -8,7 +8,7 @@ import {
   type CampaignRow,
   type ContactRow,
   countContacts,
-  deleteCampaign,
+  deleteCampaignPart,
   findCampaign,
   insertCampaign,
   insertContacts,
@@ -18,9 +18,10 @@ import {
 import { keepFresh } from "../../store/cluster/cluster.ts";
 import type { Gateway } from "../gateway.ts";
 import type { Telephony } from "../phone/telephony.ts";
-import { callerIdFor, Dialler } from "./dialler.ts";
+import { callerIdFor, Dialler, timeZoneFor } from "./dialler.ts";
 
 const CONTACTS_IN_SLICE = 200;
+const CONTACTS_DELETED_AT_ONCE = 1000;
 const ROWS_REPORTED = 200;
 
 /** Managing campaigns and their contacts. */
@@ -88,7 +89,11 @@ export class Campaigns {
   async delete(id: string): Promise<void> {
     if ((await this.get(id)).status === "running")
       throw new GatewayError("conflict", { problem: "The campaign is running.", fix: "Pause it first." });
-    await this.#gateway.journal.run((transaction) => deleteCampaign(transaction, id));
+    let isGone = false;
+    while (!isGone)
+      await this.#gateway.journal.run(async (transaction) => {
+        isGone = await deleteCampaignPart(transaction, id, CONTACTS_DELETED_AT_ONCE);
+      });
   }
 
   /** Adds no contact if a row is bad, unless `skipsBadRows`. Sending a file twice adds nobody twice. */
@@ -105,6 +110,11 @@ export class Campaigns {
     );
   }
 
+  /** Of the contacts that have none of their own. */
+  async timeZoneOf(id: string): Promise<string | undefined> {
+    return timeZoneFor(this.#gateway, JSON.parse((await this.get(id)).settings));
+  }
+
   async #addContacts(
     id: string,
     bytes: Uint8Array,
@@ -119,12 +129,13 @@ export class Campaigns {
     const { readContacts } = await import("./contact-list.ts");
     const { contacts, faults, notes } = await readContacts(bytes, {
       readNumber: (written) => number.readNumber(written),
-      timeZone: settings.time_zone ?? definition.time_zone,
+      hasTimeZone: (await timeZoneFor(this.#gateway, settings)) !== undefined,
       required: (definition.required_variables ?? []).filter((name) => !definition.variables?.[name]),
     });
     if (faults.length > 0 && !skipsBadRows) throw invalid("The contact list", firstOf(faults));
 
-    const skipped = faults.map((fault): Finding => ({ ...fault, level: "warning" }));
+    const rowCount = contacts.length + faults.length;
+    const skipped = faults;
     const first = await nextPosition(store.database, id);
     for (let at = 0; at < contacts.length; at += CONTACTS_IN_SLICE) {
       const slice = contacts.slice(at, at + CONTACTS_IN_SLICE);
@@ -156,10 +167,10 @@ export class Campaigns {
           message: `Skipped: ${repeated} is already in the campaign.`,
         });
     }
-    findings.push(...notes, ...firstOf(skipped));
+    findings.push(...notes, ...firstOf(skipped).map((fault): Finding => ({ ...fault, level: "warning" })));
     if (campaign.status === "completed" && (await countContacts(store.database, id)).pending > 0)
       await this.setStatus(id, "paused");
-    return { added: contacts.length + faults.length - skipped.length, skipped: skipped.length };
+    return { added: rowCount - skipped.length, skipped: skipped.length };
   }
 
   #check(fields: JsonObject, findings: Finding[]): CampaignSettings {

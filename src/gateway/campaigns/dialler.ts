@@ -1,4 +1,5 @@
-import { type CampaignSettings, type ContactStatus, isWithinHours } from "../../definitions/campaign.ts";
+import { CarrierError, type Cause } from "../../channels/phone/line.ts";
+import { type CampaignSettings, isWithinHours } from "../../definitions/campaign.ts";
 import { GatewayError, messageOf, unlessElsewhere } from "../../definitions/errors.ts";
 import { localTime } from "../../definitions/local-time.ts";
 import { WorkQueue } from "../../definitions/work-queue.ts";
@@ -19,15 +20,24 @@ import type { Gateway } from "../gateway.ts";
 import type { LiveSession } from "../live-session.ts";
 import type { BoundNumber } from "../phone/bound-number.ts";
 import type { Telephony } from "../phone/telephony.ts";
+import { CallFaults } from "./call-faults.ts";
 import { offerCampaignTools } from "./campaign-tools.ts";
 
 const INTERVAL_MS = 1000;
 const MINUTE_MS = 60_000;
-/** So many in a row are the fault of the setup and not of the contacts, who should not all be used up. */
-const FAILURES_BEFORE_PAUSE = 5;
-const NOT_REACHED = ["busy", "no_answer", "call_failed"];
+/** How long a refused contact lets others go first, which shows whose fault the refusal was. */
+const GIVING_WAY_MS = 3000;
+/** The call broke down at the carrier or in the gateway. */
+const BROKEN = ["call_failed", "voice_failed", "transcriber_failed"];
+const NOT_REACHED = ["busy", "no_answer", ...BROKEN];
 const IN_DOUBT = ["call_unknown", "gateway_stopped"];
 const PASSING_REFUSALS = ["rate_limited", "unavailable", "store_unavailable"];
+/** Of the gateway's own refusals. A variable may be missing from one row, or be newly required of all. */
+const CAUSES: Record<string, Cause> = {
+  forbidden: "destination",
+  session_declined: "destination",
+  validation_error: "unclear",
+};
 
 const claimOf = (campaignId: string): string => `campaign:${campaignId}`;
 
@@ -39,6 +49,13 @@ export function callerIdFor(
   return telephony.callerIdOf(assistant_id, { from, detectsMachines: machine_detection }, paths);
 }
 
+/** Of the contacts that have none of their own. It is looked up each time, so that they follow a change. */
+export async function timeZoneFor({ versions }: Gateway, settings: CampaignSettings): Promise<string | undefined> {
+  return (
+    settings.time_zone ?? (await versions.published(settings.assistant_id)).runnable.compiled.agent.definition.time_zone
+  );
+}
+
 /** Calls the contacts of running campaigns. Each is marked in the store before it is dialled, so none is dialled twice. */
 export class Dialler {
   /** Other work that is queued here runs while no pass is under way. */
@@ -46,7 +63,7 @@ export class Dialler {
   readonly #gateway: Gateway;
   readonly #telephony: Telephony;
   /** By campaign. */
-  readonly #progress = new Map<string, { calls: Set<Promise<void>>; failures: number }>();
+  readonly #progress = new Map<string, { calls: Set<Promise<void>>; faults: CallFaults }>();
   #timer: NodeJS.Timeout | undefined;
   #isStopped = false;
 
@@ -117,27 +134,33 @@ export class Dialler {
   async #advance({ id, settings: text }: CampaignRow, nowMs: number): Promise<void> {
     const { store, log } = this.#gateway;
     const settings: CampaignSettings = JSON.parse(text);
-    const progress = this.#progress.get(id) ?? { calls: new Set(), failures: 0 };
+    const progress = this.#progress.get(id) ?? { calls: new Set(), faults: new CallFaults() };
     this.#progress.set(id, progress);
     let number: BoundNumber;
+    let timeZone: string | undefined;
     try {
       number = callerIdFor(this.#telephony, settings);
+      timeZone = await timeZoneFor(this.#gateway, settings);
     } catch (error) {
+      if (!(error instanceof GatewayError) || PASSING_REFUSALS.includes(error.code)) throw error;
       return this.#pause(id, messageOf(error));
     }
     const limit = Math.min(settings.concurrency - progress.calls.size, settings.calls_per_second, number.freeCalls);
-    const isOpen = (zone: string): boolean => isWithinHours(settings.calling_hours, nowMs, zone);
+    const isOpen = (zone: string): boolean =>
+      !(zone || timeZone) || isWithinHours(settings.calling_hours, nowMs, zone || timeZone);
     const due =
       limit > 0 ? await dueContacts(store.database, id, { now: new Date(nowMs).toISOString(), limit, isOpen }) : [];
     // Their sessions start side by side, and on PostgreSQL any may be ready first, so each waits for those before it.
     const dialling = new WorkQueue();
     for (const next of due) {
+      const time_zone = next.time_zone || timeZone;
+      if (!time_zone) return this.#pause(id, "Calling hours need a time zone. Set time_zone on the campaign.");
       const contact = await updateContact(store.database, next, "pending", {
         status: "calling",
         attempts: next.attempts + 1,
       });
       if (!contact) continue;
-      const calling = this.#call(contact, settings, number, dialling)
+      const calling = this.#call({ ...contact, time_zone }, settings, number, dialling)
         .catch((err: unknown) => log.error({ err, campaign_id: id }, "A campaign call could not be recorded."))
         .finally(() => progress.calls.delete(calling));
       progress.calls.add(calling);
@@ -185,11 +208,18 @@ export class Dialler {
       });
     } catch (error) {
       markReady();
-      return void (await record({ outcome: messageOf(error), ...(await this.#afterRefusal(contact, error)) }));
+      return void (await record(await this.#afterRefusal(contact, error)));
     }
-    // From here on the contact has been rung, so no failure may put them back in the queue.
-    await this.#countFailure(contact.campaign_id, placed.failure);
-    const outcome = await placed.call.ended;
+    const { failure, call } = placed;
+    if (failure && !failure.isInDoubt && failure.about !== "destination")
+      return void (await record(await this.#afterRefusal(contact, failure)));
+    // From here on the contact may have been rung, so no failure may put them back in the queue.
+    if (!failure) this.#progress.get(contact.campaign_id)?.faults.notePlaced(contact.number);
+    await this.#count(contact, "placed", failure?.message);
+    const outcome = await call.ended;
+    const isBroken = BROKEN.includes(outcome) || outcome === "call_unknown";
+    if (!failure)
+      await this.#count(contact, "held", isBroken ? `The last ended as ${outcome}: see the log.` : undefined);
     await record({ outcome, ...(await despiteOutage(() => this.#afterCall(contact, settings, outcome))) });
   }
 
@@ -198,31 +228,30 @@ export class Dialler {
     if (await findDoNotCall(database, contact.number)) return { status: "do_not_call" };
     const callbackAt = (await updateContact(database, contact, "calling", { outcome }))?.callback_at;
     if (callbackAt) return { status: "pending", due_at: callbackAt, attempts: 0 };
-    if (retries.on.some((each) => each === outcome) && contact.attempts < retries.max_attempts)
+    const kind = BROKEN.includes(outcome) ? "call_failed" : outcome;
+    if (retries.on.some((each) => each === kind) && contact.attempts < retries.max_attempts)
       return { status: "pending", due_at: new Date(Date.now() + retries.delay_minutes * MINUTE_MS).toISOString() };
     return { status: NOT_REACHED.includes(outcome) ? "failed" : IN_DOUBT.includes(outcome) ? "unknown" : "completed" };
   }
 
-  /** Nobody was dialled. */
-  async #afterRefusal({ campaign_id, attempts }: ContactRow, error: unknown): Promise<Partial<ContactRow>> {
+  /** Nobody was rung, so no attempt is used, and the contact is given up only if the fault is their own. */
+  async #afterRefusal(contact: ContactRow, error: unknown): Promise<Partial<ContactRow>> {
     const code = error instanceof GatewayError ? error.code : "internal_error";
-    const ofContact: Record<string, ContactStatus> = {
-      do_not_call: "do_not_call",
-      forbidden: "failed",
-      session_declined: "failed",
-      validation_error: "failed",
-    };
-    if (!ofContact[code] && !PASSING_REFUSALS.includes(code)) await this.#countFailure(campaign_id, error);
-    return { status: ofContact[code] ?? "pending", attempts: attempts - 1 };
+    const changes = { outcome: messageOf(error), attempts: contact.attempts - 1 };
+    if (code === "do_not_call") return { ...changes, status: "do_not_call" };
+    if (PASSING_REFUSALS.includes(code)) return { ...changes, status: "pending" };
+    const about: Cause = error instanceof CarrierError ? error.about : (CAUSES[code] ?? "setup");
+    const faults = this.#progress.get(contact.campaign_id)?.faults;
+    if (about === "destination" || (about === "unclear" && faults?.isContacts(contact.number)))
+      return { ...changes, status: "failed" };
+    await this.#count(contact, "placed", changes.outcome);
+    const due_at = about === "unclear" ? new Date(Date.now() + GIVING_WAY_MS).toISOString() : contact.due_at;
+    return { ...changes, status: "pending", due_at };
   }
 
-  async #countFailure(id: string, failure: unknown): Promise<void> {
-    const progress = this.#progress.get(id);
-    if (!progress) return;
-    progress.failures = failure === undefined ? 0 : progress.failures + 1;
-    if (progress.failures < FAILURES_BEFORE_PAUSE) return;
-    progress.failures = 0;
-    await this.#pause(id, `${FAILURES_BEFORE_PAUSE} calls in a row could not be placed. ${messageOf(failure)}`);
+  async #count({ campaign_id }: ContactRow, stage: "placed" | "held", fault: string | undefined): Promise<void> {
+    const reason = this.#progress.get(campaign_id)?.faults.count(stage, fault);
+    if (reason) await despiteOutage(() => this.#pause(campaign_id, reason));
   }
 
   async #pause(id: string, paused_reason: string): Promise<void> {

@@ -1,7 +1,16 @@
-import type { Migration } from "kysely";
+import { type Migration, sql } from "kysely";
 
+/**
+ * A contact with no zone of its own held a copy of the campaign's, and now holds none. Where a campaign's copies differ,
+ * its zone was set anew for each file, so they are kept.
+ */
 export const contactZones: Migration = {
-  async up({ schema }) {
-    await schema.alterTable("contacts").addColumn("has_own_zone", "integer").execute();
+  async up(database) {
+    const names = sql`replace(lower(variables), '_', '')`;
+    const isCopy = sql`${names} not like '%"timezone":%' and ${names} not like '%"tz":%'`;
+    await sql`
+      update contacts set time_zone = '' where ${isCopy} and campaign_id in (
+        select campaign_id from contacts where ${isCopy} group by campaign_id having count(distinct time_zone) = 1
+      )`.execute(database);
   },
 };

@@ -1,0 +1,36 @@
+import type { TableRow } from "./csv.ts";
+import { FileReader } from "./file-reader.ts";
+
+export interface TableJob {
+  /** CSV in UTF-8, or an .xlsx workbook. */
+  bytes: Uint8Array;
+  /** A cell of the header row matches one of these, in the form that `plainName` gives. */
+  headings: readonly RegExp[];
+}
+
+export interface TablePart {
+  /** The first part starts with the header row. There are none if no row is one. */
+  rows: TableRow[];
+  /** Of a CSV file. */
+  separator?: string;
+  /** Of a workbook: those that have such a header. The first is read. */
+  sheets?: string[];
+}
+
+export const plainName = (name: string): string =>
+  name
+    .normalize("NFD")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
+
+export const looksLikeNumber = (cell: string): boolean => cell.length < 40 && cell.replace(/\D/g, "").length >= 7;
+
+/** Hands the table over in parts that are too small to hold up the event loop. */
+export async function* readTable(subject: string, job: TableJob): AsyncGenerator<TablePart> {
+  const reader = new FileReader<TableJob | "next", TablePart>("table-process", subject);
+  try {
+    for (let part = await reader.run(job); part.rows.length > 0; part = await reader.run("next")) yield part;
+  } finally {
+    reader.close();
+  }
+}
