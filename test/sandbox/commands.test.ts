@@ -115,3 +115,16 @@ test("without bubblewrap a draft is kept, and publishing says what to install", 
   const trial = await gateway.call("POST", `/api/v1/tools/${body.data.id}/test`, { arguments: { command: "echo hi" } });
   expect(trial).toMatchObject({ status: "failed", result: expect.stringContaining("bubblewrap is not installed") });
 });
+
+test("the system-call filter refuses calls that would otherwise succeed, and lets ordinary ones through", async () => {
+  const { chat } = await startSandboxScene();
+  // Each only asks for a value, or does nothing.
+  const [personality, unshare, getpid] = process.arch === "x64" ? [135, 272, 39] : [92, 97, 172];
+  const attempt = async (call) => (await chat.bash(`perl -e 'print syscall(${call}) < 0 ? $! : "done"'`)).result;
+
+  expect((await chat.bash("grep Seccomp: /proc/self/status")).result).toMatch(/Seccomp:\s2/);
+  expect(await attempt(`${personality}, 0xffffffff`)).toBe("Operation not permitted");
+  expect(await attempt(`${unshare}, 0`)).toBe("Operation not permitted");
+  expect(await attempt("435, 0, 0")).toBe("Function not implemented");
+  expect(await attempt(getpid)).toBe("done");
+});

@@ -1,7 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import type { Writable } from "node:stream";
 import type { SandboxSettings } from "../../definitions/sandbox.ts";
+import { systemCallFilter } from "./system-call-filter.ts";
 
 /** Programs and their libraries. Not /usr/local or /usr/src, where operators put their own things. */
 const SYSTEM_PATHS = [
@@ -62,12 +64,13 @@ function systemMounts({ privateFolders }: SandboxSettings): string[] {
   ];
 }
 
-/** Descriptors 1 and 3 carry the jobs' output. */
+/** Descriptors 1 and 3 carry the jobs' output, and 4 the filter. */
 export function launch(bubblewrap: string, settings: SandboxSettings): ChildProcess {
+  const filter = systemCallFilter();
   const disk = (path: string, megabytes: number): string[] => ["--size", `${megabytes * 2 ** 20}`, "--tmpfs", path];
   const options = [
     // In a user namespace of its own, a command could mount a disk of any size.
-    ...["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"],
+    ...["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--seccomp", "4"],
     ...["--die-with-parent", "--new-session", "--hostname", "sandbox"],
     ...systemMounts(settings),
     ...["--proc", "/proc", "--dev", "/dev"],
@@ -76,11 +79,13 @@ export function launch(bubblewrap: string, settings: SandboxSettings): ChildProc
   ];
   // The kernel lets root exceed a limit on processes, even inside a namespace.
   const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
-  return spawn(bubblewrap, [...options, "nice", "-n", "19", "bash", "-c", supervisor(settings)], {
+  const child = spawn(bubblewrap, [...options, "nice", "-n", "19", "bash", "-c", supervisor(settings)], {
     ...user,
     cwd: "/",
     // Given here and not by an option, since commands can read the environment of bubblewrap itself.
     env: ENVIRONMENT,
-    stdio: ["pipe", "pipe", "pipe", "pipe"],
+    stdio: ["pipe", "pipe", "pipe", "pipe", "pipe"],
   });
+  (child.stdio[4] as Writable).end(filter);
+  return child;
 }

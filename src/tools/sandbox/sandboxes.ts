@@ -1,4 +1,5 @@
 import { ToolError } from "../../conversation/outcomes.ts";
+import { messageOf } from "../../definitions/errors.ts";
 import { SANDBOX_PROGRAMS, type SandboxSettings } from "../../definitions/sandbox.ts";
 import { findBubblewrap, findProgram, PROGRAM_FOLDERS } from "./bubblewrap.ts";
 import { Jail, JailLost } from "./jail.ts";
@@ -51,7 +52,12 @@ export class Sandboxes {
       new ToolError("sandbox_unavailable", `The sandbox does not start: ${reason}. ${REQUIREMENTS}`);
     const bubblewrap = findBubblewrap(this.#settings);
     if (!bubblewrap) throw unavailable("bubblewrap is not installed");
-    const jail = new Jail(bubblewrap, this.#settings);
+    let jail: Jail;
+    try {
+      jail = new Jail(bubblewrap, this.#settings);
+    } catch (error) {
+      throw unavailable(messageOf(error));
+    }
     this.#running.add(jail);
     void jail.gone.then(() => this.#running.delete(jail));
     const timer = setTimeout(() => jail.destroy("it did not answer"), START_WITHIN_MS);
