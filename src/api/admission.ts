@@ -60,8 +60,7 @@ export class Admission {
       admitted.set(request, key);
       const allowance = this.#allowancesOf(key)[traffic];
       const seconds = allowance.spend();
-      if (seconds > 0)
-        return tooMany(reply, seconds, `This key may make ${allowance.perMinute} such requests a minute.`);
+      if (seconds > 0) return tooMany(reply, seconds, `This key may make ${allowance.limit} such requests a minute.`);
       if (scopes.includes(key.scope)) return undefined;
       return new GatewayError("forbidden", {
         problem: `This key's scope is "${key.scope}".`,

@@ -1,28 +1,31 @@
 const MINUTE_MS = 60_000;
+export const DAY_MS = 86_400_000;
 
-/** A token bucket: a minute's worth may be spent at once, and it refills evenly. */
+/** A token bucket: a period's worth may be spent at once, and it refills evenly. */
 export class Allowance {
-  readonly perMinute: number;
+  readonly limit: number;
+  readonly #periodMs: number;
   #left: number;
   #filledAt = performance.now();
 
-  constructor(perMinute: number) {
-    this.perMinute = perMinute;
-    this.#left = perMinute;
+  constructor(limit: number, periodMs: number = MINUTE_MS) {
+    this.limit = limit;
+    this.#periodMs = periodMs;
+    this.#left = limit;
   }
 
-  /** The whole seconds until one is left. Zero if one is left now. */
-  wait(): number {
+  /** The whole seconds until `amount` is left. Zero if it is left now. */
+  wait(amount: number = 1): number {
     const now = performance.now();
-    this.#left = Math.min(this.perMinute, this.#left + ((now - this.#filledAt) * this.perMinute) / MINUTE_MS);
+    this.#left = Math.min(this.limit, this.#left + ((now - this.#filledAt) * this.limit) / this.#periodMs);
     this.#filledAt = now;
-    return this.#left >= 1 ? 0 : Math.ceil(((1 - this.#left) * 60) / this.perMinute);
+    return this.#left >= amount ? 0 : Math.ceil(((amount - this.#left) * this.#periodMs) / this.limit / 1000);
   }
 
-  /** Spends one if it can. Returns what `wait` would have. */
-  spend(): number {
-    const seconds = this.wait();
-    if (seconds === 0) this.#left--;
+  /** Spends it if it can. Returns what `wait` would have. */
+  spend(amount: number = 1): number {
+    const seconds = this.wait(amount);
+    if (seconds === 0) this.#left -= amount;
     return seconds;
   }
 }

@@ -49,7 +49,10 @@ export async function admitSessionSocket(
   if (mode !== undefined && mode !== "voice" && mode !== "text")
     throw new GatewayError("bad_request", { problem: "The mode is not known.", fix: "Use mode=voice or mode=text." });
 
-  const { admitBrowser, isOnLine } = await import("../gateway/browser-lines.ts");
+  const [{ admitBrowser, isOnLine }, { meterSocket }] = await Promise.all([
+    import("../gateway/browser-lines.ts"),
+    import("./pages/visits.ts"),
+  ]);
   const session = await gateway.sessions.fetch(id);
   if (Number(expiry) < Date.now() && !isOnLine(session, token)) throw badToken();
   const showsToolData = dashboard !== undefined;
@@ -60,6 +63,7 @@ export async function admitSessionSocket(
     mayBeTelenow: query.get("client") === "telenow",
   });
   return (socket) => {
+    meterSocket(session, socket);
     attach(socket);
     if (!keyId) return;
     const unwatch = gateway.apiKeys.watch(keyId, ({ message }) => {

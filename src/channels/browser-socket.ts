@@ -12,6 +12,25 @@ export interface SocketListener {
   onClose(code: number): void;
 }
 
+/** Decides on each frame before it costs anything. One that is not admitted is dropped. */
+export interface Meter {
+  admitsAudio(bytes: number): boolean;
+  /** Throws a `GatewayError` for one that the browser is to be told about. */
+  admitsFrame(json: string): boolean;
+}
+
+/** The sockets whose use is limited. */
+export const meters = new WeakMap<WebSocket, Meter>();
+
+function metered(listener: SocketListener, meter: Meter | undefined): SocketListener {
+  if (!meter) return listener;
+  return {
+    ...listener,
+    onAudio: (audio) => meter.admitsAudio(audio.length) && listener.onAudio(audio),
+    onText: (text) => meter.admitsFrame(text) && listener.onText(text),
+  };
+}
+
 export type Outgoing = GatewayFrame | Uint8Array;
 
 /** Translates between the gateway's frames and those of a client that was written for another service. */
@@ -30,7 +49,8 @@ export class BrowserSocket {
   /** Closed from this side, so whatever else it sends is ignored. */
   #isDismissed = false;
 
-  constructor(socket: WebSocket, listener: SocketListener, wire?: Wire) {
+  constructor(socket: WebSocket, given: SocketListener, wire?: Wire) {
+    const listener = metered(given, meters.get(socket));
     this.#socket = socket;
     this.#wire = wire;
     let isAlive = true;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { grantingAccess } from "./finding.ts";
+import { MAX_UTTERANCE_CHARACTERS } from "./record.ts";
 
 const ORIGIN_FIX = "Use a site's origin, such as https://shop.example, with no wildcard.";
 
@@ -17,6 +18,10 @@ export const publicPageSchema = grantingAccess(
       .optional(),
     /** Conversations at once, of all visitors. */
     max_sessions: z.int().min(1).max(100_000).optional(),
+    /** Of all visitors. */
+    max_turns_per_day: z.int().min(1).max(1_000_000_000).optional(),
+    /** The budgets for text are multiples of this. */
+    max_message_characters: z.int().min(100).max(MAX_UTTERANCE_CHARACTERS).optional(),
   }),
 );
 export type PublicPage = z.infer<typeof publicPageSchema>;

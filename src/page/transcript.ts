@@ -16,7 +16,7 @@ const ENDINGS: Record<string, string> = {
   connection_lost: "The connection was lost.",
   caller_silent: "The call ended because nothing was heard.",
   max_duration: "The conversation reached its time limit.",
-  rate_limited: "The conversation ended because messages came too fast.",
+  rate_limited: "The conversation ended because it reached a limit on use. Please try again later.",
   gateway_stopped: "The conversation ended because the service stopped.",
   taken_over: "The conversation goes on in another window.",
   transcriber_failed: "The call ended because speech is not available. You can still type.",

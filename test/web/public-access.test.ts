@@ -125,6 +125,82 @@ test("a flood of messages ends the session", async () => {
   expect(await chat.next("session_end")).toMatchObject({ reason: "rate_limited" });
 });
 
+/** Moves the clock that budgets refill by. */
+function pausing() {
+  const now = performance.now.bind(performance);
+  let skippedMs = 0;
+  const spy = vi.spyOn(performance, "now").mockImplementation(() => now() + skippedMs);
+  onTestFinished(() => spy.mockRestore());
+  return (seconds) => {
+    skippedMs += seconds * 1000;
+  };
+}
+
+test("long messages from one address reach the model only within its budget", async () => {
+  const { page, llm } = await startDesk({ script: () => ({ text: "Yes." }), env: BEHIND_PROXY });
+  const [first, second] = [await chatAt(page, from("203.0.113.1")), await chatAt(page, from("203.0.113.1"))];
+
+  first.send({ type: "text", text: "a".repeat(4001) });
+  expect(await first.next("error")).toMatchObject({ message: expect.stringContaining("at most 4,000 characters") });
+  for (let count = 0; count < 3; count++) await first.type("b".repeat(4000));
+  second.send({ type: "text", text: "c".repeat(4000) });
+  expect(await second.next("error")).toMatchObject({ code: "rate_limited" });
+  await (await chatAt(page, from("203.0.113.2"))).type("d".repeat(4000));
+
+  expect(llm.requests.map(({ messages }) => messages.at(-1).content[0])).toEqual(["b", "b", "b", "d"]);
+});
+
+test.each([
+  // The opening is a turn too.
+  ["turns", "Hello.", 3, [199, 199, 199]],
+  ["text", "a".repeat(4000), 21, [10, 10, 5]],
+])(
+  "a patient visitor runs out of %s in each conversation, and then for the day",
+  async (_, text, seconds, expected) => {
+    const pause = pausing();
+    const { page, llm } = await startDesk({ script: () => ({ text: "Yes." }), env: BEHIND_PROXY });
+    const turns = [];
+
+    while (turns.length < 9) {
+      const visited = await visit(page, from("203.0.113.1"));
+      if (visited.status === 429) break;
+      const before = llm.requests.length;
+      const chat = await openBrowser(`${visited.data.socket_url}&mode=text`);
+      const send = () => {
+        pause(seconds);
+        chat.send({ type: "text", text });
+      };
+      chat.socket.on("message", (frame) => frame.includes("turn_end") && send());
+      send();
+      await chat.closed;
+      expect(chat.events.at(-1)).toEqual({ type: "session_end", reason: "rate_limited" });
+      turns.push(llm.requests.length - before);
+    }
+
+    expect(turns.slice(0, 3)).toEqual(expected);
+    // What has refilled meanwhile may allow a short one more.
+    expect(turns.length).toBeLessThan(6);
+    expect((await visit(page, from("203.0.113.2"))).status).toBe(201);
+  },
+);
+
+test("a page that has had its turns for the day takes nobody until they refill", async () => {
+  const pause = pausing();
+  const settings = { public_page: { slug: "desk", max_turns_per_day: 3 } };
+  const { page } = await startDesk({ script: () => ({ text: "Yes." }), settings, env: BEHIND_PROXY });
+  const chat = await chatAt(page, from("203.0.113.1"));
+  await chat.type("One.");
+  await chat.type("Two.");
+  await chat.closed;
+
+  expect(await visit(page, from("203.0.113.2"))).toMatchObject({
+    status: 429,
+    error: { message: expect.stringContaining("budget for the day") },
+  });
+  pause(86_400);
+  expect((await visit(page, from("203.0.113.2"))).status).toBe(201);
+});
+
 test("the SDK's files are compressed and revalidated, and no other file is served", async () => {
   const { gateway } = await startDesk();
   const { headers } = await fetch(`${gateway.url}/web/callwright.js`);

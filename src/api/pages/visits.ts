@@ -2,13 +2,16 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import ipaddr from "ipaddr.js";
 import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
+import type { WebSocket } from "ws";
+import { meters } from "../../channels/browser-socket.ts";
+import type { PublicPage } from "../../definitions/public-page.ts";
 import type { LiveSession } from "../../gateway/live-session.ts";
 import { tooMany } from "../admission.ts";
-import { Allowance } from "../allowance.ts";
+import { Allowance, DAY_MS } from "../allowance.ts";
+import { AddressBudget, ConversationBudget, PAGE_TURNS_PER_DAY } from "./budgets.ts";
 
 const REQUESTS_PER_MINUTE = 300;
 const STARTS_PER_MINUTE = 10;
-const TURNS_PER_MINUTE = 30;
 const SESSIONS_OF_A_VISITOR = 5;
 const SESSIONS_OF_A_PAGE = 50;
 const VISITORS_WATCHED = 10_000;
@@ -23,13 +26,26 @@ function visitorOf({ ip }: FastifyRequest): string {
   return ipaddr.process(ip).toByteArray().slice(0, 8).join(".");
 }
 
+const budgets = new WeakMap<LiveSession, ConversationBudget>();
+
+/** Charges what the socket sends, if the session is a visitor's. */
+export function meterSocket(session: LiveSession, socket: WebSocket): void {
+  const budget = budgets.get(session);
+  if (budget) meters.set(socket, budget);
+}
+
 /** Bounds what people without a key can make a gateway spend. */
 export class Visits {
   readonly #log: Logger;
-  readonly #allowances = new LRUCache<string, Record<"requests" | "starts", Allowance>>({
+  readonly #allowances = new LRUCache<string, Record<"requests" | "starts", Allowance> & { budget: AddressBudget }>({
     max: VISITORS_WATCHED,
-    memoMethod: () => ({ requests: new Allowance(REQUESTS_PER_MINUTE), starts: new Allowance(STARTS_PER_MINUTE) }),
+    memoMethod: () => ({
+      requests: new Allowance(REQUESTS_PER_MINUTE),
+      starts: new Allowance(STARTS_PER_MINUTE),
+      budget: new AddressBudget(),
+    }),
   });
+  readonly #turnsByAssistant = new Map<string, Allowance>();
   /** Open sessions, by visitor and by assistant. */
   readonly #open = new Map<string, number>();
 
@@ -45,7 +61,7 @@ export class Visits {
 
   /** Starts a session if there is a place for it, or throws `rate_limited`. */
   async admit(
-    page: { assistantId: string; max_sessions?: number },
+    page: PublicPage & { assistantId: string },
     request: FastifyRequest,
     reply: FastifyReply,
     start: () => Promise<LiveSession>,
@@ -56,6 +72,10 @@ export class Visits {
       throw tooMany(reply, BUSY_RETRY_SECONDS, "Too many conversations are open from this address.");
     if ((this.#open.get(page.assistantId) ?? 0) >= (page.max_sessions ?? SESSIONS_OF_A_PAGE))
       throw tooMany(reply, BUSY_RETRY_SECONDS, "All lines are busy.");
+    const { budget } = this.#allowances.memo(visitor);
+    if (budget.wait() > 0) throw tooMany(reply, budget.wait(), "This address has used up its budget for the day.");
+    const pageTurns = this.#turnsOf(page);
+    if (pageTurns.wait() > 0) throw tooMany(reply, pageTurns.wait(), "This page has used up its budget for the day.");
     const count = (change: number): void => {
       for (const key of [visitor, page.assistantId]) {
         const open = (this.#open.get(key) ?? 0) + change;
@@ -66,7 +86,11 @@ export class Visits {
     count(1);
     try {
       const session = await start();
-      this.#watch(session, () => count(-1));
+      this.#watch(
+        session,
+        (onSpent) => new ConversationBudget(page, pageTurns, budget, onSpent),
+        () => count(-1),
+      );
       return session;
     } catch (error) {
       count(-1);
@@ -74,10 +98,21 @@ export class Visits {
     }
   }
 
-  #watch(session: LiveSession, onEnd: () => void): void {
+  #turnsOf({
+    assistantId,
+    max_turns_per_day: limit = PAGE_TURNS_PER_DAY,
+  }: PublicPage & { assistantId: string }): Allowance {
+    const known = this.#turnsByAssistant.get(assistantId);
+    const turns = known?.limit === limit ? known : new Allowance(limit, DAY_MS);
+    this.#turnsByAssistant.set(assistantId, turns);
+    return turns;
+  }
+
+  #watch(session: LiveSession, openBudget: (onSpent: () => void) => ConversationBudget, onEnd: () => void): void {
     const { conversation, id } = session;
     session.isPinned = true;
-    const turns = new Allowance(TURNS_PER_MINUTE);
+    const budget = openBudget(() => end("rate_limited"));
+    budgets.set(session, budget);
     const release = (): void => {
       if (isReleased) return;
       isReleased = true;
@@ -98,7 +133,7 @@ export class Visits {
       if (type === "session_end") release();
       if (type !== "turn_end" || isReleased) return;
       idle.refresh();
-      if (turns.spend() > 0) end("rate_limited");
+      budget.chargeTurn();
     });
   }
 }
