@@ -8,6 +8,7 @@ import { timeoutSecondsSchema } from "../../definitions/tool.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { CallRequest, FieldPaths } from "../../gateway/phone/telephony.ts";
 import { findPlacedCall, forgetPlacedCall, notePlacedCall } from "../../store/placed-calls.ts";
+import { flushCommits } from "../../store/sqlite.ts";
 import { defineRoute, type Route, type RouteInput } from "../route.ts";
 
 const sharedShape = { identifier: z.string().max(500).nullish(), variables: jsonObjectSchema.nullish() };
@@ -53,9 +54,10 @@ async function placeUnlessPlaced(
   let session_id = "";
   const note = async (doubt: string | null): Promise<void> =>
     void (await notePlacedCall(database, { digest, session_id, doubt }));
-  await place(({ id }) => {
+  await place(async ({ id }) => {
     session_id = id;
-    return note(`The gateway stopped while it placed the call. ${mayStillRing(id)}`);
+    await note(`The gateway stopped while it placed the call. ${mayStillRing(id)}`);
+    await flushCommits(database);
   }).catch(async (error: Error) => {
     await (Object(error.cause).isInDoubt ? note(error.message) : forgetPlacedCall(database, digest));
     throw error;
