@@ -1,7 +1,10 @@
 import { unescape as percentDecode } from "node:querystring";
 import { isDeepStrictEqual } from "node:util";
 import { isJsonObject, type Json, type JsonObject, parseJson } from "../definitions/json.ts";
+import { escapeRegExp } from "../definitions/pattern.ts";
+import { secretParts } from "../definitions/secret-parts.ts";
 import { secretReference } from "../definitions/secret-reference.ts";
+import { encodeUrlPart } from "../definitions/template/filters.ts";
 import { parseTemplate, placeholdersOf } from "../definitions/template/template.ts";
 
 const SECRET_FIELD =
@@ -20,48 +23,91 @@ const STORED_VALUES = ["set_global_data", "set_meta_data"];
 
 const SCRIPT_DESTINATIONS = ["dest", "transfer", "execute"];
 
+// A shorter secret could be an ordinary word of the request.
+const SHORTEST_REPEAT = 8;
+// A URL's origin, and any dialect's placeholders.
+const NOT_SEARCHED = /(^\s*https?:\/\/[^/?#]*|\{\{[^{}]*\}\}|[$%]\{[^{}]*\}|\{[\w|-]+\})/i;
+
 export type SecretValues = Record<string, string>;
+
+/** `pairs`: among headers or query parameters. `body`: in what else a request sends. */
+type Place = "pairs" | "body" | "other";
 
 /**
  * Replaces each secret written inline with a `{{secret.NAME}}` reference. Names follow from the place,
- * so two documents that differ only in their tokens come out the same.
+ * so two documents that differ only in their tokens come out the same. A value that is a secret in one place, or is
+ * among `known`, is one in every header, URL and body.
  */
-export function liftSecrets<T extends object>(definition: T): { definition: T; secrets: SecretValues } {
-  const lifter = new Lifter();
-  return { definition: lifter.object(definition as JsonObject, "") as T, secrets: lifter.secrets };
+export function liftSecrets<T extends object>(
+  definition: T,
+  known: SecretValues = {},
+): { definition: T; secrets: SecretValues } {
+  const lift = (repeated: string[]): { definition: T; secrets: SecretValues } => {
+    const lifter = new Lifter(repeated);
+    return { definition: lifter.object(definition as JsonObject, "") as T, secrets: lifter.secrets };
+  };
+  const lifted = lift([]);
+  const parts = [known, lifted.secrets].flatMap(Object.values).flatMap(secretParts);
+  const repeated = parts.filter((part) => part.length >= SHORTEST_REPEAT);
+  return repeated.length > 0 ? lift(repeated) : lifted;
 }
 
 class Lifter {
   readonly secrets: SecretValues = {};
+  /** Secrets to lift wherever a request holds them, by how they may be written there. */
+  readonly #repeated: Map<string, string>;
 
-  object(object: JsonObject, outer: string, isHeaderOrQuery: boolean = false): JsonObject {
+  constructor(repeated: readonly string[]) {
+    const formsOf = (secret: string): string[] => [secret, JSON.stringify(secret).slice(1, -1), encodeUrlPart(secret)];
+    const forms = repeated.flatMap((secret) => formsOf(secret).map((form) => [form, secret] as const));
+    this.#repeated = new Map(forms.sort(([a], [b]) => b.length - a.length));
+  }
+
+  object(object: JsonObject, outer: string, place: Place = "other"): JsonObject {
     const owner = typeof object.key === "string" && "type" in object ? object.key : outer;
     const { name, value, source } = object;
     // A {name, value} pair of a header list, or a static binding.
     const isPair =
-      source === "static" || source === "template" || (isHeaderOrQuery && Object.keys(object).length === 2);
+      source === "static" || source === "template" || (place === "pairs" && Object.keys(object).length === 2);
     if (isPair && typeof name === "string" && value !== undefined) {
-      const lifted = this.#child(name, value, owner, isHeaderOrQuery);
+      const lifted = this.#child(name, value, owner, place === "other" ? "body" : place);
       return isDeepStrictEqual(lifted, value)
         ? object
         : { ...object, value: lifted, ...(source === "static" && { source: "template" }) };
     }
     const entries = Object.entries(this.#withoutUserInfo(object, owner));
-    return Object.fromEntries(entries.map(([key, child]) => [key, this.#child(key, child, owner, isHeaderOrQuery)]));
+    return Object.fromEntries(entries.map(([key, child]) => [key, this.#child(key, child, owner, place)]));
   }
 
-  #child(key: string, value: Json, owner: string, isHeaderOrQuery: boolean): Json {
+  #child(key: string, value: Json, owner: string, outer: Place): Json {
     if (OPAQUE_FIELDS.includes(key) || STORED_VALUES.includes(key)) return value;
-    const holdsPairs = isHeaderOrQuery || key === "headers" || key === "query";
-    if (Array.isArray(value)) return value.map((item) => this.#child(key, item, owner, holdsPairs));
-    if (isJsonObject(value)) return this.object(value, owner, holdsPairs);
+    const isHeaderOrQuery = outer === "pairs";
+    const place = isHeaderOrQuery || key === "headers" || key === "query" ? "pairs" : key === "body" ? "body" : outer;
+    if (Array.isArray(value)) return value.map((item) => this.#child(key, item, owner, place));
+    if (isJsonObject(value)) return this.object(value, owner, place);
     // YAML reads a key that is all digits as a number.
     if (typeof value === "number" && isHeaderOrQuery && isSecretName(key, true))
       return this.#lift(String(value), owner, key);
     if (typeof value !== "string") return value;
-    if (/(?:^|_)url$/.test(key)) return this.#url(value, owner);
+    if (/(?:^|_)url$/.test(key)) return this.#repeats(this.#url(value, owner), owner, key);
     if (SCRIPT_DESTINATIONS.includes(key) && /^https?:\/\//i.test(value)) return this.#destination(value, owner);
-    return key === "body" ? this.#body(value, owner) : this.#field(key, value, owner, isHeaderOrQuery);
+    if (key === "body") return this.#repeats(this.#body(value, owner), owner, key);
+    const lifted = this.#field(key, value, owner, isHeaderOrQuery);
+    return outer === "other" ? lifted : this.#repeats(lifted, owner, key);
+  }
+
+  #repeats(text: string, owner: string, field: string): string {
+    let lifted = text;
+    for (const [form, secret] of this.#repeated) {
+      if (!lifted.includes(form)) continue;
+      const whole = new RegExp(`(?<=^|[^a-zA-Z0-9]|%[0-9A-Fa-f]{2})${escapeRegExp(form)}(?![a-zA-Z0-9])`, "g");
+      const end = form !== secret && form === encodeUrlPart(secret) ? "|urlencode}}" : "}}";
+      let reference: string | undefined;
+      const refer = (): string => (reference ??= this.#lift(secret, owner, field).replace("}}", end));
+      const pieces = lifted.split(NOT_SEARCHED);
+      lifted = pieces.map((piece, at) => (at % 2 ? piece : piece.replace(whole, refer))).join("");
+    }
+    return lifted;
   }
 
   #field(name: string, value: string, owner: string, isHeaderOrQuery: boolean): string {
@@ -148,7 +194,7 @@ class Lifter {
 }
 
 function holdsSecret(name: string, value: string, isHeaderOrQuery: boolean): boolean {
-  return (isSecretName(name, isHeaderOrQuery) || SECRET_VALUE.test(value)) && isLiteral(value);
+  return (isSecretName(name, isHeaderOrQuery) || SECRET_VALUE.test(value.trim())) && isLiteral(value);
 }
 
 export function isSecretName(name: string, isHeaderOrQuery: boolean): boolean {

@@ -2,6 +2,7 @@ import { ToolError } from "../conversation/outcomes.ts";
 import type { ConnectorName } from "../definitions/connectors/connectors.ts";
 import type { Json } from "../definitions/json.ts";
 import { Redactor } from "../definitions/redactor.ts";
+import { secretParts } from "../definitions/secret-parts.ts";
 import { KEYPAD_SECRET_PREFIX } from "../definitions/secret-reference.ts";
 import type { Egress } from "../egress/egress.ts";
 import { keepFresh } from "../store/cluster/cluster.ts";
@@ -68,9 +69,7 @@ export class Vault {
   async open(names: readonly string[], own: Record<string, string> = {}): Promise<Secrets> {
     const redactor = new Redactor();
     const hide = (value: string): string => {
-      // A backend may echo the password of a user:password pair, or a key that stands in for the user, by itself.
-      const [, user, password] = /^([^:\s]*):(.*)$/s.exec(value) ?? [];
-      for (const part of [value, password || user || ""]) if (part.length >= SHORTEST_REDACTED) redactor.add(part);
+      for (const part of secretParts(value)) if (part.length >= SHORTEST_REDACTED) redactor.add(part);
       return value;
     };
     const find = async (name: string): Promise<Secret | undefined> =>

@@ -1,5 +1,6 @@
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
 import { GatewayError } from "../definitions/errors.ts";
+import { discardLog } from "./sqlite.ts";
 import type { Database } from "./tables.ts";
 
 const CIPHER = "aes-256-gcm";
@@ -25,6 +26,20 @@ export class Keyring {
     return decrypt(this.#key(Number(index)), data);
   }
 
+  /** How what the earlier keys sealed begins. */
+  earlierPrefixes(): string[] {
+    return this.#keys.slice(0, -1).map((_, index) => `${index}.`);
+  }
+
+  /** The same text under the newest key. Undefined if the value is nothing that this ring sealed. */
+  reseal(value: string): string | undefined {
+    try {
+      return this.seal(this.open(value));
+    } catch {
+      return undefined;
+    }
+  }
+
   /** A keyed digest that outlasts rotations. `purpose` keeps one use from standing in for another. */
   digest(purpose: string, text: string): string {
     return this.#hmac(0, purpose, text);
@@ -48,50 +63,64 @@ export class Keyring {
 
 /**
  * The ring is stored sealed under the operator's secret key. If only a previous key opens it, this is a rotation:
- * the ring gains a key that the old secret never protected, and the credentials move to it, all in one transaction.
+ * the ring gains a key that the old secret never protected, and all that is sealed moves to it, in one transaction.
  */
-export function openKeyring(database: Database, secretKey: string, previousKeys: readonly string[]): Promise<Keyring> {
-  return database.transaction().execute(async (transaction) => {
-    const stored = await storedRing(transaction);
-    const current = stored && unwrap(stored.value, secretKey);
-    if (current) return new Keyring(current);
-
-    const earlier = stored ? previousKeys.map((key) => unwrap(stored.value, key)).find(Boolean) : [];
-    if (!earlier) throw wrongKey();
-    if (stored && (await hasLiveNodes(transaction))) {
-      throw new GatewayError("bad_setting", {
-        problem: "CALLWRIGHT_SECRET_KEY cannot change while other nodes run, as they could not read what it seals.",
-        fix: "Stop every node, wait a minute if one was killed, and start them all with the new key.",
-      });
-    }
-    const keys = [...earlier, randomBytes(32)];
+export async function openKeyring(
+  database: Database,
+  secretKey: string,
+  previousKeys: readonly string[],
+): Promise<Keyring> {
+  const { keyring, hasMoved } = await database.transaction().execute(async (transaction) => {
+    const keys = await keysUnder(transaction, secretKey, previousKeys);
     const keyring = new Keyring(keys);
-    const value = encrypt(wrappingKey(secretKey), keys.map((key) => key.toString("base64")).join());
-    await transaction
-      .insertInto("settings")
-      .values({ name: "keyring", value })
-      .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
-      .execute();
-    for (const table of ["credentials", "connections"] as const) {
-      for (const { id, sealed } of await transaction.selectFrom(table).select(["id", "sealed"]).execute()) {
-        await transaction
-          .updateTable(table)
-          .set({ sealed: keyring.seal(keyring.open(sealed)) })
-          .where("id", "=", id)
-          .execute();
-      }
+    const newest = String(keys.length - 1);
+    // Kept apart from the ring, since a rotation by an earlier release moved only some of the values.
+    const hasMoved = newest !== ((await readSetting(transaction, "sealed_under")) ?? "0");
+    if (hasMoved) {
+      await (await import("./reseal.ts")).resealAll(transaction, keyring);
+      await writeSetting(transaction, "sealed_under", newest);
     }
-    return keyring;
+    return { keyring, hasMoved };
   });
+  // If another program is in the way, the log is emptied later.
+  if (hasMoved) await discardLog(database).catch(() => {});
+  return keyring;
+}
+
+async function keysUnder(transaction: Database, secretKey: string, previousKeys: readonly string[]): Promise<Buffer[]> {
+  const stored = await readSetting(transaction, "keyring");
+  const current = stored && unwrap(stored, secretKey);
+  if (current) return current;
+
+  const earlier = stored ? previousKeys.map((key) => unwrap(stored, key)).find(Boolean) : [];
+  if (!earlier) throw wrongKey();
+  if (stored && (await hasLiveNodes(transaction))) {
+    throw new GatewayError("bad_setting", {
+      problem: "CALLWRIGHT_SECRET_KEY cannot change while other nodes run, as they could not read what it seals.",
+      fix: "Stop every node, wait a minute if one was killed, and start them all with the new key.",
+    });
+  }
+  const keys = [...earlier, randomBytes(32)];
+  const ring = keys.map((key) => key.toString("base64")).join();
+  await writeSetting(transaction, "keyring", encrypt(wrappingKey(secretKey), ring));
+  return keys;
 }
 
 export async function assertKeyFits(database: Database, secretKeys: readonly string[]): Promise<void> {
-  const stored = await storedRing(database);
-  if (stored && !secretKeys.some((key) => unwrap(stored.value, key))) throw wrongKey();
+  const stored = await readSetting(database, "keyring");
+  if (stored && !secretKeys.some((key) => unwrap(stored, key))) throw wrongKey();
 }
 
-function storedRing(database: Database): Promise<{ value: string } | undefined> {
-  return database.selectFrom("settings").select("value").where("name", "=", "keyring").executeTakeFirst();
+async function readSetting(database: Database, name: string): Promise<string | undefined> {
+  return (await database.selectFrom("settings").select("value").where("name", "=", name).executeTakeFirst())?.value;
+}
+
+async function writeSetting(database: Database, name: string, value: string): Promise<void> {
+  await database
+    .insertInto("settings")
+    .values({ name, value })
+    .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
+    .execute();
 }
 
 function wrongKey(): GatewayError {

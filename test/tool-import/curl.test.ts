@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { readCurl } from "../../src/dialects/tool-import/curl/curl.ts";
 import { posixCommands } from "../../src/dialects/tool-import/curl/posix-words.ts";
 import { ImportFault, ToolSource } from "../../src/dialects/tool-import/tool-source.ts";
+import { storedText } from "../support/database.ts";
 import { startImports } from "./scene.ts";
 
 const bash = (script) => promisify(execFile)("bash", ["-c", script], { env: { PATH: process.env.PATH } });
@@ -160,4 +161,27 @@ test("any text gives one tool or an import fault", () => {
     seed: 4,
     numRuns: 2000,
   });
+});
+
+const TOKEN = "Zq81+Lm/p0w2Xc";
+const BEARER = `-H 'Authorization: Bearer ${TOKEN}'`;
+
+test.each([
+  ["a second header", `URL/notes ${BEARER} -H 'X-Tenant: shop/${TOKEN}'`],
+  ["the query", `'URL/notes?t=${encodeURIComponent(TOKEN)}' ${BEARER}`],
+  ["the path", "URL/notes/Zq81Lmp0w2Xc -H 'X-Api-Key: Zq81Lmp0w2Xc'"],
+  ["a JSON body", `URL/notes ${BEARER} --json '{"session":{"ids":["${TOKEN}"]}}'`],
+  ["a form", `URL/notes ${BEARER} --data-urlencode 'session=${TOKEN}'`],
+  ["a header, from --user", `URL/notes -u 'shop:${TOKEN}' -H 'X-Tenant: ${TOKEN}'`],
+  ["a header, from a cookie", `URL/notes -H 'Cookie: lang=en; sid=${TOKEN}AB' -H 'X-Tenant: ${TOKEN}AB'`],
+])("a token that is repeated in %s is a secret there too, and is still sent", async (_, written) => {
+  const { origin, backend, gateway, importing, run } = await startImports();
+  const curl = `curl ${written.replace("URL", origin)}`;
+  const essence = ({ url, headers, text }) => [url, headers["x-tenant"], headers.authorization, text];
+  await bash(curl);
+
+  const { tools, text } = await importing({ curl });
+
+  expect(essence(await run(tools[0]))).toEqual(essence(backend.requests[0]));
+  expect(text + (await storedText(gateway.dataDir))).not.toMatch(/Zq81/i);
 });

@@ -31,6 +31,35 @@ test.each([
   expect(everything).not.toMatch(new RegExp(`9f8e7d|${btoa(SECRET).slice(0, 16)}`));
 });
 
+describe.each([" ", "\n", "\r\n\t"])("a credential with %j around it", (space) => {
+  const padded = `${space}${SECRET}${space}`;
+  const named = { headers: { "X-Key": "{{secret.shop}}" } };
+  test.each([
+    ["from the API", { config: named, stored: padded }],
+    ["from the environment", { config: named, env: { CALLWRIGHT_CREDENTIAL_SHOP: padded } }],
+    ["with its scheme", { config: named, stored: `${space}Bearer ${SECRET}${space}` }],
+    ["with its user", { config: named, stored: `${space}shop:${SECRET}${space}` }],
+    ["in a URL", { query: `?api_key=${encodeURIComponent(padded)}` }],
+  ])("%s is hidden when it is echoed bare", async (_way, { config, stored, env, query = "" }) => {
+    const { chat, llm, gateway } = await startScene({
+      script: callThenAnswer,
+      answer: () => ({ json: { got: SECRET } }),
+      env,
+      async tools(backend, gateway) {
+        if (stored) await gateway.addCredential("shop", stored);
+        return [functionTool(backend, "act", { config: { url: `${backend.url}/act${query}`, ...config } })];
+      },
+    });
+
+    await chat.say("Go.");
+
+    expect(llm.lastToolResult()).toContain("[redacted]");
+    expect(JSON.stringify([llm.requests, await chat.record()]) + (await storedText(gateway.dataDir))).not.toContain(
+      "9f8e7d",
+    );
+  });
+});
+
 test("a credential can come from the environment, and a missing one is named", async () => {
   const tools = (backend) => [
     functionTool(backend, "act", { config: { headers: { "X-Key": "{{secret.shop-key}}" } } }),
@@ -53,6 +82,33 @@ test("a secret cannot be put in a prompt", async () => {
   await expect(startScene({ settings: { system_prompt: "The key is {{secret.shop}}." } })).rejects.toThrow(
     "never sees a secret",
   );
+});
+
+test("a new secret key takes over every sealed value, in a column that the code does not know too", async () => {
+  const { gateway, backend, assistant, llm } = await startScene({ tools: (backend) => [withBearer(backend)] });
+  const credentials = { account_sid: `AC${"0".repeat(32)}`, auth_token: "carrier-token" };
+  const number = { number: "+14155550100", carrier: "twilio", assistant_id: assistant.id, credentials };
+  await gateway.call("POST", "/api/v1/numbers", number);
+  await gateway.call("POST", "/api/v1/hooks", { target_url: backend.url }, { headers: { "idempotency-key": "k" } });
+  await gateway.call("POST", "/api/v1/sign-in");
+  const { database, keyring: oldRing } = gateway.internals.store;
+  await database.schema.createTable("later").addColumn("token", "text").execute();
+  await database
+    .insertInto("later")
+    .values([{ token: oldRing.seal("kept") }, { token: "0.5 litres" }])
+    .execute();
+  const sealedUnderOld = async () => (await storedText(gateway.dataDir)).match(/0\.[A-Za-z0-9+/]{40,}/g) ?? [];
+  expect((await sealedUnderOld()).length).toBeGreaterThanOrEqual(6);
+  await gateway.stop();
+
+  const previous = ON_POSTGRES ? { CALLWRIGHT_PREVIOUS_SECRET_KEY: SECRET_KEY } : {};
+  const env = { ...llm.env, CALLWRIGHT_SECRET_KEY: "1".repeat(32), ...previous };
+  const { store, hooks } = (await startGateway({ dataDir: gateway.dataDir, env })).internals;
+
+  expect(await sealedUnderOld()).toEqual([]);
+  const later = await store.database.selectFrom("later").selectAll().orderBy("token").execute();
+  expect([later[0].token, store.keyring.open(later[1].token)]).toEqual(["0.5 litres", "kept"]);
+  expect(hooks.all[0].signingSecret).toBe(gateway.internals.hooks.all[0].signingSecret);
 });
 
 test("the secret key rotates, from the generated one too, and a wrong key stops start-up", async () => {

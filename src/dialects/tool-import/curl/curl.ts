@@ -50,7 +50,7 @@ export function readCurl(text: string, options: CurlOptions, source: ToolSource)
   }
 
   // A webhook's path may be its secret.
-  const address = liftSecrets({ url })
+  const address = liftSecrets({ ...config, url }, source.secrets)
     .definition.url.replace(/^\w+:\/\/|\?.*/gs, "")
     .replace(/\{\{(?:\w+\.)?([^}|]*)[^}]*\}\}/g, "{$1}");
   const nouns = address
@@ -65,7 +65,7 @@ export function readCurl(text: string, options: CurlOptions, source: ToolSource)
       "Give a description that says when to use the tool: the model picks it by that.",
     );
   const timeout = timeoutSeconds && { timeout_seconds: Math.min(Math.max(timeoutSeconds, 1), 120) };
-  source.tools.push({
+  const tool = {
     name,
     key: options.key ?? keyFromName(name).replaceAll("-", "_"),
     description: options.description ?? `Sends a ${method} request to ${address.slice(0, 500)}.`,
@@ -74,7 +74,11 @@ export function readCurl(text: string, options: CurlOptions, source: ToolSource)
     config: { ...config, ...timeout, send_unplaced_arguments: false },
     ...timeout,
     ...riskOf(method),
-  });
+  };
+  // What --user or `values` gave may be repeated anywhere in the command.
+  const { definition, secrets } = liftSecrets(tool, source.secrets);
+  Object.assign(source.secrets, secrets);
+  source.tools.push(definition);
 }
 
 /** Puts a placeholder in the place of a field's example value, and returns the schema that a JSON example suggests. */
