@@ -17,10 +17,18 @@ const refused = (message: string): Checked<never> => ({ findings: [{ level: "err
 
 /** Reads the bytes of a JSON or YAML file. */
 export function parseAgentBytes(bytes: Uint8Array): Checked<Json> {
-  if (bytes.length > MAX_AGENT_BYTES)
-    return refused(`It is over ${MAX_AGENT_BYTES / 1024 / 1024} MiB. Move bulk text out of it.`);
-  const { value, findings } = decodeText(bytes);
+  const { value, findings } = decodeAgentBytes(bytes);
   return value === undefined ? { findings } : parseDocumentText(value);
+}
+
+export function decodeAgentBytes(bytes: Uint8Array): Checked<string> {
+  return bytes.length > MAX_AGENT_BYTES
+    ? refused(`It is over ${MAX_AGENT_BYTES / 1024 / 1024} MiB. Move bulk text out of it.`)
+    : decodeText(bytes);
+}
+
+export function isJsonText(text: string): boolean {
+  return OPENS_AS_JSON.test(text);
 }
 
 export function decodeText(bytes: Uint8Array): Checked<string> {
@@ -72,7 +80,7 @@ function asPlainText(text: string): string {
 }
 
 function syntaxOf(text: string): Syntax {
-  return OPENS_AS_JSON.test(text) ? jsonSyntax : yamlSyntax;
+  return isJsonText(text) ? jsonSyntax : yamlSyntax;
 }
 
 function lineAt(text: string, offset: number): number {

@@ -10,8 +10,9 @@ export class Translation {
   readonly findings: Finding[] = [];
   /** Those of the findings that ask the user for something that the file lacks. */
   readonly requests: Finding[] = [];
+  /** Native paths, and those in the vendor's file that they came from. */
+  readonly origins: Origins = Object.create(null);
   readonly #reported = new Set<string>();
-  readonly #origins = new Map<string, string>();
 
   report(level: Finding["level"], path: string, message: string): void {
     this.#add({ level, path, message });
@@ -33,18 +34,19 @@ export class Translation {
 
   /** Notes that a native field, and all below it, came from `sourcePath`. */
   trace(nativePath: string, sourcePath: string): void {
-    this.#origins.set(nativePath, sourcePath);
+    this.origins[nativePath] = sourcePath;
   }
+}
 
-  /** Turns a finding about the native definition into one about the vendor's file. */
-  locate(finding: Finding): Finding {
-    for (let prefix = finding.path; prefix !== ""; prefix = prefix.replace(/(?:^|\.|\[)[^.[]*$/, "")) {
-      const origin = this.#origins.get(prefix);
-      if (origin !== undefined)
-        return { ...finding, path: (origin + finding.path.slice(prefix.length)).replace(/^\./, "") };
-    }
-    return finding;
+export type Origins = Record<string, string>;
+
+/** Turns a finding about the native definition into one about the vendor's file. */
+export function located(finding: Finding, origins: Origins): Finding {
+  for (let prefix = finding.path; prefix !== ""; prefix = prefix.replace(/(?:^|\.|\[)[^.[]*$/, "")) {
+    if (Object.hasOwn(origins, prefix))
+      return { ...finding, path: (origins[prefix] + finding.path.slice(prefix.length)).replace(/^\./, "") };
   }
+  return finding;
 }
 
 export interface Dialect {

@@ -2,7 +2,7 @@ import { type AssistantDraft, parseAssistant } from "../definitions/assistant.ts
 import { type Finding, hasErrors } from "../definitions/finding.ts";
 import { isJsonObject, type Json } from "../definitions/json.ts";
 import { secretNamesIn } from "../definitions/secret-reference.ts";
-import { type Dialect, Translation } from "./dialect.ts";
+import { type Dialect, located, type Origins, Translation } from "./dialect.ts";
 import { elevenlabs } from "./elevenlabs/elevenlabs.ts";
 import { liftSecrets, type SecretValues } from "./inline-secrets.ts";
 import { native } from "./native.ts";
@@ -22,8 +22,8 @@ export interface ImportedAgent {
   findings: Finding[];
   /** The dialect's own findings: what it changed or left out, and what it asks the user for. */
   notes?: { changed: Finding[]; requests: Finding[] };
-  /** Gives a later finding about `assistant` its path in the file. */
-  locate(finding: Finding): Finding;
+  /** For giving a later finding about `assistant` its path in the file. */
+  origins: Origins;
 }
 
 /** Reads a parsed agent file of any dialect. */
@@ -31,11 +31,12 @@ export function importAgent(given: Json): ImportedAgent {
   // A saved API reply wraps the agent.
   const document = isJsonObject(given) && isJsonObject(given.data) && !("name" in given) ? given.data : given;
   const translation = new Translation();
-  const locate = (finding: Finding): Finding => translation.locate(finding);
+  const { origins } = translation;
+  const locate = (finding: Finding): Finding => located(finding, origins);
   const dialect = Array.isArray(document) ? dialectOfList(document) : dialectOf(document);
   if (!dialect) {
     const message = `It is no agent file that Callwright knows. ${adviceOn(document)}`;
-    return { dialect: null, secrets: {}, findings: [{ level: "error", path: "", message }], locate };
+    return { dialect: null, secrets: {}, findings: [{ level: "error", path: "", message }], origins };
   }
 
   if (Array.isArray(document)) dialect.translateList?.(document, translation);
@@ -43,12 +44,12 @@ export function importAgent(given: Json): ImportedAgent {
   // The round trip drops the fields that a dialect left undefined.
   const parsed = translation.assistant && parseAssistant(JSON.parse(JSON.stringify(translation.assistant)));
   const findings = [...translation.findings, ...(parsed?.findings.map(locate) ?? [])];
-  if (!parsed?.value || hasErrors(findings)) return { dialect: dialect.name, secrets: {}, findings, locate };
+  if (!parsed?.value || hasErrors(findings)) return { dialect: dialect.name, secrets: {}, findings, origins };
   const { definition, secrets } = liftSecrets(parsed.value);
   findings.push(...unexpandedSecrets(definition, secrets).map(locate));
   const { requests } = translation;
   const notes = { changed: translation.findings.filter((finding) => !requests.includes(finding)), requests };
-  return { dialect: dialect.name, assistant: definition, secrets, findings, notes, locate };
+  return { dialect: dialect.name, assistant: definition, secrets, findings, notes, origins };
 }
 
 function dialectOf(document: Json): Dialect | undefined {

@@ -11,6 +11,7 @@ import { parseTool } from "../definitions/tool.ts";
 import { schemaFindings } from "../providers/language/schema-findings.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { type CompiledTool, compileTool } from "../tools/compile-tool.ts";
+import { giveWay } from "./give-way.ts";
 import { type CompiledServer, compileServer } from "./server-request.ts";
 import { callWebhookServer } from "./webhooks/call-webhook.ts";
 
@@ -36,6 +37,7 @@ export async function compileAssistant(
   const keys = definition.tools.map(({ key }) => key);
   for (const [index, tool] of definition.tools.entries()) {
     const path = `tools[${index}]`;
+    await giveWay();
     const compiled = await compileTool(tool, host);
     const own = [...compiled.findings];
     if (keys.indexOf(tool.key) < index) {
@@ -68,6 +70,7 @@ export async function compileAssistant(
       ...compiled.value.destinations.map(({ url, path: inner }) => ({ url, path: `${path}.${inner}` })),
     );
   }
+  await giveWay();
   const { system_prompt, first_message, post_prompt } = definition;
   const liquid: Record<string, LiquidPrompt> = {};
   for (const path of definition.liquid ?? []) {
@@ -110,11 +113,13 @@ export async function compileAssistant(
   destinations.push(...parts.flatMap((part) => part?.destinations ?? []));
   if (hasErrors(findings)) return { findings };
 
+  await giveWay();
   const agent = compileAgent(
     definition,
     [...tools.values()].map(({ tool }) => tool),
     liquid,
   );
+  await giveWay();
   return { value: { agent, tools, destinations, secretNames: secretNamesIn(definition), startWebhook }, findings };
 }
 

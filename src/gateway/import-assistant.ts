@@ -6,6 +6,7 @@ import { Drafts } from "../store/drafts.ts";
 import type { DraftRow } from "../store/management-tables.ts";
 import { credentialFindings, destinationFindings, remoteFindings, withRemoteSchemas } from "./deployment-findings.ts";
 import type { Gateway } from "./gateway.ts";
+import { giveWay } from "./give-way.ts";
 import { type ImportReport, importReport } from "./import-report.ts";
 import { expandSwmlUrl, type InspectedAgent, type InspectOptions, inspectAgent } from "./inspect-agent.ts";
 import { findAttachments } from "./management/attachments.ts";
@@ -94,20 +95,23 @@ export async function publishDocument(
     findings.filter((finding) => !own.has(finding)),
   );
   const isTelenow = inspected.dialect === "telenow" && isJsonObject(document);
-  const telenow = isTelenow ? withoutSecrets(store, document, inspected.secrets) : undefined;
-  const draft = withStoredSecrets(store, inspected.assistant, inspected.secrets);
+  const telenow = isTelenow ? await withoutSecrets(store, document, inspected.secrets) : undefined;
+  const draft = await withStoredSecrets(store, inspected.assistant, inspected.secrets);
   const approved = {
     draft,
     attached: inspected.attached ?? new Map(),
     secrets: telenow?.secrets ?? inspected.secrets,
     credentials: await storedCredentialsIn(store.database, draft),
   };
-  return store.database.transaction().execute(async (transaction) => {
-    const saving = { over, origin, document: telenow?.document };
-    const saved = await saveDraft(store, transaction, "assistant", approved, saving);
-    const { row, version } = await publishDraft(transaction, saved, approved);
-    return { row, dialect: served.dialect, version_id: version.id, findings, report };
-  });
+  return store.database
+    .transaction()
+    .execute(async (transaction) => {
+      const saving = { over, origin, document: telenow?.document };
+      const saved = await saveDraft(store, transaction, "assistant", approved, saving);
+      const { row, version } = await publishDraft(transaction, saved, approved);
+      return { row, dialect: served.dialect, version_id: version.id, findings, report };
+    })
+    .finally(giveWay);
 }
 
 /** The document's own findings, and what this deployment lacks to run it. */

@@ -13,6 +13,7 @@ import { translateDeclarations } from "../dialects/swml/function.ts";
 import { isSuccess } from "../egress/exchange.ts";
 import { compileTool } from "../tools/compile-tool.ts";
 import type { ToolServices } from "../tools/tool-kind.ts";
+import { giveWay } from "./give-way.ts";
 import { compileServer } from "./server-request.ts";
 import { signalWirePost } from "./signalwire-request.ts";
 import { withSecretsRevealed } from "./starting-state.ts";
@@ -56,6 +57,7 @@ export async function withIncludes(
   const notes: string[] = [];
   for (const [index, { tools, scopes, problems }] of answers.entries()) {
     for (const tool of tools) {
+      await giveWay();
       const obstacle = await obstacleTo(tool, definition);
       if (obstacle) problems.push(`"${tool.name}" was left out. ${obstacle}`);
       else definition.tools.push(tool);

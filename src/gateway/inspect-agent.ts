@@ -1,14 +1,18 @@
 import type { AssistantDefinition, AssistantDraft, Attachment } from "../definitions/assistant.ts";
 import { type Checked, type Finding, hasErrors } from "../definitions/finding.ts";
 import { isJsonObject, type Json, omit } from "../definitions/json.ts";
-import { type ImportedAgent, importAgent } from "../dialects/import-agent.ts";
+import { located } from "../dialects/dialect.ts";
+import type { ImportedAgent } from "../dialects/import-agent.ts";
 import { type CompiledAssistant, compileAssistant } from "./compile-assistant.ts";
 import { lintAssistant } from "./lint/lint.ts";
 import { type Attachments, attachmentsOf, type Resolution, resolveAttachments } from "./management/attachments.ts";
 import { ADDED_BY_API, withAttachmentsSpelledOut } from "./management/shorthands.ts";
+import { read } from "./reading/reading.ts";
 import { checkSquad } from "./squad.ts";
 
 export interface InspectedAgent extends ImportedAgent {
+  /** Gives a later finding about `definition` its path in the file. */
+  locate(finding: Finding): Finding;
   /** Present whenever the file could be read, even if it has errors. */
   definition?: AssistantDefinition;
   /** Absent when a finding is an error. */
@@ -36,15 +40,16 @@ export function expandSwmlUrl(document: Json): Json {
 
 /** Reads and compiles an agent document of any dialect, offline. Findings have their paths in the document. */
 export async function inspectAgent(document: Json, options: InspectOptions = {}): Promise<InspectedAgent> {
-  const imported = importAgent(withoutApiForms(document));
-  if (!imported.assistant) return imported;
+  const imported = await read("agent", [withoutApiForms(document)]);
+  const locate = (finding: Finding): Finding => located(finding, imported.origins);
+  if (!imported.assistant) return { ...imported, locate };
 
   const written = options.revise?.(imported.assistant) ?? imported.assistant;
   const assistant = (await options.complete?.(written, imported.secrets)) ?? written;
   const { attached, findings: ofAttachments } = await (options.findAttachments ?? leaveOut)(attachmentsOf(assistant));
   const resolution = resolveAttachments(assistant, attached);
   const compiled = await compileAndLint(resolution);
-  const findings = [...imported.findings, ...[...ofAttachments, ...compiled.findings].map(imported.locate)];
+  const findings = [...imported.findings, ...[...ofAttachments, ...compiled.findings].map(locate)];
   return {
     ...imported,
     assistant,
@@ -52,7 +57,7 @@ export async function inspectAgent(document: Json, options: InspectOptions = {})
     definition: resolution.definition,
     findings,
     compiled: hasErrors(findings) ? undefined : compiled.value,
-    locate: (finding) => imported.locate(resolution.locate(finding)),
+    locate: (finding) => locate(resolution.locate(finding)),
   };
 }
 
@@ -63,13 +68,13 @@ export async function compileAndLint({ definition, locate }: Resolution): Promis
     const compiled = await compileAssistant(member);
     // The lint looks at the squad only to know that other agents may have set variables.
     const agent = compiled.value && { ...compiled.value.agent, definition: { ...member, squad: definition.squad } };
-    const lint = compiled.value && agent ? lintAssistant({ ...compiled.value, agent }) : [];
+    const lint = compiled.value && agent ? await lintAssistant({ ...compiled.value, agent }) : [];
     return { ...compiled, findings: [...compiled.findings, ...lint] };
   });
   const whole = value && { ...value, destinations: [...value.destinations, ...squad.destinations] };
   return {
     value: hasErrors(squad.findings) ? undefined : whole,
-    findings: [...findings, ...squad.findings, ...(value ? lintAssistant(value) : [])].map(locate),
+    findings: [...findings, ...squad.findings, ...(value ? await lintAssistant(value) : [])].map(locate),
   };
 }
 

@@ -3,10 +3,11 @@ import type { Caller } from "../definitions/caller.ts";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
 import { describeFinding } from "../definitions/finding.ts";
 import { isJsonObject, type Json, type JsonObject } from "../definitions/json.ts";
-import { MAX_AGENT_BYTES, parseAgentBytes } from "../dialects/agent-text.ts";
+import { MAX_AGENT_BYTES } from "../dialects/agent-text.ts";
 import { isSuccess, type Reply } from "../egress/exchange.ts";
 import type { Address } from "../tools/script/address.ts";
 import type { ToolServices } from "../tools/tool-kind.ts";
+import { readDocument } from "./reading/reading.ts";
 import { compileServer } from "./server-request.ts";
 import { callObjectOf, signalWirePost } from "./signalwire-request.ts";
 
@@ -70,7 +71,9 @@ export async function fetchDocument(first: Address, context: FetchContext, servi
       const cause = limits.signal.aborted ? `It did not answer in ${FETCH_TIMEOUT_SECONDS} seconds.` : messageOf(error);
       throw failed(cause, "Check the URL, and that its server is running.");
     });
-    const { value, findings } = isSuccess(reply.status) ? parseAgentBytes(reply.body) : { value: null, findings: [] };
+    const { value, findings } = isSuccess(reply.status)
+      ? await readDocument(reply.body)
+      : { value: null, findings: [] };
     // The TypeScript SDK's routing callback answers with the route to ask instead.
     const route = isJsonObject(value) && value.action === "redirect" ? value.route : undefined;
     const next = reply.status >= 300 && reply.status < 400 ? reply.headers.location : route;

@@ -7,8 +7,8 @@ import { GatewayError, invalid, notFound } from "../definitions/errors.ts";
 import type { Finding } from "../definitions/finding.ts";
 import type { JsonObject } from "../definitions/json.ts";
 import { secretNamesIn } from "../definitions/secret-reference.ts";
+import { located } from "../dialects/dialect.ts";
 import { storedSecretIn } from "../dialects/foreign-secrets.ts";
-import { importAgent } from "../dialects/import-agent.ts";
 import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { Egress } from "../egress/egress.ts";
 import { draftVersionId, publishedVersionId, readFetched, readVersion } from "../store/assistant-versions.ts";
@@ -18,6 +18,7 @@ import { type CompiledAssistant, compileAssistant } from "./compile-assistant.ts
 import { withIncludes } from "./includes.ts";
 import type { Models } from "./models.ts";
 import type { Party } from "./party.ts";
+import { read } from "./reading/reading.ts";
 import { fetchSwml } from "./swml-fetch.ts";
 import type { Vault } from "./vault.ts";
 
@@ -111,7 +112,9 @@ export class Versions {
     if (!source) return { definition: own, secrets: {} };
 
     const secrets = await vault.open(secretNamesIn({ source, signing_secret }), unstoredSecrets);
-    const imported = importAgent(await fetchSwml(source, caller, variables, { egress, secrets }, signing_secret));
+    const imported = await read("agent", [
+      await fetchSwml(source, caller, variables, { egress, secrets }, signing_secret),
+    ]);
     const served = imported.assistant;
     if (!served || imported.dialect !== "swml")
       throw unusable(imported.dialect === "swml" ? imported.findings : NOT_SWML);
@@ -126,7 +129,8 @@ export class Versions {
       { ...served, tools: served.tools.flatMap((tool) => (isAttachment(tool) ? [] : [tool])) },
       own,
     );
-    const fault = (findings: Finding[]): Error => unusable(findings.map(imported.locate));
+    const fault = (findings: Finding[]): Error =>
+      unusable(findings.map((finding) => located(finding, imported.origins)));
     return { definition, secrets: imported.secrets, fault };
   }
 
@@ -160,21 +164,21 @@ export class Versions {
 
   stored(versionId: string, fetchedHash: string | null): Promise<Runnable> {
     const { database } = this.#services.store;
-    const read = (): Promise<AssistantDefinition> =>
+    const load = (): Promise<AssistantDefinition> =>
       fetchedHash ? readFetched(database, fetchedHash) : readVersion(database, versionId);
-    return this.#compileOnce(fetchedHash ?? versionId, read, (findings) =>
+    return this.#compileOnce(fetchedHash ?? versionId, load, (findings) =>
       invalid("The assistant's published version", findings),
     );
   }
 
   #compileOnce(
     key: string,
-    read: () => Promise<AssistantDefinition>,
+    load: () => Promise<AssistantDefinition>,
     fault: (findings: Finding[]) => Error,
   ): Promise<Runnable> {
     const cached = this.#cache.get(key);
     if (cached) return cached;
-    const compiling = read()
+    const compiling = load()
       .then((definition) => compileAssistant(definition, true))
       .then(({ value, findings }) =>
         value ? new Runnable(value, this.#services.models) : Promise.reject(fault(findings)),

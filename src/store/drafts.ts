@@ -123,15 +123,17 @@ export class Drafts {
     return [...drafts.map((row) => ({ row })), ...(await Promise.all(published))];
   }
 
-  async #set({ id, revision }: DraftRow, changes: Partial<DraftRow>): Promise<DraftRow> {
+  async #set(row: DraftRow, changes: Partial<DraftRow>): Promise<DraftRow> {
+    const { id, revision } = row;
     const updated = await this.#rows
       .updateTable(this.#table)
       .set(changes)
       .where("id", "=", id)
       .where("revision", "=", revision)
-      .returningAll()
+      // Only these change without a new revision. The rest may be megabytes.
+      .returning(["published_version_id", "published_version", "published_revision", "slug"])
       .executeTakeFirst();
-    if (updated) return updated;
+    if (updated) return { ...row, ...changes, ...updated };
     throw changedMeanwhile(this.#kind, await this.get(id));
   }
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { findingSchema, hasErrors } from "../../definitions/finding.ts";
 import { omit } from "../../definitions/json.ts";
+import { mapInTurns } from "../../gateway/give-way.ts";
 import { ADDED_BY_API } from "../../gateway/management/shorthands.ts";
 import { userSchema } from "../../gateway/management/users.ts";
 import { errorsByField } from "../errors.ts";
@@ -29,7 +30,7 @@ export function draftReadRoutes(resource: Resource): Route[] {
       async handle(input) {
         const { drafts } = editorFor(resource, input);
         const rows = await readPage(input, (page) => drafts.list(page, { nameHolds: input.query.q }));
-        return rows.map((row) => showDraft(resource, row));
+        return mapInTurns(rows, (row) => showDraft(resource, row));
       },
     }),
     defineRoute({

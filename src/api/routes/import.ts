@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { GatewayError } from "../../definitions/errors.ts";
 import { describeFinding } from "../../definitions/finding.ts";
-import { MAX_AGENT_BYTES, parseAgentBytes } from "../../dialects/agent-text.ts";
+import { MAX_AGENT_BYTES } from "../../dialects/agent-text.ts";
 import { importAssistant } from "../../gateway/import-assistant.ts";
 import { importReportSchema } from "../../gateway/import-report.ts";
+import { readDocument } from "../../gateway/reading/reading.ts";
 import { defineRoute } from "../route.ts";
 
 const importRoute = defineRoute({
@@ -22,7 +23,7 @@ const importRoute = defineRoute({
     report: importReportSchema,
   }),
   async handle({ gateway, bytes, findings }) {
-    const parsed = parseAgentBytes(bytes);
+    const parsed = await readDocument(bytes);
     if (parsed.value === undefined) {
       throw new GatewayError("bad_request", {
         problem: "The agent file cannot be read.",

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { jsonObjectSchema } from "../../definitions/json.ts";
 import { MAX_AGENT_BYTES } from "../../dialects/agent-text.ts";
 import { telenowAgentSchema } from "../../dialects/telenow/telenow.ts";
+import { mapInTurns } from "../../gateway/give-way.ts";
 import type { Editor } from "../../gateway/management/editor.ts";
 import { managedAssistants } from "../../gateway/management/managed-kinds.ts";
 import { documentOf, saveAgent, showAgent } from "../../gateway/management/telenow-agents.ts";
@@ -37,7 +38,10 @@ const list = defineRoute({
   query: pageQuerySchema,
   data: z.array(agentSchema),
   async handle(input) {
-    return (await readPage(input, (page) => editorOf(input).drafts.list(page, { withDocument: true }))).map(showAgent);
+    return mapInTurns(
+      await readPage(input, (page) => editorOf(input).drafts.list(page, { withDocument: true })),
+      showAgent,
+    );
   },
 });
 

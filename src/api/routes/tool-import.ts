@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { invalid } from "../../definitions/errors.ts";
-import { checkWith } from "../../definitions/finding.ts";
-import { isJsonObject, type JsonObject, jsonObjectSchema, parseJson, withoutNulls } from "../../definitions/json.ts";
+import { jsonObjectSchema } from "../../definitions/json.ts";
 import { decodeText, MAX_AGENT_BYTES } from "../../dialects/agent-text.ts";
-import { importTools, toolImportSchema } from "../../gateway/import-tools.ts";
+import { toolImportSchema } from "../../dialects/tool-import/tool-import.ts";
+import { mapInTurns } from "../../gateway/give-way.ts";
+import { storeTools } from "../../gateway/import-tools.ts";
 import { managedTools } from "../../gateway/management/managed-kinds.ts";
+import { read } from "../../gateway/reading/reading.ts";
 import { defineRoute } from "../route.ts";
 import { showDraft } from "./resource.ts";
 
@@ -28,24 +30,15 @@ const importRoute = defineRoute({
   async handle({ gateway, bytes, query, findings }) {
     const { value: text, findings: unreadable } = decodeText(bytes);
     if (text === undefined) throw invalid("The import", unreadable);
-    const request = checkWith(toolImportSchema, { ...Object(withoutNulls(fieldsIn(text))), ...query });
+    // A short OpenAPI document can unfold into much, by its references.
+    const request = await read("tools", [text, query], /openapi/i.test(text) ? 0 : undefined);
     if (!request.value) throw invalid("The import", request.findings);
 
-    const imported = await importTools(gateway, request.value);
+    const imported = await storeTools(gateway, request.value.source, request.value.options);
     findings.push(...request.findings, ...imported.findings);
-    const tools = imported.rows?.map((row) => showDraft({ kind: managedTools }, row));
+    const tools = imported.rows && (await mapInTurns(imported.rows, (row) => showDraft({ kind: managedTools }, row)));
     return { tools: tools ?? imported.definitions, dry_run: tools === undefined };
   },
 });
-
-/** The body is the request's fields, or the source itself. */
-function fieldsIn(text: string): JsonObject {
-  const json = parseJson(text);
-  if (isJsonObject(json)) return "paths" in json || "info" in json || "swagger" in json ? { openapi: json } : json;
-  if (text.trim() === "") return {};
-  return /^\s*[{[]/.test(text) || /^["']?(?:openapi|swagger|paths)["']? *:/m.test(text)
-    ? { openapi: text }
-    : { curl: text };
-}
 
 export const toolImportRoutes = [importRoute];

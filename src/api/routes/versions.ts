@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { giveWay, mapInTurns } from "../../gateway/give-way.ts";
 import { changeSchema, changesBetween } from "../../gateway/management/changes.ts";
 import type { DraftRow, VersionRow } from "../../store/management-tables.ts";
 import { limitSchema } from "../paging.ts";
@@ -50,7 +51,7 @@ export function versionRoutes(resource: Resource): Route[] {
         const versions = await drafts.versions(row.id, input.query.limit, input.query.cursor);
         const oldest = versions.at(-1)?.version ?? 1;
         input.page.next_cursor = oldest > 1 ? String(oldest) : null;
-        return versions.map((version) => showVersion(resource, row, version));
+        return mapInTurns(versions, (version) => showVersion(resource, row, version));
       },
     }),
     defineRoute({
@@ -75,11 +76,13 @@ export function versionRoutes(resource: Resource): Route[] {
       async handle(input) {
         const editor = editorFor(resource, input);
         const row = await editor.drafts.get(input.params.id ?? "");
+        await giveWay();
         const from = JSON.parse((await editor.version(row, input.params.version ?? "")).definition);
         const to =
           input.query.to === "draft"
             ? await kind.resolved(input.gateway.store.database, row.draft)
             : JSON.parse((await editor.version(row, input.query.to)).definition);
+        await giveWay();
         return changesBetween(kind.show(from), kind.show(to));
       },
     }),

@@ -65,8 +65,12 @@ function faultOf({ code, message, pos: [offset] }: Document["errors"][number], t
 
 /** Valid YAML that does not mean what its author meant. */
 function refuseMisreadings(document: Document.Parsed): void {
+  // The library's own look-up walks the whole document for each alias.
+  const anchors = new Set<string | undefined>();
   visit(document, {
+    Seq: (_, { anchor }) => void anchors.add(anchor),
     Map(_, map) {
+      anchors.add(map.anchor);
       const seen = new Set<string>();
       for (const { key, value } of map.items) {
         const offset = (isNode(key) && key.range?.[0]) || 0;
@@ -79,11 +83,12 @@ function refuseMisreadings(document: Document.Parsed): void {
       }
     },
     Alias(_, alias) {
-      if (alias.resolve(document)) return;
+      if (anchors.has(alias.source)) return;
       throw new SyntaxFault(alias.range?.[0] ?? 0, "A value that starts with * names an anchor. Put text in quotes.");
     },
     Scalar(_, scalar, ancestors) {
-      const { value, source = "" } = scalar;
+      const { value, source = "", anchor } = scalar;
+      anchors.add(anchor);
       if (typeof value !== "number") return;
       const isRounded = !Number.isFinite(value) || (/^-?\d+$/.test(source) && !Number.isSafeInteger(value));
       const isSent = (): boolean => SENT_AS_TEXT.includes(String(ancestors.filter(isPair).at(-2)?.key));

@@ -1,5 +1,6 @@
 import { type Finding, underPath } from "../../definitions/finding.ts";
 import type { CompiledAssistant } from "../compile-assistant.ts";
+import { mapInTurns } from "../give-way.ts";
 import { conductFindings } from "./conduct.ts";
 import { promptPlaceholderFindings, toolPlaceholderFindings } from "./placeholders.ts";
 import { reachFindings, toolCountFindings } from "./reach.ts";
@@ -8,9 +9,9 @@ import { wordingFindings } from "./wording.ts";
 const TOOL_RULES = [reachFindings, toolPlaceholderFindings, wordingFindings, conductFindings];
 
 /** Advice about an assistant that compiles. Paths start at the assistant. */
-export function lintAssistant({ agent }: CompiledAssistant): Finding[] {
-  const ofTools = [...agent.tools.values()].flatMap((tool, index) =>
+export async function lintAssistant({ agent }: CompiledAssistant): Promise<Finding[]> {
+  const ofTools = await mapInTurns([...agent.tools.values()], (tool, index) =>
     TOOL_RULES.flatMap((rule) => underPath(`tools[${index}]`, rule(tool, agent))),
   );
-  return [...promptPlaceholderFindings(agent), ...toolCountFindings(agent), ...ofTools];
+  return [...promptPlaceholderFindings(agent), ...toolCountFindings(agent), ...ofTools.flat()];
 }

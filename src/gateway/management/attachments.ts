@@ -9,6 +9,7 @@ import type { ToolDefinition } from "../../definitions/tool.ts";
 import { Drafts } from "../../store/drafts.ts";
 import type { DraftRow, VersionRow } from "../../store/management-tables.ts";
 import type { Database } from "../../store/tables.ts";
+import { giveWay } from "../give-way.ts";
 
 export interface AttachedTool {
   row: DraftRow;
@@ -32,6 +33,7 @@ export async function findAttachments(database: Database, entries: [number, Atta
   const attached = new Map<number, AttachedTool>();
   const findings: Finding[] = [];
   for (const [index, attachment] of entries) {
+    await giveWay();
     const { tool, finding } = await findAttached(tools, attachment);
     if (tool) attached.set(index, tool);
     if (finding) findings.push(...underPath(`tools[${index}]`, [finding]));

@@ -5,6 +5,7 @@ import { type JsonObject, omit } from "../../definitions/json.ts";
 import { changedMeanwhile, Drafts } from "../../store/drafts.ts";
 import type { DraftRow, VersionRow } from "../../store/management-tables.ts";
 import type { Gateway } from "../gateway.ts";
+import { giveWay } from "../give-way.ts";
 import type { ManagedKind } from "./managed-kinds.ts";
 import type { Review } from "./review.ts";
 import { publishDraft, saveDraft } from "./saving.ts";
@@ -78,7 +79,8 @@ export class Editor {
       const approved = this.approve(await this.review(row.draft, false, row.id));
       return this.#gateway.store.database
         .transaction()
-        .execute((transaction) => publishDraft(transaction, row, approved));
+        .execute((transaction) => publishDraft(transaction, row, approved))
+        .finally(giveWay);
     });
   }
 
@@ -118,6 +120,7 @@ export class Editor {
     const run = async (): Promise<Result> => {
       const row = await this.drafts.get(id);
       if (revisions && !revisions.includes(row.revision)) throw changedMeanwhile(this.#kind.name, row);
+      await giveWay();
       return edit(row);
     };
     const result = (lastEdits.get(id) ?? Promise.resolve()).then(run, run);
@@ -140,10 +143,11 @@ export class Editor {
     }
     const document =
       source?.document && "tools" in approved.draft
-        ? documentAfter(JSON.parse(source.document), JSON.parse(source.draft), approved.draft, approved.attached)
+        ? await documentAfter(JSON.parse(source.document), JSON.parse(source.draft), approved.draft, approved.attached)
         : undefined;
     return store.database
       .transaction()
-      .execute((transaction) => saveDraft(store, transaction, this.#kind.name, approved, { over, document }));
+      .execute((transaction) => saveDraft(store, transaction, this.#kind.name, approved, { over, document }))
+      .finally(giveWay);
   }
 }

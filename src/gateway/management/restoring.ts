@@ -6,6 +6,7 @@ import type { ToolDefinition } from "../../definitions/tool.ts";
 import { Drafts } from "../../store/drafts.ts";
 import type { VersionRow } from "../../store/management-tables.ts";
 import type { Database } from "../../store/tables.ts";
+import { giveWay } from "../give-way.ts";
 import { toolAttachedBy } from "./attachments.ts";
 
 const VERSIONS_AT_ONCE = 50;
@@ -21,6 +22,7 @@ export async function restoredAssistant(
   const asPublished: ToolDefinition[] = JSON.parse(version.definition).tools;
   const tools: AssistantDraft["tools"] = [];
   for (const [index, entry] of draft.tools.entries()) {
+    await giveWay();
     const whole = isAttachment(entry) && !entry.enabled ? undefined : asPublished.shift();
     const { tool, change } = isAttachment(entry) ? await restoredTool(stored, entry, whole) : { tool: entry };
     if (tool) tools.push(tool);

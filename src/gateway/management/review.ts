@@ -18,7 +18,9 @@ import type { Destination } from "../../tools/compile-context.ts";
 import type { CompiledAssistant } from "../compile-assistant.ts";
 import { credentialFindings, destinationFindings, remoteFindings, withRemoteSchemas } from "../deployment-findings.ts";
 import type { Gateway } from "../gateway.ts";
+import { giveWay } from "../give-way.ts";
 import { compileAndLint } from "../inspect-agent.ts";
+import { read } from "../reading/reading.ts";
 import { unmetNeeds } from "../tool-needs.ts";
 import { voiceFindings } from "../voices.ts";
 import { attachmentsOf, findAttachments, resolveAttachments } from "./attachments.ts";
@@ -50,7 +52,7 @@ const NEEDS_ITS_ASSISTANT = /^(?:active|rules\.requires_tools|config$)/;
 
 export async function reviewTool(gateway: Gateway, input: JsonObject, options: ReviewOptions): Promise<Review> {
   const parsed = parseTool(input);
-  const stored = parsed.value && (await completed(gateway, parsed.value, options));
+  const stored = parsed.value && (await completed(gateway, liftSecrets(parsed.value), options));
   const compiled = stored && (await compileAndLint(resolveAttachments(assistantAround(stored.draft), new Map())));
   const remote = await askServers(gateway, compiled?.value, stored?.secrets, options);
   const needs = await unmetNeeds(gateway, compiled?.value, options.isSaving || options.offline);
@@ -75,7 +77,7 @@ export async function reviewTool(gateway: Gateway, input: JsonObject, options: R
 
 export async function reviewAssistant(gateway: Gateway, input: JsonObject, options: ReviewOptions): Promise<Review> {
   const { database } = gateway.store;
-  const parsed = parseAssistant(omit(input, ["tool_ids"]));
+  const parsed = await read("draft", [omit(input, ["tool_ids"])]);
   const stored = parsed.value && (await completed(gateway, parsed.value, options));
   const entries = stored ? attachmentsOf(stored.draft) : soundAttachmentsOf(input);
   const { attached, findings: ofAttachments } = await findAttachments(database, entries);
@@ -84,7 +86,10 @@ export async function reviewAssistant(gateway: Gateway, input: JsonObject, optio
 
   const inline = inlineToolsOf(input).slice(0, MAX_TOOLS);
   const faults: Finding[] = [];
-  for (const [path, tool] of compiled?.value ? [] : inline) faults.push(...underPath(path, await everyFaultOf(tool)));
+  for (const [path, tool] of compiled?.value ? [] : inline) {
+    await giveWay();
+    faults.push(...underPath(path, await everyFaultOf(tool)));
+  }
   const written = [...ASSISTANT_URLS, ...inline.flatMap(([path]) => TOOL_URLS.map((url) => `${path}.${url}`))];
   const declared = (compiled?.value?.destinations ?? []).map(({ url, path }) => ({
     url,
@@ -115,12 +120,11 @@ export async function reviewAssistant(gateway: Gateway, input: JsonObject, optio
 /** The draft as it is stored: with references for its secrets, and the schemas that it leaves to MCP servers. */
 async function completed<Draft extends object>(
   gateway: Gateway,
-  written: Draft,
+  { definition, secrets }: { definition: Draft; secrets: SecretValues },
   { offline }: ReviewOptions,
 ): Promise<{ draft: Draft; secrets: SecretValues }> {
-  const { definition, secrets } = liftSecrets(written);
   const whole = offline ? definition : await withRemoteSchemas(gateway, definition, secrets);
-  return { draft: withStoredSecrets(gateway.store, whole, secrets), secrets };
+  return { draft: await withStoredSecrets(gateway.store, whole, secrets), secrets };
 }
 
 function byStoredName({ store }: Gateway, secrets: SecretValues = {}): SecretValues {
@@ -165,6 +169,7 @@ async function lacking(
   destinations: Destination[],
   { before = "", offline }: ReviewOptions,
 ): Promise<Finding[]> {
+  await giveWay();
   const knownHosts = new Set(before.toLowerCase().match(/(?<="https?:\/\/)[^/?#"]+/g));
   const isNew = ({ url, path }: Destination): boolean => {
     const written = asText(readPath(input, splitPath(path)));
@@ -172,6 +177,7 @@ async function lacking(
     return written !== "" && !written.includes("{{") && !knownHosts.has(url.host);
   };
   const known = new Set(before === "" ? [] : secretNamesIn(JSON.parse(before)));
+  await giveWay();
   const byUrlAlone = {
     async refusalOf(url: URL): Promise<EgressError | undefined> {
       const refusal = egress.policy.refuseUrl(url);

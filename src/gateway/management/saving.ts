@@ -9,6 +9,7 @@ import { type DraftKind, Drafts } from "../../store/drafts.ts";
 import type { DraftRow, VersionRow } from "../../store/management-tables.ts";
 import type { Store } from "../../store/store.ts";
 import type { Database } from "../../store/tables.ts";
+import { giveWay, mapInTurns } from "../give-way.ts";
 import { type Attachments, attachmentsOf, resolveAttachments } from "./attachments.ts";
 
 /** A draft without errors, whose references point at stored credentials or at `secrets`. */
@@ -29,15 +30,25 @@ export interface Saving {
 }
 
 /** Points a definition's references at the credentials that its inline secrets are stored as. */
-export function withStoredSecrets<T>(store: Store, definition: T, secrets: SecretValues): T {
+export async function withStoredSecrets<T extends object>(
+  store: Store,
+  definition: T,
+  secrets: SecretValues,
+): Promise<T> {
+  if (Object.keys(secrets).length === 0) return definition;
   const storedName = (name: string): string =>
     Object.hasOwn(secrets, name) ? inlineCredentialId(store, secrets[name] ?? "") : name;
-  return mapStrings(definition, (text) => renameSecrets(text, storedName));
+  const renamed = <Part>(part: Part): Part => mapStrings(part, (text) => renameSecrets(text, storedName));
+  if (!("tools" in definition && Array.isArray(definition.tools))) return renamed(definition);
+  return { ...renamed({ ...definition, tools: [] }), tools: await mapInTurns(definition.tools, renamed) };
 }
 
 export async function storedCredentialsIn(database: Database, draft: object): Promise<string[]> {
   const names: string[] = [];
-  for (const name of secretNamesIn(draft)) if (await findCredentialRow(database, name)) names.push(name);
+  for (const name of secretNamesIn(draft)) {
+    await giveWay();
+    if (await findCredentialRow(database, name)) names.push(name);
+  }
   return names;
 }
 
@@ -49,19 +60,28 @@ export async function saveDraft(
   { over, origin, document }: Saving,
 ): Promise<DraftRow> {
   // The checks ran outside this transaction, and a deletion may have come between.
-  for (const { row } of attached.values())
+  for (const { row } of attached.values()) {
+    await giveWay();
     if (!(await new Drafts(transaction, "tool").find(row.id))) throw justDeleted(`tool "${row.name}"`);
-  await insertInlineCredentials(store, transaction, secrets);
-  for (const name of credentials)
+  }
+  for (const [name, value] of Object.entries(secrets)) {
+    await giveWay();
+    await insertInlineCredentials(store, transaction, { [name]: value });
+  }
+  for (const name of credentials) {
+    await giveWay();
     if (!(await findCredentialRow(transaction, name))) throw justDeleted(`credential "${name}"`);
+  }
 
+  await giveWay();
   const drafts = new Drafts(transaction, kind);
   const content = {
     name: draft.name,
     draft: JSON.stringify(draft),
     document: document ? JSON.stringify(document) : null,
   };
-  return over ? drafts.update(over, content) : drafts.insert(content, origin);
+  await giveWay();
+  return (over ? drafts.update(over, content) : drafts.insert(content, origin)).finally(giveWay);
 }
 
 /** Publishes the draft in `row` and, for an assistant, each of its tools that has no version yet. */
@@ -73,11 +93,15 @@ export async function publishDraft(
   const tools = new Drafts(transaction, "tool");
   if (!("tools" in draft)) return tools.publish(row, row.draft);
   for (const [index, { enabled }] of attachmentsOf(draft)) {
+    await giveWay();
     const tool = attached.get(index);
     if (enabled && tool && !tool.version) await tools.publish(tool.row, tool.row.draft);
   }
+  await giveWay();
   const { definition } = resolveAttachments(draft, attached);
-  return new Drafts(transaction, "assistant").publish(row, JSON.stringify(definition), draft.public_page?.slug);
+  const text = JSON.stringify(definition);
+  await giveWay();
+  return new Drafts(transaction, "assistant").publish(row, text, draft.public_page?.slug).finally(giveWay);
 }
 
 function justDeleted(what: string): GatewayError {

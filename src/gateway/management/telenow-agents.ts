@@ -3,11 +3,11 @@ import type { AssistantDraft } from "../../definitions/assistant.ts";
 import { GatewayError } from "../../definitions/errors.ts";
 import type { Finding } from "../../definitions/finding.ts";
 import { type JsonObject, omit, withoutNulls } from "../../definitions/json.ts";
-import { importAgent } from "../../dialects/import-agent.ts";
 import { telenowAgentSchema } from "../../dialects/telenow/telenow.ts";
 import type { DraftRow } from "../../store/management-tables.ts";
 import type { Gateway } from "../gateway.ts";
 import { publishDocument } from "../import-assistant.ts";
+import { read } from "../reading/reading.ts";
 import { TELENOW_READ_ONLY, withUserInfo } from "./telenow-document.ts";
 import { draftAfter } from "./telenow-edits.ts";
 
@@ -45,7 +45,7 @@ export async function saveAgent(
   const merged: JsonObject = Object(withoutNulls({ ...current, ...inCamelCase(fields, current) }));
   // An agent with only a name would not be told from one of another dialect.
   const document = await withUserInfo(gateway.vault, { ...merged, sessionConfig: merged.sessionConfig ?? {} });
-  const { assistant: before } = importAgent(current);
+  const { assistant: before } = await read("agent", [current]);
   const revise = (after: AssistantDraft): AssistantDraft =>
     over ? { ...Object(draftAfter(JSON.parse(over.draft), Object(before), Object(after))), tools: after.tools } : after;
   const published = await publishDocument(gateway, document, { over, revise, dialect: "telenow" });

@@ -3,6 +3,7 @@ import { renameSecrets, secretReference } from "../../definitions/secret-referen
 import { liftSecrets, type SecretValues } from "../../dialects/inline-secrets.ts";
 import { inlineCredentialId } from "../../store/credentials.ts";
 import type { Store } from "../../store/store.ts";
+import { mapInTurns } from "../give-way.ts";
 import type { Vault } from "../vault.ts";
 
 /** What the API adds to a Telenow agent. */
@@ -27,15 +28,16 @@ const USER_INFO_REFERENCE = /(?<=^\s*https?:\/\/)\{\{secret\.(inline_\w+)\}\}(?=
  * The document as it was written, with a reference in the place of each secret.
  * `known` are the secrets of its translation. They are among those that are returned.
  */
-export function withoutSecrets(
+export async function withoutSecrets(
   store: Store,
   given: JsonObject,
   known: SecretValues,
-): { document: JsonObject; secrets: SecretValues } {
+): Promise<{ document: JsonObject; secrets: SecretValues }> {
   const written = omit(isJsonObject(given.data) && !("name" in given) ? given.data : given, TELENOW_READ_ONLY);
   const secrets = { ...known };
+  let kept = 0;
   const keep = (label: string, value: string): string => {
-    secrets[`${label}_${Object.keys(secrets).length + 1}`] = value;
+    secrets[`${label}_written_${++kept}`] = value;
     return inlineCredentialId(store, value);
   };
   const mask = (value: Json, key: string): Json => {
@@ -64,25 +66,34 @@ export function withoutSecrets(
     Object.fromEntries(Object.entries(object).map(([key, value]) => [key, mask(value, key)]));
   // Whatever the translation took for a secret is one, under any name.
   const values = new Set(Object.values(known).filter((value) => value.length >= SHORTEST_TELLING));
-  const document = mapStrings(maskFields(written), (text, key) =>
-    values.has(text) && key !== "name" ? secretReference(inlineCredentialId(store, text)) : text,
-  );
+  const masked = (object: JsonObject): JsonObject =>
+    mapStrings(maskFields(object), (text, key) =>
+      values.has(text) && key !== "name" ? secretReference(inlineCredentialId(store, text)) : text,
+    );
+  const specs = specsOf(written);
+  const document = masked({ ...written, ...(specs && { metadata: { ...Object(written.metadata), tools: [] } }) });
+  if (specs) Object(document.metadata).tools = await mapInTurns(specs, (spec) => masked(Object(spec)));
   return { document, secrets };
 }
 
 /** No template can stand for the `user:password` of a URL, so its reference is replaced before the document is read. */
 export async function withUserInfo(vault: Vault, document: JsonObject): Promise<JsonObject> {
-  const pairs = new Map<string, unknown>();
-  mapStrings(document, (text, key) => {
-    const id = key === "endpoint" && USER_INFO_REFERENCE.exec(text)?.[1];
-    if (id) pairs.set(id, undefined);
-    return text;
-  });
-  for (const id of pairs.keys()) pairs.set(id, await vault.find(id));
-  return mapStrings(document, (text, key) =>
-    text.replace(USER_INFO_REFERENCE, (whole, id: string) => {
-      const pair = pairs.get(id);
-      return key === "endpoint" && typeof pair === "string" && !/[/?#{}]/.test(pair) ? pair : whole;
-    }),
-  );
+  const revealed = async (holder: Json): Promise<Json> => {
+    if (!isJsonObject(holder) || typeof holder.endpoint !== "string") return holder;
+    const id = USER_INFO_REFERENCE.exec(holder.endpoint)?.[1];
+    const pair = id && (await vault.find(id));
+    if (typeof pair !== "string" || /[/?#{}]/.test(pair)) return holder;
+    return { ...holder, endpoint: holder.endpoint.replace(USER_INFO_REFERENCE, () => pair) };
+  };
+  const { llmConfig, metadata } = document;
+  const specs = specsOf(document);
+  return {
+    ...document,
+    ...(llmConfig && { llmConfig: await revealed(llmConfig) }),
+    ...(specs && { metadata: { ...Object(metadata), tools: await mapInTurns(specs, revealed) } }),
+  };
+}
+
+function specsOf({ metadata }: JsonObject): Json[] | undefined {
+  return isJsonObject(metadata) && Array.isArray(metadata.tools) ? metadata.tools : undefined;
 }

@@ -1,4 +1,5 @@
 // An agent in Telenow's format can be edited through either API, and each keeps what the other has set.
+
 import { isDeepStrictEqual } from "node:util";
 import { type AssistantDraft, isAttachment } from "../../definitions/assistant.ts";
 import { isJsonObject, type Json, type JsonObject, omit } from "../../definitions/json.ts";
@@ -6,6 +7,7 @@ import { readPath, splitPath } from "../../definitions/path.ts";
 import type { ToolDefinition } from "../../definitions/tool.ts";
 import { Translation } from "../../dialects/dialect.ts";
 import { nativeSpecOf, translateTool } from "../../dialects/telenow/tool.ts";
+import { giveWay, mapInTurns } from "../give-way.ts";
 import { type Attachments, toolAttachedBy } from "./attachments.ts";
 import { mergePatch } from "./shorthands.ts";
 
@@ -35,21 +37,22 @@ const PLACES = {
 const TOOL_PLACES = { description: "description", requires_confirmation: "requiresConfirmation" };
 
 /** The document of the draft `before`, with the changes that lead to `after`. */
-export function documentAfter(
+export async function documentAfter(
   document: JsonObject,
   before: AssistantDraft,
   after: AssistantDraft,
   attached: Attachments["attached"],
-): JsonObject {
+): Promise<JsonObject> {
+  await giveWay();
   const patched = withChanges(document, PLACES, Object(before), Object(after));
   if (isDeepStrictEqual(before.tools, after.tools)) return patched;
   const place = { path: "", nativePath: "", translation: new Translation() };
   const written: JsonObject[] = Object(document.metadata).tools ?? [];
   // A spec that gave no tool, such as one for an unknown connector, is kept, after the others.
   const [specs, idle]: [JsonObject[], JsonObject[]] = [[], []];
-  for (const spec of written) (translateTool(spec, place) ? specs : idle).push(spec);
+  await mapInTurns(written, (spec) => (translateTool(spec, place) ? specs : idle).push(spec));
   const known = new Map(before.tools.map((entry, index) => [identityOf(entry), specs[index]]));
-  const tools = after.tools.map((entry, index): JsonObject => {
+  const tools = await mapInTurns(after.tools, (entry, index): JsonObject => {
     if (isAttachment(entry)) {
       const { version, row } = attached.get(index) ?? {};
       return nativeSpecOf(entry, toolAttachedBy(entry, version?.definition ?? row?.draft ?? "{}"));
