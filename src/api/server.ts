@@ -4,6 +4,7 @@ import { GatewayError, invalid } from "../definitions/errors.ts";
 import { checkWith, type Finding } from "../definitions/finding.ts";
 import { MAX_JSON_DEPTH, parseJson } from "../definitions/json.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import { encryptOldRecordings } from "../gateway/recording-upgrade.ts";
 import { Admission, admittedKey } from "./admission.ts";
 import { errorReply, inTelenowShape } from "./errors.ts";
 import { EventStream } from "./event-stream.ts";
@@ -85,15 +86,18 @@ export function createServer(gateway: Gateway): FastifyInstance {
           : serve(request, reply),
     });
   }
+  let upgrading: Promise<void> | undefined;
   app.addHook("onListen", async () => {
     gateway.phones.listeningAt = app.listeningOrigin;
     cluster.accept((connection) => app.server.emit("connection", connection));
+    upgrading = encryptOldRecordings(gateway, stopping.signal);
     await cluster.takeWork(true);
   });
   const closeSockets = serveSockets(app.server, gateway);
   app.addHook("preClose", async () => {
     stopping.abort();
     closeSockets();
+    await upgrading;
   });
   return app;
 }

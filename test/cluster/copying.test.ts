@@ -1,12 +1,13 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { writeWav } from "../../src/voice/audio/wav.ts";
 import { runCli, serveCli } from "../support/cli.ts";
 import { API_KEY } from "../support/client.ts";
 import { functionTool, temporaryDirectory } from "../support/gateway.ts";
 import { startCluster } from "./scene.ts";
 
-const RECORDING = Buffer.alloc(700_000, "RIFF-sound");
+const RECORDING = writeWav(Buffer.alloc(700_000, "sound"), { encoding: "pcm16", sampleRate: 16_000 }, 2);
 
 /** A gateway on SQLite, with a secret, a chat that awaits confirmation, and a recording. */
 async function startOnSqlite() {

@@ -1,11 +1,10 @@
-import { open } from "node:fs/promises";
-import type { Readable } from "node:stream";
+import type { IncomingHttpHeaders } from "node:http";
+import { pipeline } from "node:stream/promises";
 import * as z from "zod";
 import { GatewayError, HeldElsewhere } from "../../definitions/errors.ts";
 import { grantingAccess } from "../../definitions/finding.ts";
-import { recordingPath } from "../../gateway/recording-path.ts";
+import { openRecording } from "../../gateway/recording-reader.ts";
 import { sessionClaim } from "../../store/cluster/claims.ts";
-import { readRecording } from "../../store/recordings.ts";
 import { defineRoute } from "../route.ts";
 import { socketUrl } from "../session-socket.ts";
 
@@ -44,13 +43,14 @@ const record = defineRoute({
   },
 });
 
-async function fileOf(path: string): Promise<{ size: number; stream: Readable } | undefined> {
-  const file = await open(path).catch(() => undefined);
-  const size = (await file?.stat())?.size;
-  // A live call's file is still growing.
-  if (file && size) return { size, stream: file.createReadStream({ end: size - 1 }) };
-  await file?.close();
-  return undefined;
+/** The one range of bytes that is asked for, without its end. RFC 9110 lets any other request get the whole. */
+function rangeOf(
+  { range = "", "if-range": condition }: IncomingHttpHeaders,
+  size: number,
+): [number, number] | undefined {
+  const [, first, last] = (!condition && /^bytes=(\d*)-(\d*)$/.exec(range)) || [];
+  if (first) return [Number(first), last ? Math.min(size, Number(last) + 1) : size];
+  return last ? [Math.max(0, size - Number(last)), size] : undefined;
 }
 
 const download = defineRoute({
@@ -60,21 +60,36 @@ const download = defineRoute({
   access: "read",
   contentType: "audio/wav",
   data: z.unknown(),
-  async handle({ gateway, params, reply }) {
+  async handle({ gateway, params, request, reply }) {
     const { id } = await gateway.sessions.record(params.id ?? "");
-    const { database, cluster } = gateway.store;
-    const holder = await cluster.holderOf(sessionClaim(id));
+    const holder = await gateway.store.cluster.holderOf(sessionClaim(id));
     if (holder) throw new HeldElsewhere(holder);
-    const recording =
-      (await fileOf(recordingPath(gateway.settings.dataDir, id))) ?? (await readRecording(database, id));
+    const recording = await openRecording(gateway, id);
     if (!recording) {
       throw new GatewayError("not_found", {
         problem: "This session has no recording.",
         fix: "Recording is off unless call_handling.record is set.",
       });
     }
-    void reply.headers({ "content-length": recording.size, "content-disposition": `inline; filename="${id}.wav"` });
-    return recording.stream;
+    const { size } = recording;
+    const range = rangeOf(request.headers, size);
+    const [start, end] = range ?? [0, size];
+    const { raw } = reply.hijack();
+    try {
+      if (start >= end) return void raw.writeHead(416, { "content-range": `bytes */${size}` }).end();
+      raw.writeHead(range ? 206 : 200, {
+        "content-type": "audio/wav",
+        "content-length": end - start,
+        "content-disposition": `inline; filename="${id}.wav"`,
+        "accept-ranges": "bytes",
+        ...(range && { "content-range": `bytes ${start}-${end - 1}/${size}` }),
+      });
+      // A player drops the connection whenever it seeks.
+      await pipeline(recording.read(start, end), raw).catch(() => {});
+    } finally {
+      await recording.close();
+    }
+    return undefined;
   },
 });
 
