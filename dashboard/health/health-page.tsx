@@ -124,12 +124,13 @@ export function HealthPage(): ReactNode {
         const bucket = whole.buckets?.find((candidate) => candidate.start === start) ?? {
           count: 0,
           by_status: {},
+          unknown_writes: 0,
           latency_ms: null,
         };
         return { id: start, label: labelOf(start, ms), values: valuesOf(bucket) };
       });
     const choice = { chosen: at, onChoose: (next: string | undefined) => change({ at: next }) };
-    const unknown = whole.by_status.unknown ?? 0;
+    const unknown = whole.unknown_writes;
     return (
       <>
         <Facts

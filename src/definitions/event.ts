@@ -2,7 +2,10 @@ import type { ErrorCode } from "./errors.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { ToolCall } from "./tool-call.ts";
 
-export type ToolCallSummary = Pick<ToolCall, "id" | "name" | "arguments" | "status" | "result" | "latency_ms">;
+export type ToolCallSummary = Pick<
+  ToolCall,
+  "id" | "name" | "arguments" | "status" | "result" | "latency_ms" | "may_have_happened"
+>;
 
 /** `type` comes first in each, as clients may match on the start of a line. */
 export type ConversationEvent =

@@ -9,6 +9,10 @@ import type { Database, Tables } from "./tables.ts";
 
 export type Series = Tables["call_series"];
 
+/** The series' status for calls that timed out and may have happened. */
+export const TIMED_OUT_WRITE = "timed_out_write" as Series["status"];
+const FINDS_TIMED_OUT_WRITES: readonly ToolCall["status"][] = ["timed_out", "unknown"];
+
 export interface SeriesFilter {
   assistant_id?: string;
   tool?: string;
@@ -24,6 +28,10 @@ export function seriesOf({ assistant_id, tool, status, channel }: Omit<Series, "
   return { id: createHash("sha256").update(JSON.stringify(fields)).digest("base64url").slice(0, 16), ...fields };
 }
 
+export function seriesStatus({ status, may_have_happened }: ToolCall): Series["status"] {
+  return status === "timed_out" && may_have_happened ? TIMED_OUT_WRITE : status;
+}
+
 export function matchingSeries(
   database: Database,
   { assistant_id, tool, status, channel }: SeriesFilter,
@@ -31,7 +39,10 @@ export function matchingSeries(
   let query = database.selectFrom("call_series").select("call_series.id");
   if (assistant_id) query = query.where("call_series.assistant_id", "=", assistant_id);
   if (tool) query = query.where("call_series.tool", "=", tool);
-  if (status) query = query.where("call_series.status", "in", status);
+  if (status) {
+    const more = status.some((each) => FINDS_TIMED_OUT_WRITES.includes(each)) ? [TIMED_OUT_WRITE] : [];
+    query = query.where("call_series.status", "in", [...status, ...more]);
+  }
   if (channel) query = query.where("call_series.channel", "in", channel);
   return query;
 }

@@ -1,10 +1,12 @@
 import * as z from "zod";
-import type { ToolCall } from "../definitions/tool-call.ts";
+import { type Series, TIMED_OUT_WRITE } from "./call-series.ts";
 
 export const callSummarySchema = z.object({
   count: z.int(),
   /** Only the statuses that occurred. */
   by_status: z.record(z.string(), z.int()),
+  /** The calls that may have happened: those that are `unknown`, and the writes among the `timed_out`. */
+  unknown_writes: z.int(),
   /** Null if no call ran. */
   latency_ms: z
     .object({ p50: z.number(), p90: z.number(), p95: z.number(), p99: z.number(), max: z.number() })
@@ -20,9 +22,12 @@ export class CallTally {
   readonly #byStatus: Record<string, number> = {};
   readonly #byLatency = new Map<number, number>();
   #count = 0;
+  #unknownWrites = 0;
   #timed = 0;
 
-  add(status: ToolCall["status"], count: number, latenciesMs: readonly number[]): void {
+  add(ofSeries: Series["status"], count: number, latenciesMs: readonly number[]): void {
+    const status = ofSeries === TIMED_OUT_WRITE ? "timed_out" : ofSeries;
+    if (ofSeries === TIMED_OUT_WRITE || status === "unknown") this.#unknownWrites += count;
     this.#count += count;
     this.#byStatus[status] = (this.#byStatus[status] ?? 0) + count;
     if (!TIMED_STATUSES.includes(status)) return;
@@ -50,6 +55,6 @@ export class CallTally {
             p99: nearestRank(99),
             max: nearestRank(100),
           };
-    return { count: this.#count, by_status: this.#byStatus, latency_ms };
+    return { count: this.#count, by_status: this.#byStatus, unknown_writes: this.#unknownWrites, latency_ms };
   }
 }

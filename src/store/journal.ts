@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Changes, Row } from "../definitions/record.ts";
-import { type Series, seriesOf } from "./call-series.ts";
+import { type Series, seriesOf, seriesStatus } from "./call-series.ts";
 import { sessionClaim } from "./cluster/claims.ts";
 import { isOutage, SilentConnection, storeUnavailable } from "./faults.ts";
 import { flushCommits } from "./sqlite.ts";
@@ -95,7 +95,7 @@ export class Journal {
         session_id,
         seq,
         entry,
-        series: this.#seriesId(part, { assistant_id, tool: name, status, channel }),
+        series: this.#seriesId(part, { assistant_id, tool: name, status: seriesStatus(row.value), channel }),
         status,
         started_at,
         // The column feeds the percentiles, and a repeat never ran.

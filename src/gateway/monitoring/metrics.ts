@@ -17,6 +17,7 @@ export class Metrics {
   readonly turns = counter("turns", "Turns of the agent.", "channel", "outcome");
   readonly turnStages = histogram("turn_stage", "Where the time of a turn went.", WAITS_MS, "channel", "stage");
   readonly toolCalls = counter("tool_calls", "Tool calls, by their final status.", "tool", "status");
+  readonly unknownWrites = counter("unknown_writes", "Writes that were sent and got no answer.", "tool");
   readonly toolLatency = histogram("tool_call_duration", "How long tools ran.", WAITS_MS, "tool");
   readonly modelRequests = counter("model_requests", "Requests of conversations to their models.", "outcome");
   readonly modelTokens = counter("model_tokens", "Tokens, as providers count them.", "kind");

@@ -101,11 +101,12 @@ export class SessionWatch implements TurnWatcher {
     return { session_id: this.#session.id, assistant_id: this.#session.assistantId };
   }
 
-  #noteCall({ name, status, latency_ms, result }: ToolCallSummary): void {
+  #noteCall({ name, status, latency_ms, result, may_have_happened }: ToolCallSummary): void {
     const { metrics, log } = this.#monitor;
     const tool = labelOf(this.#session.runnable.compiled.tools.get(name)?.tool.definition);
     const isFault = FAULTS.includes(status);
     metrics.toolCalls.add(1, tool, status);
+    if (status === "unknown" || may_have_happened) metrics.unknownWrites.add(1, tool);
     if (isFault || status === "succeeded") metrics.toolLatency.observe(latency_ms ?? 0, tool);
     if (status === "succeeded") return;
     const fields = { ...this.#ids, tool, status, code: ERROR_CODE.exec(result ?? "")?.[1], latency_ms };

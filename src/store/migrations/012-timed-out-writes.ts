@@ -1,0 +1,23 @@
+import type { Migration } from "kysely";
+import { seriesOf, TIMED_OUT_WRITE } from "../call-series.ts";
+import type { Database } from "../tables.ts";
+
+export const timedOutWrites: Migration = {
+  async up(database: Database) {
+    const timedOut = await database.selectFrom("call_series").selectAll().where("status", "=", "timed_out").execute();
+    for (const { id, ...fields } of timedOut) {
+      const writes = seriesOf({ ...fields, status: TIMED_OUT_WRITE });
+      await database
+        .insertInto("call_series")
+        .values(writes)
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+      await database
+        .updateTable("tool_calls")
+        .set({ series: writes.id })
+        .where("series", "=", id)
+        .where("body", "like", '%"may_have_happened":true%')
+        .execute();
+    }
+  },
+};
