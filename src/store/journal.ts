@@ -45,7 +45,8 @@ class Part {
   /** Those that are not known to be stored. */
   readonly newSeries: { key: string; series: Series }[] = [];
   readonly steps: JournalStep[] = [];
-  precedesWrite = false;
+  /** It precedes something that cannot be taken back, so it must outlast a power cut. */
+  needsFlush = false;
   failure: Error | undefined;
 }
 
@@ -71,7 +72,9 @@ export class Journal {
 
   /** The row, and this node's claim on it, commit with the session's first `save`. */
   openSession(row: Tables["sessions"]): void {
-    this.#partOf(row.id).session = row;
+    const part = this.#partOf(row.id);
+    part.session = row;
+    part.needsFlush = row.channel === "phone_outbound";
   }
 
   /** A save that records a write about to be sent resolves only once it is on disk. */
@@ -90,7 +93,7 @@ export class Journal {
     for (const row of entries) part.entries.set(row.value.seq, { session_id, seq: row.value.seq, ...encode(row) });
     for (const row of calls) {
       const { seq, entry, name, status, started_at, latency_ms, repeat_of, idempotency_key } = row.value;
-      part.precedesWrite ||= status === "running" && idempotency_key !== undefined;
+      part.needsFlush ||= status === "running" && idempotency_key !== undefined;
       part.calls.set(seq, {
         session_id,
         seq,
@@ -104,17 +107,15 @@ export class Journal {
       });
     }
     part.steps.push(...steps);
-    await this.#latest;
-    if (part.failure) throw part.failure;
-    if (part.precedesWrite) await flushCommits(this.#store.database);
+    await this.#outcomeOf(part);
   }
 
-  /** Commits a step that belongs to no save, after all that was passed so far. */
+  /** Commits a step that belongs to no save, after all that was passed so far, and flushes it. */
   async run(step: JournalStep): Promise<void> {
     const part = this.#partOf(step);
     part.steps.push(step);
-    await this.#latest;
-    if (part.failure) throw part.failure;
+    part.needsFlush = true;
+    await this.#outcomeOf(part);
   }
 
   /** Resolves once all that was passed so far, or all of one session, has been written or has failed. */
@@ -130,6 +131,12 @@ export class Journal {
     if (this.#writing && performance.now() - this.#writing.since > STALLED_MS) return false;
     if (this.#hasFailed) await Promise.race([this.run(probe).catch(() => {}), sleep(PROBE_MS, null, { ref: false })]);
     return !this.#hasFailed;
+  }
+
+  async #outcomeOf(part: Part): Promise<void> {
+    await this.#latest;
+    if (part.failure) throw part.failure;
+    if (part.needsFlush) await flushCommits(this.#store.database);
   }
 
   #seriesId(part: Part, fields: Omit<Series, "id">): string {

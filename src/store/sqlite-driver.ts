@@ -23,11 +23,13 @@ const ROLLBACK = CompiledQuery.raw("rollback");
 interface Connection extends DatabaseConnection {
   /** Present while it has a transaction open. */
   endTurn?: () => void;
+  flushesCommit?: boolean;
 }
 
 /**
  * One connection on the event loop, which never waits there. Writers queue, and one that finds the file locked by
- * another program tries again later, leaving the connection to readers meanwhile.
+ * another program tries again later, leaving the connection to readers meanwhile. A write resolves once it is
+ * on disk, unless its transaction names an isolation level, as the journal's do, and so decides that for itself.
  */
 export class SqliteDriver implements Driver {
   readonly log: SqliteLog | undefined;
@@ -62,7 +64,7 @@ export class SqliteDriver implements Driver {
     const statements = this.#statements;
     const connection: Connection = {
       executeQuery: async <Row>(query: CompiledQuery): Promise<QueryResult<Row>> => {
-        if (!connection.endTurn) return this.#inTurn(query, async () => this.#execute<Row>(query));
+        if (!connection.endTurn) return this.#executeAlone<Row>(query);
         if (!this.#database.inTransaction) throw new Error("SQLite has rolled this transaction back");
         return this.#execute<Row>(query);
       },
@@ -73,7 +75,8 @@ export class SqliteDriver implements Driver {
     return connection;
   }
 
-  beginTransaction(connection: Connection, { accessMode }: TransactionSettings): Promise<void> {
+  beginTransaction(connection: Connection, { accessMode, isolationLevel }: TransactionSettings): Promise<void> {
+    connection.flushesCommit = isolationLevel === undefined;
     const begin = accessMode === "read only" ? BEGIN_READING : BEGIN_WRITING;
     return new Promise((onBegun, onFailed) => {
       this.#inTurn(begin, () => {
@@ -89,6 +92,7 @@ export class SqliteDriver implements Driver {
   async commitTransaction(connection: Connection): Promise<void> {
     this.#execute(COMMIT);
     await this.releaseConnection(connection);
+    if (connection.flushesCommit) await this.log?.flush();
   }
 
   async rollbackTransaction(connection: Connection): Promise<void> {
@@ -105,6 +109,13 @@ export class SqliteDriver implements Driver {
   async destroy(): Promise<void> {
     await this.log?.close();
     this.#database.close();
+  }
+
+  async #executeAlone<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
+    const { readonly } = this.#statements.memo(query.sql);
+    const result = await this.#inTurn(query, async () => this.#execute<Row>(query));
+    if (!readonly) await this.log?.flush();
+    return result;
   }
 
   #inTurn<T>({ sql }: CompiledQuery, work: () => Promise<T>): Promise<T> {

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
 import { WorkQueue } from "../definitions/work-queue.ts";
+import { storeUnavailable } from "./faults.ts";
 
 const LARGEST_BYTES = 32 * 2 ** 20;
 const WRITES_BETWEEN_LOOKS = 16;
@@ -63,7 +64,10 @@ export class SqliteLog {
   flush(): Promise<void> {
     this.#nextFlush ??= this.#flushes.run(async () => {
       this.#nextFlush = undefined;
-      if (!this.#isClosed) await promisify(fdatasync)(this.#descriptor);
+      if (this.#isClosed) return;
+      await promisify(fdatasync)(this.#descriptor).catch((cause: unknown) => {
+        throw storeUnavailable("The database could not be flushed to disk", cause);
+      });
     });
     return this.#nextFlush;
   }

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { type Dialect, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from "kysely";
 import { GatewayError, messageOf } from "../definitions/errors.ts";
-import { storeUnavailable } from "./faults.ts";
 import { SqliteDriver } from "./sqlite-driver.ts";
 import type { SqliteLog } from "./sqlite-log.ts";
 import type { Database } from "./tables.ts";
@@ -35,16 +34,9 @@ export function logOf(database: Database): SqliteLog | undefined {
   return adapter instanceof Adapter ? adapter.log : undefined;
 }
 
-/**
- * Resolves once all that has been committed would outlast a power cut. Await it between a commit and the outside
- * effect that it records, such as placing a call. On PostgreSQL every commit is flushed already.
- */
+/** Resolves once all that has been committed would outlast a power cut. Only a conversation's saves may not already. */
 export async function flushCommits(database: Database): Promise<void> {
-  try {
-    await logOf(database)?.flush();
-  } catch (cause) {
-    throw storeUnavailable("The record could not be flushed to disk", cause);
-  }
+  await logOf(database)?.flush();
 }
 
 /** Empties SQLite's write-ahead log, which holds earlier versions of deleted rows. Call it outside a transaction. */

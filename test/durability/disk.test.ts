@@ -4,9 +4,11 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
+import { startFakeCarrier } from "../support/carriers/fake-carrier.ts";
 import { CLI, serveCli } from "../support/cli.ts";
 import { API_KEY, connect } from "../support/client.ts";
 import { storedText } from "../support/database.ts";
+import { startFakeDeepgram } from "../support/fake-deepgram.ts";
 import { functionTool, objectSchema, startScene, temporaryDirectory } from "../support/gateway.ts";
 import { startHttpServer } from "../support/http-server.ts";
 import { startScriptedLlm } from "../support/scripted-llm.ts";
@@ -37,6 +39,16 @@ async function serveTraced(env) {
   return { ...connect(/listening on (\S+)/.exec(output)[1]), calls };
 }
 
+const FLUSHED = /fdatasync\(\d+<.*-wal>(\)| <unfinished[\s\S]*fdatasync resumed>\)) += 0/;
+
+/** The system calls between the sending of `bytes` and the last write to the log before it. */
+function sinceCommit(calls, bytes) {
+  const sent = calls.findLastIndex(({ text }) => text.includes(bytes));
+  expect(sent).toBeGreaterThan(0);
+  const before = calls.slice(0, sent).map(({ text }) => text);
+  return before.slice(before.findLastIndex((text) => /pwrite64\(.*-wal>/.test(text))).join("\n");
+}
+
 test("a write's record is flushed before its request's first byte, and no flush is on the event loop", async () => {
   const [llm, backend] = [await startScriptedLlm(booking), await startHttpServer()];
   const gateway = await serveTraced({ ...llm.env, CALLWRIGHT_EGRESS_ALLOW: backend.url });
@@ -47,13 +59,26 @@ test("a write's record is flushed before its request's first byte, and no flush 
   await (await gateway.startSession(id)).say("book");
 
   const calls = gateway.calls();
-  const sent = calls.findIndex(({ text }) => text.includes("POST /book"));
-  const logged = calls.slice(0, sent).findLastIndex(({ text }) => /pwrite64\(.*-wal>/.test(text));
-  const between = calls.slice(logged, sent).map(({ text }) => text);
-  expect(between.join("\n")).toMatch(/fdatasync\(\d+<.*-wal>(\)| <unfinished[\s\S]*fdatasync resumed>\)) += 0/);
+  expect(sinceCommit(calls, "POST /book")).toMatch(FLUSHED);
   const flushes = calls.filter(({ text }) => /f(data)?sync\(/.test(text));
   expect(flushes.some(({ text }) => text.includes("callwright.db>"))).toBe(true);
   expect(flushes.filter(({ isOnLoop }) => isOnLoop)).toEqual([]);
+});
+
+test("a call's record is flushed before it is placed, and a change before it is acknowledged", async () => {
+  const [llm, deepgram, carrier] = [
+    await startScriptedLlm([]),
+    await startFakeDeepgram(),
+    await startFakeCarrier("twilio"),
+  ];
+  const gateway = await serveTraced({ ...llm.env, ...deepgram.env, ...carrier.env });
+  const { id } = await gateway.importAgent({ name: "Desk", system_prompt: "Help." });
+  await carrier.bind(gateway, { assistant_id: id });
+
+  await gateway.call("POST", "/api/v1/do-not-call", { numbers: ["+14155550199"] });
+  await expect.poll(() => sinceCommit(gateway.calls(), "HTTP/1.1 200")).toMatch(FLUSHED);
+  await gateway.call("POST", "/api/v1/calls", { assistant_id: id, to: "+14155550111" });
+  expect(sinceCommit(gateway.calls(), "POST /2010-04-01/")).toMatch(FLUSHED);
 });
 
 test("while another program holds the write lock, reads go on and a write waits for it", async () => {

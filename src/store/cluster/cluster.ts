@@ -34,7 +34,7 @@ export interface Cluster {
   holderOf(...names: string[]): Promise<string | undefined>;
   /** Deletes the claims of nodes that are gone. */
   dropOrphans(): Promise<void>;
-  /** Runs `work` while no other node runs any under that name. */
+  /** Runs `work` while no other runs under that name, here or on another node. */
   exclusively<T>(name: string, work: () => Promise<T>): Promise<T>;
   /** Throws unless `nodeId` is still a member, which it then stays until the transaction ends. */
   fence?(transaction: Database, nodeId: string): Promise<void>;
@@ -55,6 +55,7 @@ export interface Cluster {
 }
 
 const nothing = async (): Promise<undefined> => undefined;
+const latestUnder = new Map<string, Promise<unknown>>();
 
 /** With SQLite there is one server, and everything is its own. */
 export const alone: Cluster = {
@@ -64,7 +65,11 @@ export const alone: Cluster = {
   somePeer: () => undefined,
   hasPeer: async () => false,
   claim: async () => "own",
-  exclusively: (_name, work) => work(),
+  async exclusively(name, work) {
+    const running = (latestUnder.get(name) ?? Promise.resolve()).then(work, work);
+    latestUnder.set(name, running);
+    return running.finally(() => latestUnder.get(name) === running && latestUnder.delete(name));
+  },
   takeWork: nothing,
   release: nothing,
   holderOf: nothing,
