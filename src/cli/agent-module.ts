@@ -85,7 +85,7 @@ async function serveAgent(agent: Agent, swmlDocument: JsonObject, path: string):
   const stem = `module_${hash("sha256", path).slice(0, 12)}`;
   const [originName, secretName] = [`${stem}_origin`, `${stem}_secret`];
   const translation = new Translation();
-  swml.translate(swmlDocument, translation);
+  swml.translate(translation.fieldsOf(swmlDocument, ""), translation);
   const assistant: JsonObject = JSON.parse(JSON.stringify(translation.assistant ?? {}));
   const document = {
     ...mapStrings(assistant, (text) => text.replace(UNSERVED_ORIGIN, secretReference(originName))),

@@ -1,6 +1,7 @@
 import type { AssistantInput } from "../definitions/assistant.ts";
 import type { Finding } from "../definitions/finding.ts";
 import type { Json, JsonObject } from "../definitions/json.ts";
+import { Fields } from "./swml/fields.ts";
 
 /** A vendor's file in native terms. */
 export class Translation {
@@ -16,6 +17,11 @@ export class Translation {
 
   report(level: Finding["level"], path: string, message: string): void {
     this.#add({ level, path, message });
+  }
+
+  /** A reader for the object at `path`, whose warnings come here. */
+  fieldsOf(value: Json | undefined, path: string): Fields {
+    return new Fields(value, path, (at, message) => this.report("warning", at, message));
   }
 
   ask(path: string, message: string): void {
@@ -54,7 +60,8 @@ export interface Dialect {
   /** Completes "expected …", for a file that no dialect knows. */
   expects: string;
   recognises(document: JsonObject): boolean;
-  translate(document: JsonObject, translation: Translation): void;
+  /** Whatever it leaves unread in `document` becomes a finding. */
+  translate(document: Fields, translation: Translation): void;
   /** For a list that holds a document which it recognises. */
   translateList?(list: Json[], translation: Translation): void;
 }

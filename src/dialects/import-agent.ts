@@ -7,6 +7,7 @@ import { elevenlabs } from "./elevenlabs/elevenlabs.ts";
 import { liftSecrets, type SecretValues } from "./inline-secrets.ts";
 import { native } from "./native.ts";
 import { retell } from "./retell/retell.ts";
+import type { Fields } from "./swml/fields.ts";
 import { swml } from "./swml/swml.ts";
 import { telenow } from "./telenow/telenow.ts";
 import { vapi } from "./vapi/vapi.ts";
@@ -40,7 +41,12 @@ export function importAgent(given: Json): ImportedAgent {
   }
 
   if (Array.isArray(document)) dialect.translateList?.(document, translation);
-  else if (isJsonObject(document)) dialect.translate(document, translation);
+  else {
+    const fields = translation.fieldsOf(document, "");
+    dialect.translate(fields, translation);
+    if (translation.assistant) fields.reportUnread();
+  }
+  if (document !== given) reportWrapper(translation.fieldsOf(given, ""));
   // The round trip drops the fields that a dialect left undefined.
   const parsed = translation.assistant && parseAssistant(JSON.parse(JSON.stringify(translation.assistant)));
   const findings = [...translation.findings, ...(parsed?.findings.map(locate) ?? [])];
@@ -50,6 +56,11 @@ export function importAgent(given: Json): ImportedAgent {
   const { requests } = translation;
   const notes = { changed: translation.findings.filter((finding) => !requests.includes(finding)), requests };
   return { dialect: dialect.name, assistant: definition, secrets, findings, notes, origins };
+}
+
+function reportWrapper(reply: Fields): void {
+  for (const key of ["data", "success", "findings"]) reply.whole(key);
+  reply.reportUnread();
 }
 
 function dialectOf(document: Json): Dialect | undefined {

@@ -24,7 +24,9 @@ export const native: Dialect = {
     Object.keys(document).some((key) => misspellingOf(key, ["system_prompt", "first_message"])) ||
     ("name" in document && ["prompt", "instructions"].some((key) => key in document)),
   translate(document, translation) {
-    const fields = Object.entries(omit(document, NOT_SETTINGS)).filter(([key]) => !isAnchorHolder(key));
+    // The native schemas report what they do not know.
+    document.settle();
+    const fields = Object.entries(omit(document.source, NOT_SETTINGS)).filter(([key]) => !isAnchorHolder(key));
     translation.assistant = Object.fromEntries(
       fields.map(([key, value]) => [key, HOLD_DATA.includes(key) ? value : (withoutNulls(value) as Json)]),
     );

@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from "../../definitions/json.ts";
 import { secretReference } from "../../definitions/secret-reference.ts";
 import { type Draft, NOW, type Placeholders } from "../hosted/draft.ts";
-import { type Export, hostedDialect, isSet, warnIfSet } from "../hosted/export.ts";
+import { type Export, hostedDialect, isOn, isSet, warnIfSet } from "../hosted/export.ts";
 import { hintsOf, languageAt, modelNamed, postPromptOf, TEMPERATURE, webhookAt } from "../hosted/services.ts";
 import { bounded, missingDocuments } from "../hosted/tools.ts";
 import type { Fields } from "../swml/fields.ts";
@@ -63,6 +63,8 @@ export const elevenlabs = hostedDialect({
       "branch_id",
       "main_branch_id",
       "value_type",
+      "description",
+      "response_timeout_secs",
       "required",
       "execution_mode",
       "tool_call_sound_behavior",
@@ -92,7 +94,7 @@ function enlist(source: Fields, from: Export): string {
     const inline = [prompt, config.object("agent"), source].flatMap((holder) => holder.objects("tools"));
     const host: Host = { draft, inline, enlist: (other) => enlist(other, from) };
     readWorkflow(source.object("workflow"), readTools(prompt, host), host);
-    if (isSet(source.get("phone_numbers")))
+    if (isOn(source, "phone_numbers"))
       draft.toSupply(
         source.pathOf("phone_numbers"),
         "Bind each number with POST /api/v1/numbers, and point its carrier at the answer_url.",
@@ -114,9 +116,9 @@ function readTools(prompt: Fields, host: Host): string[] {
     if (areWrittenOut) draft.from.withId(id)?.dismiss();
     else keys.push(addStoredTool(id, prompt.pathOf(`tool_ids[${index}]`), host));
   }
-  if (isSet(prompt.get("knowledge_base"))) missingDocuments(draft, prompt.pathOf("knowledge_base"));
+  if (isOn(prompt, "knowledge_base")) missingDocuments(draft, prompt.pathOf("knowledge_base"));
   for (const key of ["mcp_server_ids", "native_mcp_server_ids"])
-    if (isSet(prompt.get(key)))
+    if (isOn(prompt, key))
       draft.toSupply(prompt.pathOf(key), "MCP servers are exported as ids only. Add each as a tool of the type mcp.");
   return [...new Set(keys.filter((key) => key !== undefined))];
 }
@@ -204,8 +206,9 @@ function readPlatform(platform: Fields, draft: Draft): void {
       criteria: criteria.length > 0 ? Object.fromEntries(criteria) : undefined,
       data: collected.length > 0 ? { schema: { type: "object", properties } } : undefined,
     });
-  if (JSON.stringify(platform.get("guardrails") ?? {}).includes('"is_enabled":true'))
-    platform.warn("guardrails", "ElevenLabs' guardrails are not applied. Write the rules into the prompt.");
+  if (JSON.stringify(platform.source.guardrails ?? {}).includes('"is_enabled":true'))
+    platform.object("guardrails").skip("ElevenLabs' guardrails are not applied. Write the rules into the prompt.");
+  else platform.object("guardrails").dismiss();
   const privacy = platform.object("privacy");
   if (privacy.flag("record_voice")) draft.settings.call_handling = { ...draft.settings.call_handling, record: true };
   const kept =

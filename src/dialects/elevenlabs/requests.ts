@@ -35,7 +35,6 @@ class Parameters {
   }
 
   #within(schema: Fields, isTop: boolean): Property[] {
-    schema.get("description");
     const required = schema.get("required");
     return this.#listed(schema, "properties", Array.isArray(required) ? required : [], isTop);
   }
@@ -74,7 +73,7 @@ class Parameters {
     const [source, variable, constant = ""] = [
       fields.text("value_type"),
       fields.text("dynamic_variable"),
-      fields.get("constant_value"),
+      fields.whole("constant_value"),
     ];
     if (fields.flag("is_system_provided"))
       fields.warn("is_system_provided", "The model fills this in. Bind it to a dynamic_variable instead.");

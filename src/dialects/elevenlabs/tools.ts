@@ -84,7 +84,6 @@ function bodyOf(tool: Fields, type: string, name: string, host: Host): ToolBody 
   if (type === "webhook") return webhookTool(tool, draft);
   if (type === "client") return clientTool(tool, draft);
   const params = tool.object("params");
-  tool.get("response_timeout_secs");
   switch (type) {
     case "end_call":
       return { type };

@@ -2,7 +2,7 @@ import type { Comparison } from "../../definitions/comparison.ts";
 import { asText } from "../../definitions/json.ts";
 import { escapeText } from "../../definitions/template/template.ts";
 import type { Draft, ToolBody } from "../hosted/draft.ts";
-import { isSet } from "../hosted/export.ts";
+import { isOn } from "../hosted/export.ts";
 import { CHOOSE, type Exit, type FlowNode, sayExactly, setSteps, toolNode } from "../hosted/graph.ts";
 import { END_CALL, handoffTool, missingDocuments, TRANSFER, transferTool } from "../hosted/tools.ts";
 import type { Fields } from "../swml/fields.ts";
@@ -84,7 +84,7 @@ function speakingNode(
   const override = node.object("conversation_config").object("agent").object("prompt");
   const toolsAt = (holder: Fields, key: string): string[] | undefined =>
     holder.names(key)?.flatMap((id) => addStoredTool(id, holder.pathOf(key), host) ?? []);
-  if (isSet(node.get("additional_knowledge_base"))) missingDocuments(draft, node.pathOf("additional_knowledge_base"));
+  if (isOn(node, "additional_knowledge_base")) missingDocuments(draft, node.pathOf("additional_knowledge_base"));
   if (override.text("prompt")) override.warn("prompt", "It is added to the agent's prompt, and does not replace it.");
   const message = node.object("message");
   const line = draft.text(message, "text");

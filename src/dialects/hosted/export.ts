@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from "../../definitions/json.ts";
 import type { Dialect, Translation } from "../dialect.ts";
-import { Fields } from "../swml/fields.ts";
+import type { Fields } from "../swml/fields.ts";
 import { Draft, type Placeholders } from "./draft.ts";
 
 export interface Vendor {
@@ -29,7 +29,7 @@ const MOST_PARTS = 2000;
 
 /** A hosted platform's dialect. Its file is one export, or a list of an agent and the exports that it names by id. */
 export function hostedDialect(vendor: Vendor): Dialect {
-  const translate = (document: Json, translation: Translation): void =>
+  const translate = (document: Fields | Json[], translation: Translation): void =>
     new Export(vendor, document, translation).translate();
   return {
     name: vendor.name,
@@ -48,24 +48,26 @@ export class Export {
   readonly #used = new Set<Fields>();
   readonly #members: Member[] = [];
 
-  constructor(vendor: Vendor, document: Json, translation: Translation) {
+  constructor(vendor: Vendor, document: Fields | Json[], translation: Translation) {
     this.#vendor = vendor;
     this.translation = translation;
-    this.#addParts(document, "");
+    if (Array.isArray(document)) this.#addParts(document, "");
+    else this.#parts.push(document);
   }
 
   #addParts(value: Json, path: string): void {
     if (Array.isArray(value)) for (const [index, item] of value.entries()) this.#addParts(item, `${path}[${index}]`);
     // A saved list of tools.
     else if (
-      path !== "" &&
       isJsonObject(value) &&
       Array.isArray(value.tools) &&
       !this.#vendor.forms.some((isForm) => isForm(value)) &&
       !ID_KEYS.some((key) => key in value)
-    )
-      this.#addParts(value.tools, `${path}.tools`);
-    else this.#parts.push(new Fields(value, path, (at, message) => this.translation.report("warning", at, message)));
+    ) {
+      const list = this.translation.fieldsOf(value, path);
+      this.#addParts(list.whole("tools") ?? [], `${path}.tools`);
+      list.reportUnread();
+    } else this.#parts.push(this.translation.fieldsOf(value, path));
   }
 
   translate(): void {
@@ -126,8 +128,16 @@ export class Export {
   #reportLeftovers(): void {
     const unused = this.#parts.filter((part) => !this.#used.has(part));
     for (const part of unused) part.skip("The agent does not name this export, so it is left out.");
-    for (const [fields, unread] of this.#parts.flatMap((part) => part.unread())) {
-      const keys = unread.filter((key) => isSet(fields.source[key]) && !this.#vendor.bookkeeping.includes(key));
+    const reported = new Set(this.translation.findings.map(({ path }) => path));
+    const minor = new Set<string>();
+    for (const { fields, keys: unread, isDismissed } of this.#parts.flatMap((part) => part.unread())) {
+      if (isDismissed && reported.has(fields.path)) continue;
+      const keys: string[] = [];
+      for (const key of unread) {
+        const value = fields.source[key];
+        if (!isDismissed && isSet(value) && !this.#vendor.bookkeeping.includes(key)) keys.push(key);
+        else for (const name of [key, ...keysIn(value)]) minor.add(name);
+      }
       const [only = ""] = keys;
       if (keys.length > 0)
         this.translation.report(
@@ -136,7 +146,15 @@ export class Export {
           `Ignored, for want of a counterpart: ${keys.join(", ")}.`,
         );
     }
+    const names = [...minor].join(", ");
+    if (names) this.translation.report("info", "", `Also ignored, as bookkeeping, repeats, false or zero: ${names}.`);
+    for (const part of this.#parts) part.settle();
   }
+}
+
+function keysIn(value: Json | undefined): string[] {
+  if (Array.isArray(value)) return value.flatMap(keysIn);
+  return isJsonObject(value) ? Object.entries(value).flatMap(([key, inner]) => [key, ...keysIn(inner)]) : [];
 }
 
 /** Exports spell out every setting, with false, zero or nothing for those that are off. */
@@ -154,5 +172,10 @@ export function unusedName(wanted: string, taken: readonly string[]): string {
 
 /** Warns of each of these settings that is on. */
 export function warnIfSet(fields: Fields, warnings: Readonly<Record<string, string>>): void {
-  for (const [key, message] of Object.entries(warnings)) if (isSet(fields.get(key))) fields.warn(key, message);
+  for (const [key, message] of Object.entries(warnings)) if (isOn(fields, key)) fields.warn(key, message);
+}
+
+/** For a setting that gets a finding of its own if it is on. */
+export function isOn(fields: Fields, key: string): boolean {
+  return isSet(fields.source[key]) && fields.whole(key) !== undefined;
 }

@@ -30,12 +30,17 @@ export function otherModel(name: string, path: string, draft: Draft): Model {
   return {};
 }
 
-/** Undefined for `multi`, and for a list of languages. */
+const LANGUAGE_TAG = /^[a-z]{2,3}(?:-\w{2,8}){0,2}$/i;
+
+/** The language that a call starts in. */
 export function languageAt(fields: Fields, key: string): string | undefined {
-  const languages = fields.names(key) ?? [];
-  const [first] = languages;
-  if (languages.length > 1) fields.warn(key, `The assistant speaks one language, ${first}.`);
-  return first && /^[a-z]{2,3}(?:-\w{2,8}){0,2}$/i.test(first) ? first : undefined;
+  const given = fields.names(key) ?? [];
+  const [first, ...others] = given.filter((name) => LANGUAGE_TAG.test(name));
+  const unknown = given.filter((name) => !LANGUAGE_TAG.test(name));
+  if (others.length > 0) fields.warn(key, `The assistant speaks one language, ${first}.`);
+  if (unknown.length > 0)
+    fields.warn(key, `"${unknown.join('", "')}" is ignored, as it names no language. Write a tag, such as es-MX.`);
+  return first;
 }
 
 /** Deepgram's `word:2` boosts a word. */

@@ -29,7 +29,9 @@ export function bounded(
   scale: number = 1,
 ): number | undefined {
   const given = fields.number(key, ANY_NUMBER);
-  if (given === undefined || given <= 0) return undefined;
+  if (given === 0) return fields.leave(key);
+  // The vendors write -1 for no limit.
+  if (given === undefined || given < 0) return undefined;
   const value = Math.round(given * scale);
   if (value > max) fields.warn(key, `It is lowered to the gateway's limit, ${max / scale}.`);
   return Math.min(Math.max(value, min), max);

@@ -1,7 +1,7 @@
 import { COMPARATORS, type Comparison } from "../../definitions/comparison.ts";
 import { keyFromName } from "../../definitions/tool.ts";
 import type { Draft } from "../hosted/draft.ts";
-import { isSet } from "../hosted/export.ts";
+import { isOn } from "../hosted/export.ts";
 import { CHOOSE, type Exit, type FlowNode, MOST_NODES, sayExactly, setSteps, toolNode } from "../hosted/graph.ts";
 import { missingDocuments, missingExport } from "../hosted/tools.ts";
 import type { Fields } from "../swml/fields.ts";
@@ -53,8 +53,8 @@ export function readFlow(flow: Fields, host: Host): void {
     return;
   }
   if (flow.flag("flex_mode")) flow.warn("flex_mode", "The flow is followed step by step, not as one prompt.");
-  const agentOpens = (start.text("start_speaker") ?? flow.text("start_speaker")) !== "user";
-  flow.get("start_speaker");
+  const [own, shared] = [start, flow].map((holder) => holder.text("start_speaker"));
+  const agentOpens = (own ?? shared) !== "user";
   const greeting = startNode.moment === "answer" && !startNode.goesOn ? fixedLine(start, draft) : undefined;
   if (agentOpens && greeting) {
     draft.settings.first_message = greeting;
@@ -92,7 +92,7 @@ class Graph {
       const id = scope.prefix + (source.text("id") ?? "");
       const node = { id, label: source.text("name"), path: source.path, ...this.#bodyOf(source, id, scope) };
       this.nodes.push(node);
-      if (isSet(source.get("knowledge_base_ids"))) missingDocuments(this.#draft, source.pathOf("knowledge_base_ids"));
+      if (isOn(source, "knowledge_base_ids")) missingDocuments(this.#draft, source.pathOf("knowledge_base_ids"));
       if (source.object("global_node_setting").text("condition"))
         this.#global.set(node, source.object("global_node_setting"));
     }
@@ -215,7 +215,8 @@ function exitsOf(node: Fields, { prefix, draft }: Scope): Exit[] {
   });
   const fixed = Object.entries(FIXED_EDGES).flatMap(([key, manner]) => {
     const edge = node.object(key);
-    edge.get("transition_condition", "condition");
+    // The condition of such an edge is a fixed label.
+    edge.dismiss();
     const to = edge.text("destination_node_id");
     return to ? { to: prefix + to, ...manner } : [];
   });

@@ -2,7 +2,7 @@ import type { CallEvent } from "../../definitions/assistant.ts";
 import type { CallHandling } from "../../definitions/call-handling.ts";
 import type { JsonObject } from "../../definitions/json.ts";
 import type { Draft } from "../hosted/draft.ts";
-import { type Export, hostedDialect, isSet, warnIfSet } from "../hosted/export.ts";
+import { type Export, hostedDialect, isOn, isSet, warnIfSet } from "../hosted/export.ts";
 import { type Exit, type FlowNode, setSteps } from "../hosted/graph.ts";
 import { hintsOf, languageAt, modelNamed, postPromptOf, TEMPERATURE, webhookAt } from "../hosted/services.ts";
 import { ANY_NUMBER, bounded, missingDocuments, rememberTool, secondsAt } from "../hosted/tools.ts";
@@ -118,7 +118,7 @@ function readEngine(engine: Fields, draft: Draft): void {
   draft.settings.system_prompt = draft.text(engine, promptKey);
   draft.settings.model = { ...model, temperature: engine.number("model_temperature", TEMPERATURE) };
   Object.assign(draft.variables, engine.data("default_dynamic_variables"));
-  if (isSet(engine.get("knowledge_base_ids"))) missingDocuments(draft, engine.pathOf("knowledge_base_ids"));
+  if (isOn(engine, "knowledge_base_ids")) missingDocuments(draft, engine.pathOf("knowledge_base_ids"));
 }
 
 function readLlm(llm: Fields, host: Host): void {
@@ -199,7 +199,7 @@ function readAgent(agent: Fields, engine: Fields, draft: Draft): void {
   } satisfies Draft["settings"]);
   const privacy =
     "It is not applied. Mark what must not be recorded with sensitive_variables, and set the gateway's retention.";
-  if (isSet(agent.object("pii_config").get("categories"))) agent.warn("pii_config", privacy);
+  if (isOn(agent.object("pii_config"), "categories")) agent.warn("pii_config", privacy);
   agent.object("pii_config").dismiss();
   if ((agent.text("data_storage_setting") ?? "everything") !== "everything")
     agent.warn("data_storage_setting", privacy);

@@ -3,7 +3,7 @@ import { asText, isJsonObject, type JsonObject } from "../../definitions/json.ts
 import type { Translation } from "../dialect.ts";
 import { translateContexts } from "./contexts.ts";
 import { assistantExtensions } from "./extensions.ts";
-import { Fields } from "./fields.ts";
+import type { Fields } from "./fields.ts";
 import { phrasesOf } from "./fillers.ts";
 import { translateDeclarations, withCredentials } from "./function.ts";
 import { type Languages, translateLanguages } from "./languages.ts";
@@ -34,7 +34,7 @@ const ORIGINS = {
 
 /** Sets `translation.assistant` from the `ai` verb at `path`. */
 export function translateAi(source: JsonObject, path: string, translation: Translation): void {
-  const ai = new Fields(source, path, (at, message) => translation.report("warning", at, message));
+  const ai = translation.fieldsOf(source, path);
   const prompt = promptOf(ai, "prompt");
   const params = ai.object("params");
   const swaig = ai.object("SWAIG");
@@ -43,8 +43,8 @@ export function translateAi(source: JsonObject, path: string, translation: Trans
   const wording = wordingOf(params, languages, variables);
   const postPrompt = postPromptOf(ai, wording);
 
-  const { tools, scopes } = translateDeclarations(swaig.get("functions"), swaig.pathOf("functions"), translation, {
-    defaults: swaig.get("defaults"),
+  const { tools, scopes } = translateDeclarations(swaig.whole("functions"), swaig.pathOf("functions"), translation, {
+    defaults: swaig.whole("defaults"),
     defaultsPath: swaig.pathOf("defaults"),
     config: sharedConfigOf(params),
     fillersFor: languages.fillersFor,
@@ -79,8 +79,8 @@ export function translateAi(source: JsonObject, path: string, translation: Trans
     history: historyOf(params),
     contexts: translateContexts(contexts, wording, translation),
     navigation_fillers: unlessEmpty({
-      next_step: phrasesOf(internalFillers.get("next_step")),
-      change_context: phrasesOf(internalFillers.get("change_context")),
+      next_step: phrasesOf(internalFillers.whole("next_step")),
+      change_context: phrasesOf(internalFillers.whole("change_context")),
     }),
     limits: unlessEmpty({
       max_history_turns: params.number("conversation_sliding_window", { min: 1, max: 100_000, isWhole: true }),
@@ -159,7 +159,7 @@ function mcpServersOf(...holders: Fields[]): AssistantInput["mcp_servers"] {
 
 /** Lays the native fields under `callwright` over the translation. */
 function extended(assistant: AssistantInput, ai: Fields, translation: Translation): AssistantInput {
-  ai.get("callwright");
+  ai.whole("callwright");
   const extensions = assistantExtensions(ai.source, (at, message) => ai.warn(at, message));
   for (const field of Object.keys(extensions)) translation.trace(field, ai.pathOf(`callwright.${field}`));
   const { model, call_handling, limits } = extensions;

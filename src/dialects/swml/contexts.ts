@@ -35,8 +35,8 @@ function contextOf(context: Fields, wording: Wording): Omit<Context, "steps"> {
     isolated: context.flag("isolated"),
     reset: resetOf(context, wording),
     post_prompt: wording.read(context, "post_prompt"),
-    enter_fillers: phrasesOf(context.get("enter_fillers")),
-    exit_fillers: phrasesOf(context.get("exit_fillers")),
+    enter_fillers: phrasesOf(context.whole("enter_fillers")),
+    exit_fillers: phrasesOf(context.whole("exit_fillers")),
   };
 }
 

@@ -22,7 +22,7 @@ export function translateDataMap(map: Fields, metaData: JsonObject): Loose {
 function webhookOf(webhook: Fields, metaData: JsonObject): Loose {
   const method = webhook.choice("method", ["get", "post", "put", "patch", "delete"])?.toUpperCase();
   // SignalWire does not read `body`, so it must not turn a GET into a POST as `params` does.
-  const params = method === "GET" ? webhook.get("params") : webhook.get("params", "body");
+  const params = method === "GET" ? webhook.whole("params") : webhook.whole("params", "body");
   const url = webhook.text("url");
   return {
     url: url && withDeclaredOrigin(url.trim(), metaData),
@@ -71,6 +71,6 @@ function expressionsOf(owner: Fields): Loose[] {
 }
 
 function outputOf(owner: Fields, ...keys: string[]): Json | undefined {
-  const output = owner.get(...keys);
+  const output = owner.whole(...keys);
   return output === undefined || isJsonObject(output) ? output : { response: output };
 }

@@ -1,5 +1,6 @@
 import { isTrue } from "../../definitions/flag.ts";
 import { asText, isJsonObject, type Json, type JsonObject } from "../../definitions/json.ts";
+import { didYouMean } from "../../definitions/spelling.ts";
 
 export type Warn = (path: string, message: string) => void;
 
@@ -38,13 +39,20 @@ export function secondsOf(value: Json | undefined): number | undefined {
   return parts.reduce((total, [, count, unit = ""]) => total + Number(count) * (UNIT_SECONDS[unit] ?? 0), 0);
 }
 
-/** An object of a document. It remembers which keys were read, so that each other one can be reported. */
+/**
+ * An object of a document. It remembers what was read, so that all else can be reported. Getting an object does not
+ * read the keys inside it: they count as unread until they are read one by one, or taken `whole`.
+ */
 export class Fields {
   readonly source: JsonObject;
   readonly path: string;
   readonly #warn: Warn;
   readonly #read = new Set<string>();
+  /** The keys that were looked for in vain, for guessing what a misspelt key meant. */
+  readonly #wanted = new Set<string>();
+  readonly #whole = new Set<string>();
   readonly #children = new Map<string, Fields>();
+  #isDismissed = false;
 
   constructor(value: Json | undefined, path: string, warn: Warn) {
     this.source = isJsonObject(value) ? value : {};
@@ -61,14 +69,28 @@ export class Fields {
     this.#warn(this.pathOf(key), message);
   }
 
-  /** The first of these spellings that is set. */
+  /** The first of these spellings that is set. Another that says something else stays unread. */
   get(...keys: string[]): Json | undefined {
-    for (const key of keys) this.#read.add(key);
-    return keys.map((key) => this.source[key]).find((value) => value !== undefined && value !== null);
+    const value = keys.map((key) => this.source[key]).find((each) => each !== undefined && each !== null);
+    for (const key of keys) (this.source[key] === value && value !== undefined ? this.#read : this.#wanted).add(key);
+    return value;
+  }
+
+  /** As `get`, for a value that is passed on as it is, or whose parts another reader reports on. */
+  whole(...keys: string[]): Json | undefined {
+    const value = this.get(...keys);
+    for (const key of keys) if (this.source[key] === value) this.#whole.add(key);
+    return value;
+  }
+
+  /** Takes back a reading that came to nothing, so that the key is reported. */
+  leave(key: string): undefined {
+    this.#read.delete(key);
+    this.#whole.delete(key);
   }
 
   text(...keys: string[]): string | undefined {
-    const text = asText(this.get(...keys));
+    const text = asText(this.whole(...keys));
     return text.trim() === "" ? undefined : text;
   }
 
@@ -92,13 +114,13 @@ export class Fields {
   }
 
   names(...keys: string[]): string[] | undefined {
-    const value = this.get(...keys);
+    const value = this.whole(...keys);
     return value === undefined ? undefined : listOf(value).map(asText).filter(Boolean);
   }
 
   /** An object whose keys are the user's own. */
   data(key: string): JsonObject | undefined {
-    const value = this.get(key);
+    const value = this.whole(key);
     return value === undefined ? undefined : new Fields(value, this.pathOf(key), this.#warn).source;
   }
 
@@ -119,26 +141,58 @@ export class Fields {
 
   /** Leaves the whole object out, with one finding. */
   skip(message: string): undefined {
-    this.dismiss();
+    this.settle();
     this.#warn(this.path, message);
   }
 
-  /** Nothing more in it is to be reported. */
+  /** A finding has covered all of it, or another reader reports on it. */
+  settle(): undefined {
+    for (const key of Object.keys(this.source)) this.whole(key);
+    for (const child of this.#children.values()) child.settle();
+  }
+
+  /** What is unread in it matters little, and is reported in brief. */
   dismiss(): undefined {
-    this.get(...Object.keys(this.source));
-    for (const child of this.#children.values()) child.dismiss();
+    this.#isDismissed = true;
   }
 
   /** This object and each one below it, with the keys that hold something and were not read. */
-  unread(): [Fields, string[]][] {
-    const keys = Object.entries(this.source).flatMap(([key, value]) => {
-      const isEmpty = value === null || (typeof value === "object" && Object.keys(value).length === 0);
-      return this.#read.has(key) || isEmpty ? [] : key;
-    });
-    return [[this, keys], ...[...this.#children.values()].flatMap((child) => child.unread())];
+  unread(isDismissed: boolean = false): Unread[] {
+    const keys: string[] = [];
+    for (const [key, value] of Object.entries(this.source)) {
+      if (!this.#read.has(key) && !this.#children.has(key) && holdsSomething(value)) keys.push(key);
+      else if (!this.#whole.has(key)) this.#open(value, key);
+    }
+    const own = { fields: this, keys, isDismissed: isDismissed || this.#isDismissed };
+    return [own, ...[...this.#children.values()].flatMap((child) => child.unread(own.isDismissed))];
   }
 
   reportUnread(): void {
-    for (const [fields, keys] of this.unread()) for (const key of keys) fields.warn(key, "This setting is ignored.");
+    for (const { fields, keys } of this.unread())
+      for (const key of keys)
+        fields.warn(
+          key,
+          `This setting is ignored.${didYouMean(
+            key,
+            [...fields.#wanted].filter((other) => other !== key),
+          )}`,
+        );
+    this.settle();
   }
+
+  #open(value: Json, key: string): void {
+    if (isJsonObject(value)) this.child(value, key);
+    else if (Array.isArray(value) && !this.#children.has(key))
+      for (const [index, item] of value.entries()) this.#open(item, `${key}[${index}]`);
+  }
+}
+
+export interface Unread {
+  fields: Fields;
+  keys: string[];
+  isDismissed: boolean;
+}
+
+function holdsSomething(value: Json): boolean {
+  return value !== null && value !== "" && (typeof value !== "object" || Object.keys(value).length > 0);
 }

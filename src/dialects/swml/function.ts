@@ -77,7 +77,7 @@ export function translateDeclarations(
     const tool = toolOf(fields, name, options);
     const config = { ...options.config, ...how, scope, function_name: tool.key === name ? undefined : name };
     const extensions = toolExtensions(fields.source, (at, message) => fields.warn(at, message));
-    fields.get("callwright");
+    fields.whole("callwright");
     fields.reportUnread();
     trace(translation, `tools[${tools.length}]`, fields, Object.keys(extensions));
     // The round trip drops the fields that were left undefined.
@@ -92,7 +92,7 @@ function toolOf(fields: Fields, name: string, options: DeclarationOptions): Omit
   const trigger = fields.flag("is_hangup_hook") ? "end" : TRIGGERS.get(name);
   const shared = fields.flag("skip_fillers") || trigger ? [] : (options.fillersFor?.(name) ?? []);
   const blocking = fields.flag("wait_for_fillers") ?? options.waitsForFillers ?? false;
-  const parameters = fields.get("parameters", "argument");
+  const parameters = fields.whole("parameters", "argument");
   if (parameters !== undefined && !isJsonObject(parameters))
     fields.warn("parameters", "This is ignored. Make it a JSON Schema of type object.");
   return {
@@ -100,7 +100,7 @@ function toolOf(fields: Fields, name: string, options: DeclarationOptions): Omit
     key: keyFromName(name),
     description: descriptionOf(fields, name),
     parameters_schema: isJsonObject(parameters) ? parameters : undefined,
-    messages: fillerMessages(fillersOf(fields.get("fillers")), shared, blocking),
+    messages: fillerMessages(fillersOf(fields.whole("fillers")), shared, blocking),
     active: activityOf(fields.get("active")),
     hold_audio_url: fields.text("wait_file"),
     trigger,
@@ -108,7 +108,8 @@ function toolOf(fields: Fields, name: string, options: DeclarationOptions): Omit
 }
 
 function descriptionOf(fields: Fields, name: string): string {
-  const gates = listOf(fields.get("gates")).flatMap((gate) => (isJsonObject(gate) && asText(gate.question)) || []);
+  const gates = listOf(fields.whole("gates")).flatMap((gate) => (isJsonObject(gate) && asText(gate.question)) || []);
+  if (gates.length === 0) fields.leave("gates");
   if (gates.length > 0) {
     fields.warn(
       "gates",

@@ -24,7 +24,7 @@ export function translateLanguages(ai: Fields): Languages {
   const isMultilingual = Object.keys(multilingual.source).length > 0;
   const entries = (isMultilingual ? multilingual : ai).objects("languages").map((fields) => {
     const code = fields.names("code", "language")?.find((tag) => tag !== "multi" && tag !== "default");
-    return { fields, code, name: fields.text("name") ?? code, fillers: fields.get("function_fillers", "fillers") };
+    return { fields, code, name: fields.text("name") ?? code, fillers: fields.whole("function_fillers", "fillers") };
   });
   const first = entries.find(({ code }) => code === start) ?? entries[0];
   for (const { fields } of entries.filter((entry) => entry !== first)) {
@@ -34,7 +34,7 @@ export function translateLanguages(ai: Fields): Languages {
   const code = start ?? first?.code;
   const listed = [first?.name, ...entries.map(({ name }) => name), ...(multilingual.names("allowed") ?? [])];
   const names = [...new Set(listed.filter((name) => name !== undefined))];
-  const shared = multilingual.get("function_fillers");
+  const shared = multilingual.whole("function_fillers");
   return {
     names,
     code,
@@ -76,6 +76,10 @@ function voiceIn(language: Fields): Voice | undefined {
 
 function listeningOf(ai: Fields, language: Fields | undefined): Languages["listening"] {
   const hints = listOf(ai.get("hints")).flatMap((hint) => hintOf(hint) ?? []);
+  for (const [index, hint] of listOf(ai.get("hints")).entries()) {
+    const keys = Object(hint).pattern ? ["hint", "pattern", "replace", "ignore_case"] : ["hint"];
+    if (isJsonObject(hint)) for (const key of keys) ai.child(hint, `hints[${index}]`).whole(key);
+  }
   const pronunciations = [...ai.objects("pronounce"), ...(language?.objects("pronounce") ?? [])].flatMap((rule) => {
     const replace = rule.text("replace");
     if (!replace) return rule.skip("This rule is ignored. Give it replace and with.") ?? [];

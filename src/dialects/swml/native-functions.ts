@@ -16,7 +16,7 @@ export function translateNativeFunctions(swaig: Fields, declared: readonly ToolI
   const fillers = swaig.object("internal_fillers");
   const taken = new Set(declared.map(({ key }) => key));
   return listOf(swaig.get("native_functions")).flatMap((entry, index) => {
-    const name = asText(isJsonObject(entry) ? entry.function : entry);
+    const name = asText(isJsonObject(entry) ? swaig.child(entry, `native_functions[${index}]`).get("function") : entry);
     const description = DESCRIPTIONS.get(name);
     if (!description) {
       const known = [...DESCRIPTIONS.keys()].join(", ");
@@ -25,6 +25,12 @@ export function translateNativeFunctions(swaig: Fields, declared: readonly ToolI
     if (taken.has(name)) return [];
     taken.add(name);
     const how = name === "hangup" ? { type: "end_call" } : { type: "builtin", config: { function: name } };
-    return { name, key: name, description, ...how, messages: fillerMessages(fillersOf(fillers.get(name)), [], false) };
+    return {
+      name,
+      key: name,
+      description,
+      ...how,
+      messages: fillerMessages(fillersOf(fillers.whole(name)), [], false),
+    };
   });
 }

@@ -54,7 +54,6 @@ export function historyOf(params: Fields): AssistantInput["history"] {
   const history = params.objects("convo").flatMap((message) => {
     const role = message.choice("role", ["user", "assistant", "system"]);
     const text = message.text("content");
-    message.get("lang");
     return role && text ? [{ role, text }] : (message.skip("This message is ignored. Give it role and content.") ?? []);
   });
   return history.length > 0 ? history : undefined;
@@ -63,7 +62,7 @@ export function historyOf(params: Fields): AssistantInput["history"] {
 /** The `config` that all functions of one `ai` verb share. */
 export function sharedConfigOf(params: Fields): JsonObject {
   const refused = Object.entries(PERMISSIONS).flatMap(([key, actions]) => (params.flag(key) === false ? actions : []));
-  const variables = params.get("swaig_post_swml_vars");
+  const variables = params.whole("swaig_post_swml_vars");
   const config = {
     app_name: params.text("app_name"),
     conversation_id: params.text("conversation_id"),

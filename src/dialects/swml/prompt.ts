@@ -68,15 +68,33 @@ export class Wording {
 
   /** Reads a text, a prompt object or a list of sections. The `pom` beside `key` wins, if `withPom`. */
   read(fields: Fields, key: string, withPom?: "or pom"): string | undefined {
-    const plain = fields.get(key);
     const hasPom = withPom !== undefined && listOf(fields.get("pom")).length > 0;
-    const text = promptText(hasPom ? listOf(fields.get("pom")) : plain, this.#format);
+    const text = promptText(hasPom ? listOf(fields.get("pom")) : fields.get(key), this.#format);
+    noteRead(fields, hasPom ? "pom" : key, hasPom);
     const [empty] = NEVER_FILLED.exec(text) ?? [];
     const [unread] = /[$%]\{[^{}]{0,100}\}|@\{\w+ [^{}]{0,100}\}/.exec(text.replace(PLACEHOLDER, "…")) ?? [];
     const advice = "A prompt can read global_data and the prompt variables, by a plain path.";
     if (empty) fields.warn(hasPom ? "pom" : key, `${empty} stays empty. ${advice}`);
     if (unread) fields.warn(hasPom ? "pom" : key, `${unread} is left as text. ${advice}`);
     return text.trim() === "" ? undefined : fromSwmlText(text, this.#vocabulary);
+  }
+}
+
+const SECTION_KEYS = ["title", "body", "bullets", "numbered", "numberedBullets"];
+
+/** Notes what `promptText` reads of the prompt, or the sections, under `key`. */
+function noteRead(holder: Fields, key: string, isSections: boolean): void {
+  const value = holder.get(key);
+  if (isJsonObject(value) && !isSections) {
+    const hasPom = listOf(value.pom).length > 0;
+    noteRead(holder.object(key), hasPom ? "pom" : "text", hasPom);
+    return;
+  }
+  for (const [index, item] of listOf(value).entries()) {
+    if (!isJsonObject(item)) continue;
+    const section = holder.child(item, Array.isArray(value) ? `${key}[${index}]` : key);
+    for (const name of SECTION_KEYS) section.whole(name);
+    noteRead(section, "subsections", true);
   }
 }
 

@@ -60,6 +60,8 @@ export function translateSections(
 function withDocumentTranslated(dest: Json, path: string, translation: Translation): Json {
   const document = typeof dest === "string" ? parseJson(dest) : dest;
   if (!isJsonObject(document) || !isJsonObject(document.sections)) return dest;
+  for (const key of Object.keys(omit(document, ["version", "sections"])))
+    translation.report("warning", `${path}.${key}`, "This setting is ignored.");
   return { sections: translateSections(document.sections, `${path}.sections`, translation) };
 }
 

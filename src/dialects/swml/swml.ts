@@ -14,7 +14,11 @@ export const swml: Dialect = {
   name: "swml",
   expects: "an SWML document, with a list of verbs under sections.main",
   recognises: (document) => "sections" in document,
-  translate({ sections: given }, translation) {
+  translate(document, translation) {
+    document.get("version");
+    document.get("$schema");
+    // An ai verb is read below, and the others are checked as a script.
+    const given = document.whole("sections");
     if (!isJsonObject(given) || !Array.isArray(given.main) || given.main.length === 0)
       return translation.report(
         "error",

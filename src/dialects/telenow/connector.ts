@@ -14,6 +14,7 @@ import { didYouMean } from "../../definitions/spelling.ts";
 import { filters } from "../../definitions/template/filters.ts";
 import type { ToolInput } from "../../definitions/tool.ts";
 import type { Translation } from "../dialect.ts";
+import type { Fields } from "../swml/fields.ts";
 import { fromTelenowTemplate, RESERVED_PLACEHOLDERS } from "./placeholders.ts";
 
 const configSchema = z.strictObject({
@@ -70,7 +71,9 @@ export function connectorFields(
   const fixed = new Map<string, Json>();
   for (const field of ["settings", "bindings"] as const) {
     for (const [name, given] of Object.entries(config[field])) {
-      const value = isJsonObject(given) ? templateOf(name, given) : given;
+      const binding = isJsonObject(given) ? translation.fieldsOf(given, `${path}.config.${field}.${name}`) : undefined;
+      const value = binding ? templateOf(name, binding) : given;
+      if (value !== undefined) binding?.reportUnread();
       if (value === undefined)
         translation.report(
           "error",
@@ -96,11 +99,14 @@ export function connectorFields(
 }
 
 /** A binding that is written as `{source, value?, filter?}`. Null leaves it to the model. */
-function templateOf(name: string, { source, value, filter }: JsonObject): Json | undefined {
+function templateOf(name: string, binding: Fields): Json | undefined {
+  const [source, filter] = [binding.text("source"), binding.text("filter")];
   const filtered = (placeholder: string): string => `{${placeholder}${filter ? `|${asText(filter)}` : ""}}`;
   if (Object.hasOwn(RESERVED_PLACEHOLDERS, asText(source))) return filtered(asText(source));
   if (source === "model" || source === "llm") return filter ? filtered(name) : null;
-  return [undefined, "static", "fixed", "template"].some((known) => known === source) && !filter ? value : undefined;
+  return [undefined, "static", "fixed", "template"].some((known) => known === source) && !filter
+    ? binding.whole("value")
+    : undefined;
 }
 
 function withoutReserved(schema: JsonObject): JsonObject {

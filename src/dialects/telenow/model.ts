@@ -1,8 +1,9 @@
 import type { AssistantInput } from "../../definitions/assistant.ts";
-import { isJsonObject, type JsonObject, parseJson } from "../../definitions/json.ts";
+import { isJsonObject, parseJson } from "../../definitions/json.ts";
 import { MODEL_PROVIDERS } from "../../definitions/model.ts";
 import { didYouMean, plainName } from "../../definitions/spelling.ts";
 import type { Translation } from "../dialect.ts";
+import type { Fields } from "../swml/fields.ts";
 
 /** Native fields of a model, and their spellings in `llmConfig`. */
 const SPELLINGS = {
@@ -13,13 +14,12 @@ const SPELLINGS = {
   api_key: ["apiKey", "api_key", "bearer", "bearerToken", "token"],
   payload: ["payload"],
 };
-export const LLM_KEYS = Object.values(SPELLINGS).flat();
 
 export function modelOf(
-  agent: { llmProvider?: string; llmModel?: string; llmConfig?: JsonObject },
+  agent: { llmProvider?: string; llmModel?: string },
+  config: Fields,
   translation: Translation,
 ): AssistantInput["model"] {
-  const config = agent.llmConfig ?? {};
   const provider = plainName(agent.llmProvider ?? "").replace(/^customllm$/, "custom") || undefined;
   if (provider !== undefined && !MODEL_PROVIDERS.some((known) => known === provider)) {
     const fix = `Use ${MODEL_PROVIDERS.join(", ")}. For another vendor's OpenAI-compatible API, use custom, with llmConfig.baseUrl and llmConfig.apiKey.`;
@@ -31,9 +31,9 @@ export function modelOf(
   translation.trace("model.provider", "llmProvider");
   translation.trace("model.name", "llmModel");
   const settings = Object.entries(SPELLINGS).map(([field, keys]) => {
-    const key = keys.find((candidate) => config[candidate] != null && config[candidate] !== "");
+    const key = keys.find((candidate) => (config.whole(candidate) ?? "") !== "");
     translation.trace(`model.${field}`, `llmConfig.${key ?? keys[0]}`);
-    const value = key && config[key];
+    const value = key && config.source[key];
     // A form stores the payload as the text that was typed into it.
     const typed = field === "payload" && typeof value === "string" ? parseJson(value) : undefined;
     return [field, isJsonObject(typed) ? typed : value];

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { AssistantInput } from "../../definitions/assistant.ts";
-import { checkWith } from "../../definitions/finding.ts";
+import { checkWith, hasErrors } from "../../definitions/finding.ts";
 import {
   isJsonObject,
   type JsonObject,
@@ -9,12 +9,14 @@ import {
   omit,
   withoutNulls,
 } from "../../definitions/json.ts";
-import { didYouMean, misspellingOf } from "../../definitions/spelling.ts";
+import { misspellingOf } from "../../definitions/spelling.ts";
 import type { ToolInput } from "../../definitions/tool.ts";
 import type { Dialect, Translation } from "../dialect.ts";
+import { languageAt } from "../hosted/services.ts";
 import { nativeFieldCount } from "../native.ts";
-import { callHandlingOf, lineOf, openingOf, SESSION_KEYS, TELEPHONY_KEYS } from "./calls.ts";
-import { LLM_KEYS, modelOf } from "./model.ts";
+import type { Fields } from "../swml/fields.ts";
+import { callHandlingOf, lineAt, openingOf } from "./calls.ts";
+import { modelOf } from "./model.ts";
 import { translateTool } from "./tool.ts";
 
 const metadataSchema = z.looseObject({
@@ -52,14 +54,6 @@ const READ_METADATA = Object.keys(metadataSchema.shape);
 /** Keys of `metadata` that are features at Telenow. Any other key is the user's own data. */
 const UNSUPPORTED_METADATA = ["flow", "postCallAnalysis"];
 
-const READ_KEYS = {
-  llmConfig: LLM_KEYS,
-  sttConfig: ["model", "language"],
-  ttsConfig: ["model"],
-  sessionConfig: SESSION_KEYS,
-  telephonyConfig: TELEPHONY_KEYS,
-};
-
 const SINGLE_BRACED = /(?<!\{)\{([A-Za-z_]\w*)\}(?!\})/g;
 
 const snakeCase = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
@@ -75,7 +69,10 @@ export const telenow: Dialect = {
     const isTelling = own.some((key) => key.startsWith("llm")) && !("model" in document);
     return hasTools || isTelling || own.length > nativeFieldCount(document);
   },
-  translate(document, translation) {
+  translate(root, translation) {
+    // Its schema reports the keys that it does not know. Those that it leaves open are read one by one below.
+    root.settle();
+    const document = root.source;
     if (Array.isArray(document.tools))
       translation.report("error", "tools", "A Telenow agent's tools are not read here. Move them to metadata.tools.");
     const fields = withoutNulls(inCamelCase(omit(document, [...ADDED_BY_API, "tools"])));
@@ -83,14 +80,18 @@ export const telenow: Dialect = {
     translation.findings.push(...findings);
     if (!agent) return;
 
-    const { metadata = {}, telephonyConfig = {}, sessionConfig = {}, sttConfig = {}, ttsConfig = {} } = agent;
-    const opening = openingOf(telephonyConfig, translation);
-    const declared = metadata.variables ?? [];
-    const identity = metadata.callerIdentity;
-    const voicemail = lineOf(metadata.voicemailMessage) ?? lineOf(telephonyConfig.voicemailMessage);
-    const language = lineOf(sttConfig.language);
-    const ownData = omit(metadata as JsonObject, READ_METADATA);
-    reportIgnored(agent, ownData, translation);
+    const read = translation.fieldsOf(Object(agent), "");
+    for (const key of ["name", "description", "systemPrompt", "llmProvider", "llmModel"]) read.get(key);
+    const [telephony, stt, metadata] = [
+      read.object("telephonyConfig"),
+      read.object("sttConfig"),
+      read.object("metadata"),
+    ];
+    const opening = openingOf(telephony, translation);
+    const declared = metadata.objects("variables");
+    const identity = agent.metadata?.callerIdentity;
+    const voicemail = lineAt(metadata, "voicemailMessage") ?? lineAt(telephony, "voicemailMessage");
+    for (const key of ["tools", "callerIdentity"]) metadata.whole(key);
     translation.trace("system_prompt", "systemPrompt");
     translation.trace("transcriber.provider", "sttProvider");
     translation.trace("voice.provider", "ttsProvider");
@@ -105,23 +106,34 @@ export const telenow: Dialect = {
       system_prompt: withVariables(agent.systemPrompt ?? ""),
       first_message: opening.text && withVariables(opening.text),
       speaks_first: (opening.agentSpeaks && !opening.text) || undefined,
-      language: language === "multi" ? undefined : language,
-      model: modelOf(agent, translation),
+      language: languageAt(stt, "language"),
+      model: modelOf(agent, read.object("llmConfig"), translation),
       transcriber: agent.sttProvider
-        ? { provider: agent.sttProvider, name: agent.sttModel ?? lineOf(sttConfig.model) }
+        ? { provider: read.text("sttProvider"), name: read.text("sttModel") ?? stt.text("model") }
         : undefined,
       voice: agent.ttsProvider
-        ? { provider: agent.ttsProvider, name: agent.ttsVoice, model: agent.ttsModel ?? lineOf(ttsConfig.model) }
+        ? {
+            provider: read.text("ttsProvider"),
+            name: read.text("ttsVoice"),
+            model: read.text("ttsModel") ?? read.object("ttsConfig").text("model"),
+          }
         : undefined,
-      call_handling: callHandlingOf(sessionConfig, telephonyConfig, voicemail && withVariables(voicemail), translation),
+      call_handling: callHandlingOf(
+        read.object("sessionConfig"),
+        telephony,
+        voicemail && withVariables(voicemail),
+        translation,
+      ),
+      metadata: ownDataIn(metadata),
       caller_identity: identity ? { enabled: identity.enabled, label: identity.label ?? undefined } : undefined,
       variables: Object.fromEntries([
         ...undeclared.map(([written, name]) => [name, written]),
-        ...declared.map((variable) => [variable.name, variable.default ?? ""]),
+        ...declared.map((variable) => [variable.text("name"), variable.whole("default") ?? ""]),
       ]),
-      required_variables: declared.filter(({ required }) => required).map(({ name }) => name),
+      required_variables: declared.flatMap((variable) => (variable.flag("required") && variable.text("name")) || []),
     } satisfies AssistantInput;
     translation.assistant = Object({ ...assistant, tools: toolsOf(agent, translation) });
+    if (!hasErrors(translation.findings)) read.reportUnread();
   },
 };
 
@@ -146,13 +158,8 @@ function withVariables(text: string): string {
   return text.replace(SINGLE_BRACED, "{{variables.$1}}");
 }
 
-function reportIgnored(agent: TelenowAgent, ownData: JsonObject, translation: Translation): void {
-  const ignore = (path: string, key: string, known: readonly string[]): void =>
-    translation.report("warning", `${path}.${key}`, `This setting is ignored.${didYouMean(key, known)}`);
-  for (const [field, known] of Object.entries(READ_KEYS)) {
-    for (const key of Object.keys(omit(agent[field as keyof typeof READ_KEYS] ?? {}, known))) ignore(field, key, known);
-  }
-  for (const key of Object.keys(ownData)) {
-    if (UNSUPPORTED_METADATA.includes(key) || misspellingOf(key, READ_METADATA)) ignore("metadata", key, READ_METADATA);
-  }
+function ownDataIn(metadata: Fields): JsonObject | undefined {
+  const keys = Object.keys(omit(metadata.source, [...READ_METADATA, ...UNSUPPORTED_METADATA]));
+  const own = keys.filter((key) => !misspellingOf(key, READ_METADATA));
+  return own.length > 0 ? Object.fromEntries(own.map((key) => [key, metadata.whole(key) ?? null])) : undefined;
 }

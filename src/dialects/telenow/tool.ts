@@ -6,7 +6,7 @@ import { escapeText } from "../../definitions/template/template.ts";
 import { keyFromName, type ToolDefinition, type ToolInput } from "../../definitions/tool.ts";
 import type { Translation } from "../dialect.ts";
 import { toolExtensions } from "../swml/extensions.ts";
-import { lineOf } from "./calls.ts";
+import { lineAt } from "./calls.ts";
 import { connectorFields } from "./connector.ts";
 import { requestSchema, requestTemplate } from "./request.ts";
 
@@ -115,6 +115,8 @@ function nativeTool(tool: TelenowTool, { path, nativePath, translation }: Place)
 function kindFields(tool: TelenowTool, place: Place): KindFields | undefined {
   const { path, translation } = place;
   if (tool.kind === "http") return httpFields(tool, place);
+  for (const key of ["endpoint", "bearer", "request"] as const)
+    if (tool[key]) translation.report("warning", `${path}.${key}`, `Ignored: only an http tool has it.`);
   if (tool.kind === "mcp") {
     const { mcpName, ...config } = tool.config ?? {};
     translation.trace(`${place.nativePath}.config.tool_name`, `${path}.config.mcpName`);
@@ -127,7 +129,9 @@ function kindFields(tool: TelenowTool, place: Place): KindFields | undefined {
         `${path}.requiresConfirmation`,
         `Ignored: ${tool.kind} is never gated in this dialect.`,
       );
-    const message = lineOf(tool.config?.message);
+    const spoken = translation.fieldsOf({ message: tool.config?.message ?? null }, `${path}.config`);
+    const message = lineAt(spoken, "message");
+    spoken.reportUnread();
     const manner: JsonObject = tool.kind === "transfer" ? { mode: "warm", model_briefs: false } : {};
     const config = {
       ...manner,

@@ -63,13 +63,14 @@ function fixedValues(tool: Fields, use: Omit<TextUse, "path">, draft: Draft): Pr
     name: entry.text("key") ?? "",
     isRequired: false,
     schema: {},
-    value: draft.templates(entry.get("value") ?? null, { ...use, isOptional: true, path: entry.path }),
+    value: draft.templates(entry.whole("value") ?? null, { ...use, isOptional: true, path: entry.path }),
   }));
 }
 
 function savedBy(tool: Fields, draft: Draft): ToolBody["save"] {
   const plan = tool.object("variableExtractionPlan");
-  const { properties, title, type } = plan.data("schema") ?? {};
+  const schema = plan.object("schema");
+  const [properties, title, type] = [propertiesIn(schema), schema.text("title"), schema.text("type")];
   const whole = type === "array" && typeof title === "string" ? [[title, "$"] as const] : [];
   const aliases = plan.objects("aliases").map((alias) => {
     const path = (alias.text("value") ?? "").replace(/^\{\{\s*([^{}\s]+)\s*\}\}$|.+/s, "$1");
@@ -77,7 +78,9 @@ function savedBy(tool: Fields, draft: Draft): ToolBody["save"] {
     const [[list] = []] = whole;
     return [alias.text("key") ?? "", list && path.startsWith(`${list}[`) ? path.slice(list.length) : path] as const;
   });
-  const named = Object.keys(isJsonObject(properties) ? properties : {}).map((name) => [name, name] as const);
+  // Only their names say what to save.
+  schema.leave("properties");
+  const named = Object.keys(properties).map((name) => [name, name] as const);
   return saveOf([...whole, ...named, ...aliases], plan.path, draft);
 }
 
@@ -114,6 +117,36 @@ export function functionTool(tool: Fields, declared: Fields, draft: Draft, isLeg
   };
 }
 
+/** Its other keywords are reported in brief. */
+export function propertiesIn(schema: Fields): JsonObject {
+  schema.dismiss();
+  return schema.data("properties") ?? {};
+}
+
+/** What `propertiesOf` takes. Of a property with a fixed value, only that is read. */
+export function bodySchemaAt(tool: Fields, key: string): JsonObject | undefined {
+  /** True if the model fills in none of it. */
+  const noteRead = (schema: Fields): boolean => {
+    const properties = schema.object("properties");
+    const areFixed = Object.entries(properties.source).map(([name, given]) => {
+      if (!isJsonObject(given)) return properties.whole(name) !== undefined;
+      const property = properties.object(name);
+      const isFixed = (property.whole("value") ?? "") !== "" || noteRead(property);
+      if (isFixed) property.dismiss();
+      else for (const keyword of Object.keys(given)) property.whole(keyword);
+      return isFixed;
+    });
+    return areFixed.length > 0 && areFixed.every(Boolean);
+  };
+  const schema = tool.object(key);
+  if (schema.source.type === "object" || isJsonObject(schema.source.properties)) {
+    schema.get("type");
+    schema.whole("required");
+    noteRead(schema);
+  } else schema.settle();
+  return schema.source;
+}
+
 /** A JSON Schema in which `value` fixes a property. */
 export function propertiesOf(holder: JsonObject | undefined, use: TextUse, draft: Draft): Property[] {
   const { properties, required } = holder ?? {};
@@ -140,7 +173,7 @@ export function propertiesOf(holder: JsonObject | undefined, use: TextUse, draft
 
 export function apiRequestTool(tool: Fields, draft: Draft): ToolBody {
   const read = (key: string): Property[] => {
-    const given = tool.data(key);
+    const given = bodySchemaAt(tool, key);
     const isSchema = given?.type === "object" || isJsonObject(given?.properties);
     return propertiesOf(
       isSchema ? given : { properties: given ?? {} },

@@ -11,7 +11,7 @@ import type { Fields } from "../swml/fields.ts";
 export type Layers = (key: string) => Fields;
 
 export function layered(base: Fields, overrides: readonly Fields[]): Layers {
-  return (key) => [base, ...overrides].filter((layer) => layer.get(key) !== undefined).at(-1) ?? base;
+  return (key) => [base, ...overrides].filter((layer) => layer.source[key] != null).at(-1) ?? base;
 }
 
 const DAY: [number, number] = [1, 86_400];
@@ -94,7 +94,8 @@ function idleOf(hooks: readonly Fields[], plan: Fields, draft: Draft): CallHandl
   for (const other of hooks.filter((candidate) => candidate !== hook))
     other.skip(`The hook on ${other.text("on")} is not run.`);
   const say = hook && sayIn(hook);
-  const [line] = say?.names("exact") ?? plan.names("idleMessages") ?? [];
+  const [line, ...others] = say?.names("exact") ?? plan.names("idleMessages") ?? [];
+  if (others.length > 0) draft.changed((say ?? plan).path, "Only the first of the idle lines is said.", "info");
   return {
     idle_prompt_ms: hook
       ? bounded(hook.object("options"), "timeoutSeconds", DAY_MS, 1000)
@@ -117,7 +118,7 @@ export function analysisOf(plan: Fields, isReported: boolean, draft: Draft): Ass
   const instructions = (name: string, byDefault: boolean): string | undefined => {
     const own = plan.object(`${name}Plan`);
     const messages = own.objects("messages").filter((message) => message.text("role") === "system");
-    for (const message of own.objects("messages")) message.get("content");
+    for (const message of own.objects("messages")) message.dismiss();
     const written = [plan.text(`${name}Prompt`), ...messages.map((message) => message.text("content"))]
       .filter(Boolean)
       .join("\n");

@@ -19,7 +19,7 @@ import {
 import type { Fields } from "../swml/fields.ts";
 import { integrationTool, isIntegration } from "./integrations.ts";
 import { speechOf } from "./messages.ts";
-import { addMcpServer, apiRequestTool, functionTool, propertiesOf } from "./requests.ts";
+import { addMcpServer, apiRequestTool, bodySchemaAt, functionTool, propertiesIn, propertiesOf } from "./requests.ts";
 
 export interface Host extends ToolOwner {
   farewell?: string;
@@ -64,7 +64,7 @@ export function addTool(tool: Fields, host: Host): string | undefined {
     tool.dismiss();
     return undefined;
   }
-  if (type !== "function") declared.get("parameters");
+  if (type !== "function" && declared.source.parameters) declared.object("parameters").dismiss();
   const { properties } = body.parameters_schema ?? {};
   const { hints, ...speech } = speechOf(tool, Object.keys(isJsonObject(properties) ? properties : {}), draft);
   // The native plan has Vapi's shape, and is checked with the rest of the tool.
@@ -123,7 +123,7 @@ function bodyOf(tool: Fields, declared: Fields, type: string, name: string, host
 }
 
 function sandboxTool(tool: Fields, type: string): ToolBody {
-  tool.get("subType", "server");
+  tool.whole("server");
   tool.warn("server", "It runs in the gateway's sandbox, and no server is called.");
   const config = {
     display_width_px: bounded(tool, "displayWidthPx", [320, 1920]),
@@ -145,10 +145,14 @@ function queryOf(tool: Fields, draft: Draft): ToolBody {
 }
 
 function sipRequestOf(tool: Fields, draft: Draft): ToolBody {
-  const headers = propertiesOf(tool.data("headers"), { path: tool.pathOf("headers"), argumentNames: [] }, draft);
+  const headers = propertiesOf(
+    bodySchemaAt(tool, "headers"),
+    { path: tool.pathOf("headers"), argumentNames: [] },
+    draft,
+  );
   const fixed = headers.filter(({ value }) => value !== undefined);
   if (fixed.length < headers.length) tool.warn("headers", "Only headers with a fixed value are sent.");
-  const body = typeof tool.get("body") === "string" ? draft.text(tool, "body", { argumentNames: [] }) : undefined;
+  const body = typeof tool.source.body === "string" ? draft.text(tool, "body", { argumentNames: [] }) : undefined;
   return { type: "sip_request", config: { method: tool.text("verb"), headers: unlessEmpty(templateOf(fixed)), body } };
 }
 
@@ -171,7 +175,7 @@ function lineOf(destination: Fields, draft: Draft): Line {
     sipHeaders: "A transfer sends no SIP headers.",
     callerId: "A transfer shows the assistant's own number.",
   });
-  if (/twiml|experimental|sip-header/.test(mode))
+  if (!/^(?:|blind-transfer|warm-transfer-say-(?:message|summary))$/.test(mode))
     plan.warn("mode", `${mode} has become a plain ${mode.startsWith("warm") ? "warm" : "cold"} transfer.`);
   return {
     address: draft.text(destination, "number", use) ?? draft.text(destination, "sipUri", use) ?? "",
@@ -209,7 +213,7 @@ function handoffOf(destinations: readonly Fields[], { draft, enlist }: Host): To
         missingExport(draft, destination.path, `The assistant "${wanted}"`, "GET https://api.vapi.ai/assistant") ?? []
       );
     warnIfSet(destination, { assistantOverrides: "They are not applied. Move them to that member of the squad." });
-    Object.assign(passed, destination.object("variableExtractionPlan").data("schema")?.properties);
+    Object.assign(passed, propertiesIn(destination.object("variableExtractionPlan").object("schema")));
     return {
       assistant,
       history: historyOf(destination),

@@ -1,6 +1,6 @@
 import { asText, isJsonObject, type JsonObject, omit } from "../../definitions/json.ts";
 import type { Draft } from "../hosted/draft.ts";
-import { type Export, hostedDialect, isSet, warnIfSet } from "../hosted/export.ts";
+import { type Export, hostedDialect, isOn, isSet, warnIfSet } from "../hosted/export.ts";
 import { languageAt, webhookAt } from "../hosted/services.ts";
 import { END_CALL, missingDocuments, PRESS_KEYS, TRANSFER, transferTool } from "../hosted/tools.ts";
 import { nativeFieldCount } from "../native.ts";
@@ -60,6 +60,8 @@ export const vapi = hostedDialect({
     "version",
     "type",
     "strict",
+    "name",
+    "subType",
     "clientMessages",
     "numberE164CheckEnabled",
     "$schema",
@@ -73,7 +75,6 @@ export const vapi = hostedDialect({
 });
 
 function enlistSquad(squad: Fields, from: Export): void {
-  squad.get("name");
   for (const [index, member] of squad.objects("members").entries()) {
     const id = member.text("assistantId");
     const assistant = member.source.assistant ? member.object("assistant") : from.withId(id);
@@ -183,13 +184,13 @@ function warnOfTheRest(at: Layers, model: Layers, draft: Draft): void {
   };
   for (const [key, message] of Object.entries(warnings)) warnIfSet(at(key), { [key]: message });
   const artifacts = at("artifactPlan").object("artifactPlan");
-  if (isSet(artifacts.get("structuredOutputIds")))
+  if (isOn(artifacts, "structuredOutputIds"))
     draft.toSupply(
       artifacts.pathOf("structuredOutputIds"),
       "Structured outputs are exported as ids only. Put their schemas in analysisPlan.structuredDataPlan.schema.",
     );
   for (const key of ["knowledgeBase", "knowledgeBaseId"])
-    if (isSet(model(key).get(key))) missingDocuments(draft, model(key).pathOf(key));
+    if (isOn(model(key), key)) missingDocuments(draft, model(key).pathOf(key));
 }
 
 function readTools(at: Layers, model: Layers, appended: readonly Fields[], host: Host): void {
@@ -214,15 +215,15 @@ function readTools(at: Layers, model: Layers, appended: readonly Fields[], host:
     if (key && isLegacy) draft.changed(tool.path, message, "info");
   }
 
-  const isOn = (key: string): boolean => isSet(at(key).get(key));
-  if ((isOn("endCallFunctionEnabled") || isOn("endCallPhrases")) && !draft.hasToolOfType("end_call"))
+  const has = (key: string): boolean => isSet(at(key).get(key));
+  if ((has("endCallFunctionEnabled") || has("endCallPhrases")) && !draft.hasToolOfType("end_call"))
     draft.addTool(at("endCallFunctionEnabled"), "endCall", END_CALL, {
       type: "end_call",
       config: { message: host.farewell },
     });
-  if (isOn("dialKeypadFunctionEnabled") && !draft.hasToolOfType("dtmf"))
+  if (has("dialKeypadFunctionEnabled") && !draft.hasToolOfType("dtmf"))
     draft.addTool(at("dialKeypadFunctionEnabled"), "dtmf", PRESS_KEYS, { type: "dtmf" });
-  if (isOn("forwardingPhoneNumber") && !draft.hasToolOfType("transfer_call")) {
+  if (has("forwardingPhoneNumber") && !draft.hasToolOfType("transfer_call")) {
     const holder = at("forwardingPhoneNumber");
     const path = holder.pathOf("forwardingPhoneNumber");
     const body = transferTool([{ address: asText(holder.source.forwardingPhoneNumber), path }], path, draft);

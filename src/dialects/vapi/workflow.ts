@@ -3,6 +3,7 @@ import { isSet } from "../hosted/export.ts";
 import { CHOOSE, type Exit, type FlowNode, MOST_NODES, setSteps, toolNode } from "../hosted/graph.ts";
 import { rememberTool } from "../hosted/tools.ts";
 import type { Fields } from "../swml/fields.ts";
+import { propertiesIn } from "./requests.ts";
 import { addStoredTool, addTool, type Host } from "./tools.ts";
 
 type NodeBody = Omit<FlowNode, "id" | "path">;
@@ -108,6 +109,6 @@ function extractedBy(plan: Fields): JsonObject | undefined {
       { type, description: item.text("description"), enum: choices?.length ? choices : undefined },
     ];
   });
-  const properties = { ...Object.fromEntries(listed), ...Object(plan.data("schema")?.properties) };
+  const properties = { ...Object.fromEntries(listed), ...propertiesIn(plan.object("schema")) };
   return isSet(properties) ? { type: "object", properties } : undefined;
 }

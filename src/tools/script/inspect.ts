@@ -1,6 +1,6 @@
 import type { AssistantDefinition } from "../../definitions/assistant.ts";
 import type { Finding } from "../../definitions/finding.ts";
-import { asText, isJsonObject, type Json, type JsonObject } from "../../definitions/json.ts";
+import { asText, isJsonObject, type Json, type JsonObject, omit } from "../../definitions/json.ts";
 import type { Destination } from "../compile-context.ts";
 import { sectionsOf } from "./documents.ts";
 import { type Instruction, programOf } from "./program.ts";
@@ -31,6 +31,8 @@ function inspect(script: Json, at: string, outerSections: string[], found: Scrip
     found.findings.push({ level: "error", path: at, message });
     return;
   }
+  for (const key of isJsonObject(script) ? Object.keys(omit(script, ["version", "sections", "resume"])) : [])
+    found.findings.push({ level: "warning", path: `${at}.${key}`, message: "This setting is ignored." });
   const located = (path: string): string =>
     Array.isArray(script) ? path.replace("sections.main", at) : `${at}.${path}`;
   const program = programOf(sections);

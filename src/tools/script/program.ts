@@ -22,10 +22,27 @@ export interface Program {
 }
 
 const MAX_JUMPS = 100;
-const FLOW_KEYS = ["dest", "params", "meta", "on_return", "result", "summarize", "headers"];
+const FLOW_KEYS = ["dest", "params", "on_return", "result", "summarize", "headers"];
 
 /** The key of a verb that says what follows it. */
 const SEQUELS: Partial<Record<VerbName, string>> = { connect: "result", enter_queue: "transfer_after_bridge" };
+
+/** What is read of each verb that chooses what is done next. */
+const BRANCH_KEYS: Record<string, string[]> = {
+  label: ["label"],
+  goto: ["label", "when", "max"],
+  if: ["condition", "when", "then", "else"],
+  switch: ["variable", "case", "default"],
+};
+
+/** What is read of the objects that a verb lists under these keys. */
+const ITEM_KEYS: Record<string, string[]> = {
+  urls: ["url", "headers"],
+  play: ["url", "headers"],
+  serial: ["to"],
+  parallel: ["to"],
+  serial_parallel: ["to"],
+};
 
 const programs = new WeakMap<JsonObject, Program>();
 
@@ -89,8 +106,9 @@ class SectionCompiler {
 
   #verb(name: string, given: Json, path: string): void {
     const config = isJsonObject(given) ? given : {};
+    if (Object.hasOwn(BRANCH_KEYS, name)) this.#reportOthers(config, path, BRANCH_KEYS[name] ?? []);
     if (name === "label") this.#labels.set(asText(config.label ?? given), this.#code.length);
-    else if (name === "cond") this.#cond(listOf(given), (index) => `${path}[${index}]`);
+    else if (name === "cond") this.#branches(listOf(given), path);
     else if (name === "if") this.#cond([{ when: config.condition ?? null, ...config }], () => path);
     else if (name === "switch") this.#switch(config, path);
     else if (name === "agent") this.#add({ op: name, config, path });
@@ -143,8 +161,13 @@ class SectionCompiler {
   }
 
   #result(result: Json | undefined, path: string): void {
-    if (Array.isArray(result)) this.#cond(result, (index) => `${path}[${index}]`);
-    else if (isJsonObject(result)) this.#switch({ variable: "return_value", ...result }, path);
+    if (Array.isArray(result)) this.#branches(result, path);
+    else if (isJsonObject(result)) this.#verb("switch", { variable: "return_value", ...result }, path);
+  }
+
+  #branches(branches: Json[], path: string): void {
+    this.#reportOthers(branches, path, ["when", "then", "else"]);
+    this.#cond(branches, (index) => `${path}[${index}]`);
   }
 
   #cond(branches: Json[], pathOf: (index: number) => string): void {
@@ -191,13 +214,23 @@ class SectionCompiler {
 
   /** Reports the keys that are not read, and the expressions that cannot be run. */
   #checked(config: JsonObject, path: string, reads?: readonly string[]): JsonObject {
-    const ignored = Object.keys(reads ? omit(config, reads) : {});
-    for (const key of ignored) this.#report("warning", `${path}.${key}`, "This setting is ignored.");
-    return mapStrings(omit(config, ignored), (text) => {
+    if (reads) this.#reportOthers(config, path, reads);
+    const read = Object.entries(config).filter(([key]) => reads?.includes(key) ?? true);
+    for (const [key, value] of reads ? read : [])
+      if (Object.hasOwn(ITEM_KEYS, key)) this.#reportOthers(value, `${path}.${key}`, ITEM_KEYS[key] ?? []);
+    return mapStrings(Object.fromEntries(read), (text) => {
       for (const part of partsOf(text))
         if (typeof part === "object" && "source" in part) this.#checkExpression(part.source, path);
       return text;
     });
+  }
+
+  /** For an object, or each one in a list. */
+  #reportOthers(value: Json, path: string, reads: readonly string[]): void {
+    if (Array.isArray(value))
+      for (const [index, item] of value.entries()) this.#reportOthers(item, `${path}[${index}]`, reads);
+    for (const key of isJsonObject(value) ? Object.keys(omit(value, reads)) : [])
+      this.#report("warning", `${path}.${key}`, "This setting is ignored.");
   }
 
   #checkExpression(source: string, path: string): void {
