@@ -7,6 +7,9 @@ import { JOIN_WINDOW_MS } from "../gateway/upkeep.ts";
 
 export type SocketView = "caller" | "dashboard";
 
+/** Stands in for the key of someone who came through a public page. */
+export const VISITOR = { id: "visitor" };
+
 const POLICY_VIOLATION = 1008;
 const SOCKET_PATH = /^\/api\/v1\/sessions\/([\w-]+)\/socket$/;
 const TOKEN = /^((dashboard\.)?(\d+)(?:\.([\w-]+))?)\.([0-9a-f]{64})$/;
@@ -19,7 +22,7 @@ export function socketUrl(
   gateway: Gateway,
   sessionId: string,
   requestHost: string,
-  key?: ApiKey,
+  key?: Pick<ApiKey, "id">,
   view: SocketView = "caller",
 ): string {
   const base = (gateway.settings.publicUrl ?? `http://${requestHost}`).replace(/^http/, "ws");
@@ -41,20 +44,19 @@ export async function admitSessionSocket(
   query: URLSearchParams,
 ): Promise<(socket: WebSocket) => void> {
   const id = SOCKET_PATH.exec(path)?.[1];
-  const [token, claims = "", dashboard, expiry, keyId, signature = ""] = TOKEN.exec(query.get("token") ?? "") ?? [];
+  const [token, claims = "", dashboard, expiry, opener, signature = ""] = TOKEN.exec(query.get("token") ?? "") ?? [];
   if (!id || !token || !timingSafeEqual(Buffer.from(signature), Buffer.from(signatureOf(gateway, id, claims))))
     throw badToken();
+  const keyId = opener === VISITOR.id ? undefined : opener;
   if (keyId) gateway.apiKeys.assertValid(keyId);
   const mode = query.get("mode") ?? undefined;
   if (mode !== undefined && mode !== "voice" && mode !== "text")
     throw new GatewayError("bad_request", { problem: "The mode is not known.", fix: "Use mode=voice or mode=text." });
 
-  const [{ admitBrowser, isOnLine }, { meterSocket }] = await Promise.all([
-    import("../gateway/browser-lines.ts"),
-    import("./pages/visits.ts"),
-  ]);
+  const { admitBrowser, isOnLine } = await import("../gateway/browser-lines.ts");
   const session = await gateway.sessions.fetch(id);
   if (Number(expiry) < Date.now() && !isOnLine(session, token)) throw badToken();
+  const meter = opener === VISITOR.id ? (await import("./pages/visits.ts")).meterOf(session) : undefined;
   const showsToolData = dashboard !== undefined;
   const attach = await admitBrowser(gateway, session, {
     token,
@@ -63,7 +65,7 @@ export async function admitSessionSocket(
     mayBeTelenow: query.get("client") === "telenow",
   });
   return (socket) => {
-    meterSocket(session, socket);
+    meter?.(socket);
     attach(socket);
     if (!keyId) return;
     const unwatch = gateway.apiKeys.watch(keyId, ({ message }) => {

@@ -4,7 +4,7 @@ import type { Gateway } from "../../gateway/gateway.ts";
 import { findAssistantBySlug } from "../../store/assistant-versions.ts";
 import { errorReply } from "../errors.ts";
 import type { RouteInput } from "../route.ts";
-import { socketUrl } from "../session-socket.ts";
+import { socketUrl, VISITOR } from "../session-socket.ts";
 import { conversationPage, notice, renderPage, socketOrigin } from "./html.ts";
 import { Visits } from "./visits.ts";
 
@@ -95,5 +95,5 @@ export async function startVisit(input: Input): Promise<{ socket_url: string }> 
   const { id } = await visitsTo(gateway).admit(page, request, reply, () =>
     discreetly(gateway, gateway.sessions.start({ assistantId: page.assistantId, channel: "web" })),
   );
-  return { socket_url: socketUrl(gateway, id, request.host) };
+  return { socket_url: socketUrl(gateway, id, request.host, VISITOR) };
 }

@@ -4,6 +4,7 @@ import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import type { WebSocket } from "ws";
 import { meters } from "../../channels/browser-socket.ts";
+import { GatewayError } from "../../definitions/errors.ts";
 import type { PublicPage } from "../../definitions/public-page.ts";
 import type { LiveSession } from "../../gateway/live-session.ts";
 import { tooMany } from "../admission.ts";
@@ -28,10 +29,11 @@ function visitorOf({ ip }: FastifyRequest): string {
 
 const budgets = new WeakMap<LiveSession, ConversationBudget>();
 
-/** Charges what the socket sends, if the session is a visitor's. */
-export function meterSocket(session: LiveSession, socket: WebSocket): void {
+/** Gives a function that has a visitor's socket charged. A budget lives on one node, and without it there is no visit. */
+export function meterOf(session: LiveSession): (socket: WebSocket) => void {
   const budget = budgets.get(session);
-  if (budget) meters.set(socket, budget);
+  if (budget) return (socket) => meters.set(socket, budget);
+  throw new GatewayError("session_ended", { problem: "This session has ended.", fix: "Start a new one." });
 }
 
 /** Bounds what people without a key can make a gateway spend. */
