@@ -19,8 +19,16 @@ export function isNamed({ name }: { name?: unknown }, wanted: string): boolean {
   return String(name).trim().toLowerCase() === wanted.toLowerCase();
 }
 
+// Several checks of one definition each go through its members.
+const parsedMembers = new WeakMap<AssistantDefinition, Map<JsonObject, Checked<AssistantDefinition>>>();
+
 export function memberDefinition(leader: AssistantDefinition, member: JsonObject): Checked<AssistantDefinition> {
-  return parseWholeAssistant({ ...omit(leader as unknown as JsonObject, NOT_INHERITED), ...omit(member, ["squad"]) });
+  const known = parsedMembers.get(leader) ?? new Map();
+  const parsed =
+    known.get(member) ??
+    parseWholeAssistant({ ...omit(leader as unknown as JsonObject, NOT_INHERITED), ...omit(member, ["squad"]) });
+  parsedMembers.set(leader, known.set(member, parsed));
+  return parsed;
 }
 
 /** The assistant and each sound member of its squad, with its path. */

@@ -98,7 +98,7 @@ const initWebCall = defineRoute({
     variables: jsonObjectSchema.nullish(),
   }),
   data: z.object({ sessionId: z.string(), websocketUrl: z.string(), status: z.literal("active") }),
-  async handle({ gateway, body, request, findings }) {
+  async handle({ gateway, key, body, request, findings }) {
     const { id, runnable } = await gateway.sessions.start({
       assistantId: body.agentId,
       channel: "web",
@@ -108,7 +108,7 @@ const initWebCall = defineRoute({
       mayLackSpeech: true,
     });
     findings.push(...(await voiceFindings(runnable.compiled.agent.definition, gateway.settings.env)));
-    const websocketUrl = `${socketUrl(gateway, id, request.host)}&client=telenow`;
+    const websocketUrl = `${socketUrl(gateway, id, request.host, key)}&client=telenow`;
     return { sessionId: id, websocketUrl, status: "active" as const };
   },
 });

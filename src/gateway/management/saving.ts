@@ -39,8 +39,11 @@ export async function withStoredSecrets<T extends object>(
   const storedName = (name: string): string =>
     Object.hasOwn(secrets, name) ? inlineCredentialId(store, secrets[name] ?? "") : name;
   const renamed = <Part>(part: Part): Part => mapStrings(part, (text) => renameSecrets(text, storedName));
-  if (!("tools" in definition && Array.isArray(definition.tools))) return renamed(definition);
-  return { ...renamed({ ...definition, tools: [] }), tools: await mapInTurns(definition.tools, renamed) };
+  const fields = await mapInTurns(Object.entries(definition), async ([name, value]) => [
+    name,
+    Array.isArray(value) ? await mapInTurns(value, renamed) : renamed(value),
+  ]);
+  return Object.fromEntries(fields);
 }
 
 export async function storedCredentialsIn(database: Database, draft: object): Promise<string[]> {

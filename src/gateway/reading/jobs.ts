@@ -5,6 +5,7 @@ import type { Json, JsonObject } from "../../definitions/json.ts";
 import { parseDocumentText } from "../../dialects/agent-text.ts";
 import { type ImportedAgent, importAgent } from "../../dialects/import-agent.ts";
 import { liftSecrets, type SecretValues } from "../../dialects/inline-secrets.ts";
+import { readSignatures } from "../../dialects/swml/signatures.ts";
 import { readToolImport } from "../../dialects/tool-import/tool-import.ts";
 
 export const jobs = {
@@ -14,6 +15,7 @@ export const jobs = {
     const { value, findings } = parseAssistant(input);
     return { value: value && liftSecrets(value), findings };
   },
+  signatures: readSignatures,
   tools: readToolImport,
 };
 
