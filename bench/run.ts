@@ -8,6 +8,7 @@ const benchmarks = {
   interfaces: () => import("./interfaces/run.ts"),
   cluster: () => import("./cluster.ts"),
   soak: () => import("./soak/run.ts"),
+  stalls: () => import("./stalls/run.ts"),
   voice: () => import("./voice/compare.ts"),
   phone: () => import("./voice/phone.ts"),
 };
