@@ -92,14 +92,8 @@ export function plainOpenApi(backend: string, name: string, operations: number):
   return { openapi: "3.0.3", info: { title: "Depot" }, servers: [{ url: backend }], paths: Object.fromEntries(paths) };
 }
 
-/** 28 kB. */
-export const customerFile = {
-  orders: times(300, (n) => ({
-    id: `order-${7000 + n}`,
-    street: `${n} Harbour Road`,
-    note: `Leave it with neighbour ${n}, please`,
-  })),
-};
+/** 28 kB, in many short values, each of which is to be masked. */
+export const customerFile = Object.fromEntries(times(1700, (n) => [`k${n}`, `v${10_000 + n}`]));
 
 export const contactRows = (count: number): string[][] => [
   ["phone", "first name", "time zone", "identifier", "note"],

@@ -3,6 +3,7 @@ import { CAMPAIGN_STATUSES, CONTACT_STATUSES, campaignSettingsSchema } from "../
 import { jsonObjectSchema, omit } from "../../definitions/json.ts";
 import type { Campaigns } from "../../gateway/campaigns/campaigns.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
+import { mapInTurns } from "../../gateway/give-way.ts";
 import { type CampaignRow, countContacts, listCampaigns, listContacts } from "../../store/campaigns.ts";
 import { limitSchema, pageQuerySchema, readPage } from "../paging.ts";
 import { defineRoute, type Route } from "../route.ts";
@@ -63,7 +64,7 @@ const list = defineRoute({
   data: z.array(shownSchema),
   async handle(input) {
     const rows = await readPage(input, (page) => listCampaigns(input.gateway.store.database, page));
-    return Promise.all(rows.map((row) => show(input.gateway, row)));
+    return mapInTurns(rows, (row) => show(input.gateway, row));
   },
 });
 

@@ -4,6 +4,7 @@ import { escapeRegExp } from "../../definitions/pattern.ts";
 import type { CallRecord } from "../../definitions/record.ts";
 import { REDACTED } from "../../definitions/redactor.ts";
 import { wordsOfName } from "../../definitions/spelling.ts";
+import { giveWay, mapInTurns } from "../../gateway/give-way.ts";
 import type { Recording } from "./recording.ts";
 
 const EMAIL = /(?<![\w.+-])[\w.+-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,8}/gi;
@@ -20,6 +21,8 @@ class Disguise {
   /** By national number. */
   readonly #numbers = new Map<string, { countryCode: string; standIn: string }>();
   #nameCount = 0;
+  /** Made on first use, when all values have been learnt. */
+  #pattern: RegExp | undefined;
 
   addIdentifier(identifier: string): void {
     if (/^\+?\d{8,15}$/.test(identifier)) this.addNumber(identifier);
@@ -55,13 +58,18 @@ class Disguise {
   }
 
   text(given: string): string {
+    this.#pattern ??= this.#anyValue();
+    return given.replace(this.#pattern, (found) => this.#standInFor(found.toLowerCase()));
+  }
+
+  #anyValue(): RegExp {
     const words = [...this.#words.keys()].sort((one, other) => other.length - one.length).map(escapeRegExp);
     const numbers = [...this.#numbers].map(([national, { countryCode }]) => {
       const prefix = countryCode ? `(?:(?:\\+|00)?${countryCode}[ .-]?)?` : "";
       return `(?<!\\d)${prefix}\\(?0?\\)?${[...national].join("[ ().-]{0,2}")}(?!\\d)`;
     });
     const forms = [EMAIL.source, ...numbers, ...words.map((word) => `(?<![\\p{L}\\p{N}])${word}(?![\\p{L}\\p{N}])`)];
-    return given.replace(new RegExp(forms.join("|"), "giu"), (found) => this.#standInFor(found.toLowerCase()));
+    return new RegExp(forms.join("|"), "giu");
   }
 
   json<Value extends Json | undefined>(value: Value): Value {
@@ -99,13 +107,14 @@ class Disguise {
 }
 
 /** The same conversation with another caller's number, identifier, name and e-mail address. */
-export function anonymised(recording: Recording): Recording {
+export async function anonymised(recording: Recording): Promise<Recording> {
   const { caller, variables, entries, calls } = recording;
   const disguise = new Disguise();
   if (caller.number) disguise.addNumber(caller.number);
   if (caller.identifier) disguise.addIdentifier(caller.identifier);
   disguise.learn(variables);
   for (const call of calls) {
+    await giveWay();
     disguise.learn(call.arguments);
     for (const body of [call.result, ...(call.attempts ?? []).map(({ reply }) => reply?.body)])
       disguise.learn(parseJson(body ?? ""), "", 1);
@@ -128,7 +137,7 @@ export function anonymised(recording: Recording): Recording {
     ...recording,
     caller: { number, identifier: disguise.json(caller.identifier) },
     variables: disguise.json(variables),
-    entries: entries.map((entry) => ({ ...entry, text: disguise.text(entry.text) })),
-    calls: calls.map(disguisedCall),
+    entries: await mapInTurns(entries, (entry) => ({ ...entry, text: disguise.text(entry.text) })),
+    calls: await mapInTurns(calls, disguisedCall),
   };
 }

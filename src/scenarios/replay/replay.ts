@@ -3,6 +3,7 @@ import { GatewayError } from "../../definitions/errors.ts";
 import type { CallRecord } from "../../definitions/record.ts";
 import { REDACTED } from "../../definitions/redactor.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
+import { giveWay } from "../../gateway/give-way.ts";
 import { type Exchange, exchangesOf, shownExchange, speechOf } from "../exchange.ts";
 import { namesOf, quoted } from "../expectations.ts";
 import { CALLER_HUNG_UP, type Performance, play } from "../play.ts";
@@ -48,6 +49,7 @@ export async function replay(
   // Every turn would differ, for a reason that has nothing to do with the draft.
   if (failure) throw new GatewayError("model_failed", { problem: `The replay failed. ${failure.message}`, fix: "" });
 
+  await giveWay();
   const replayed = exchangesOf(performance.maskedLog);
   const recorded = exchangesOf(recording);
   const [toolsThen, toolsNow] = [toolsOf(recording.version), toolsOf(subject.compiled.agent.definition)];
@@ -73,7 +75,7 @@ export async function replay(
     diverged_at: divergedAt < 0 ? null : divergedAt,
     turns,
     notes: notesOn(recording, scenario, subject, performance),
-    scenario: scenarioText(recording, agent ? { agent } : { assistant_id: recording.assistantId }),
+    scenario: await scenarioText(recording, agent ? { agent } : { assistant_id: recording.assistantId }),
   };
 }
 

@@ -1,4 +1,5 @@
-import { Document } from "yaml";
+import { stringify } from "yaml";
+import { mapInTurns } from "../../gateway/give-way.ts";
 import type { RecordedMock } from "../rehearsal/mocks.ts";
 import { needsDiscovery } from "../rehearsal/stand-ins.ts";
 import type { ModelStep, Scenario, ScenarioTurn } from "../scenario.ts";
@@ -6,32 +7,56 @@ import { anonymised } from "./anonymise.ts";
 import { scenarioOf } from "./recorded-scenario.ts";
 import type { Recording } from "./recording.ts";
 
-const HEADING = ` A recorded conversation. The caller's number, identifier, e-mail address and name fields are replaced.
- Read it before you share it: other personal details may remain.`;
+const HEADING = `# A recorded conversation. The caller's number, identifier, e-mail address and name fields are replaced.
+# Read it before you share it: other personal details may remain.
+
+`;
+const STYLE = { lineWidth: 0, aliasDuplicateObjects: false };
 
 /** A file for `callwright test`. */
-export function scenarioText(recording: Recording, agent: Pick<Scenario, "agent" | "assistant_id">): string {
-  const { channel, caller = {}, now, variables = {}, mocks = {}, opening, turns } = scenarioOf(anonymised(recording));
+export async function scenarioText(
+  recording: Recording,
+  agent: Pick<Scenario, "agent" | "assistant_id">,
+): Promise<string> {
+  const {
+    channel,
+    caller = {},
+    now,
+    variables = {},
+    mocks = {},
+    opening,
+    turns,
+  } = scenarioOf(await anonymised(recording));
   const hasOpening =
     opening && (opening.model || opening.hang_up || opening.expect?.calls?.length || turns.length === 0);
-  const lists = Object.entries(mocks).map(([name, list]) => [name, list.map(writtenMock)]);
-  const document = new Document(
-    {
-      name: `${recording.version.name}, recorded on ${recording.startedAt.slice(0, 10)}`.slice(-200),
-      ...agent,
-      discover: needsDiscovery(recording.version) || undefined,
-      channel,
-      caller: (caller.number ?? caller.identifier) ? caller : undefined,
-      now,
-      variables: Object.keys(variables).length > 0 ? variables : undefined,
-      mocks: lists.length > 0 ? Object.fromEntries(lists) : undefined,
-      opening: hasOpening ? writtenTurn(opening) : undefined,
-      turns: turns.map(writtenTurn),
-    },
-    { aliasDuplicateObjects: false },
-  );
-  document.commentBefore = HEADING;
-  return document.toString({ lineWidth: 0 });
+  const settings = {
+    name: `${recording.version.name}, recorded on ${recording.startedAt.slice(0, 10)}`.slice(-200),
+    ...agent,
+    discover: needsDiscovery(recording.version) || undefined,
+    channel,
+    caller: (caller.number ?? caller.identifier) ? caller : undefined,
+    now,
+    variables: Object.keys(variables).length > 0 ? variables : undefined,
+  };
+  const lists: string[] = [];
+  for (const [name, list] of Object.entries(mocks)) lists.push(indented(await listText(name, list.map(writtenMock))));
+  return [
+    HEADING,
+    stringify(settings, STYLE),
+    lists.length > 0 ? `mocks:\n${lists.join("")}` : "",
+    hasOpening ? stringify({ opening: writtenTurn(opening) }, STYLE) : "",
+    await listText("turns", turns.map(writtenTurn)),
+  ].join("");
+}
+
+/** Written an item at a time, since a long conversation's YAML would hold up the event loop. */
+async function listText(name: string, items: readonly object[]): Promise<string> {
+  const written = await mapInTurns(items, (item) => indented(stringify([item], STYLE)));
+  return `${stringify(name).trim()}:${items.length > 0 ? "" : " []"}\n${written.join("")}`;
+}
+
+function indented(yaml: string): string {
+  return yaml.replace(/(?<=^|\n)(?=[^\n])/g, "  ");
 }
 
 function writtenMock({ actions, recordedFor, ...mock }: RecordedMock): object {

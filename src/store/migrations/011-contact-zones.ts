@@ -12,5 +12,10 @@ export const contactZones: Migration = {
       update contacts set time_zone = '' where ${isCopy} and campaign_id in (
         select campaign_id from contacts where ${isCopy} group by campaign_id having count(distinct time_zone) = 1
       )`.execute(database);
+    await database.schema
+      .createIndex("contacts_by_status")
+      .on("contacts")
+      .columns(["campaign_id", "status", "position"])
+      .execute();
   },
 };
