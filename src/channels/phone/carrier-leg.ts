@@ -199,6 +199,8 @@ export class CarrierLeg<Credentials> implements IncomingLeg, OutboundLeg {
   }
 
   openStream(socket: WebSocket): void {
+    if (!this.#hasStreamed) this.#awaitVerdict();
+    this.#hasStreamed = true;
     new MediaStream(socket, this.#services.carrier.stream, {
       onStart: (stream, callId) => this.#takeStream(stream, callId),
       onClose: (stream) => {
@@ -219,8 +221,6 @@ export class CarrierLeg<Credentials> implements IncomingLeg, OutboundLeg {
     if (this.#dialling) return undefined;
     clearTimeout(this.#timer);
     this.#stream = stream;
-    if (!this.#hasStreamed) this.#awaitVerdict();
-    this.#hasStreamed = true;
     for (const resolve of this.#waitingForStream.splice(0)) resolve();
     return this.listener ?? IGNORING;
   }
