@@ -13,12 +13,14 @@ import {
 } from "kysely";
 import pg from "pg";
 import Cursor from "pg-cursor";
-import { storeUnavailable } from "./faults.ts";
+import { SilentConnection, storeUnavailable } from "./faults.ts";
 import { PostgresPool } from "./postgres-pool.ts";
 
 const MOST_PREPARED = 500;
 /** Lost connection, read-only standby, no space or memory, shutdown, I/O error. */
 const OUTAGE = /^(?:08|25006|25P03|53|57|58)/;
+/** As the first statement on a connection that turns out to be silent, these are sent again on another. */
+const CHANGES_NOTHING = /^(?:select|begin|start transaction)\b/;
 const SERIAL_LOCK = CompiledQuery.raw("select pg_advisory_xact_lock(hashtextextended('callwright transaction', 0))");
 
 // The store's code is written for SQLite's habits, which are given to PostgreSQL here, in one place.
@@ -66,26 +68,37 @@ export function postgresDialect(connectionString: string): Dialect {
   };
 
   const connect = async (): Promise<PostgresPoolClient> => {
-    const client = await pool.connect();
+    let client = await pool.connect();
+    let isHeld = true;
+    let isUnused = true;
     let isBroken = false;
     const stream = (cursor: Cursor): Cursor => {
       // A cursor never calls the callback that ends its `query_timeout`, which would cut a large table's copy short.
       Object(client.query(cursor)).callback?.();
       return cursor;
     };
-    const query = (text: string | Cursor, values: unknown[] = []): unknown => {
-      if (typeof text !== "string") return stream(text);
+    const send = async (text: string, values: unknown[]): Promise<unknown> => {
       // Closing the connection rolls back, and a failed attempt would hide the cause.
       if (isBroken && text === "rollback") return { rows: [] };
-      return pool
-        .query(client, { text, name: nameOf(text), values: values.map(withoutNul) })
-        .catch((error: unknown) => {
-          const thrown = asOutage(error);
-          isBroken ||= thrown !== error || text === "rollback";
-          throw thrown;
-        });
+      const mayRepeat = isUnused && CHANGES_NOTHING.test(text);
+      isUnused = false;
+      try {
+        return await pool.query(client, { text, name: nameOf(text), values });
+      } catch (error) {
+        const thrown = asOutage(error);
+        isBroken ||= thrown !== error || text === "rollback";
+        if (!(mayRepeat && error instanceof SilentConnection)) throw thrown;
+        client.release(true);
+        isHeld = false;
+        client = await pool.connect();
+        isHeld = true;
+        isBroken = false;
+        return send(text, values);
+      }
     };
-    return { query, release: () => client.release(isBroken) } as PostgresPoolClient;
+    const query = (text: string | Cursor, values: unknown[] = []): unknown =>
+      typeof text === "string" ? send(text, values.map(withoutNul)) : stream(text);
+    return { query, release: () => isHeld && client.release(isBroken) } as PostgresPoolClient;
   };
   const config = { pool: { connect, end: () => pool.end() }, cursor: Cursor } as PostgresDialectConfig;
   return Object.assign(new PostgresDialect(config), {

@@ -47,6 +47,7 @@ export class SqliteLog {
   #nextFlush: Promise<void> | undefined;
   #thread: Worker | undefined;
   #threadTimer: NodeJS.Timeout | undefined;
+  #attemptedAt = Number.NEGATIVE_INFINITY;
   #writes = 0;
   #isEmptying = false;
   #isClosed = false;
@@ -113,7 +114,10 @@ export class SqliteLog {
         await this.#stopThread();
         throw error;
       } finally {
-        this.#threadTimer = setTimeout(() => this.#stopThread(), THREAD_IDLE_MS).unref();
+        // The thread takes 10 MB, so it stays only while attempts follow each other closely.
+        const idleMs = performance.now() - this.#attemptedAt < THREAD_IDLE_MS ? THREAD_IDLE_MS : 0;
+        this.#attemptedAt = performance.now();
+        this.#threadTimer = setTimeout(() => this.#stopThread(), idleMs).unref();
       }
     });
   }

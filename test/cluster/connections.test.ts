@@ -71,6 +71,18 @@ test.each([
   expect((await query(scene.env.CALLWRIGHT_DATABASE_URL, open)).rowCount).toBe(0);
 });
 
+test("a read on a silent connection is answered over another", async () => {
+  const scene = await startCluster({ env: QUIET });
+  const proxy = await startProxy(scene.env.CALLWRIGHT_DATABASE_URL);
+  const gateway = await scene.node({ CALLWRIGHT_DATABASE_URL: proxy.url });
+  await book(scene, gateway);
+
+  proxy.silenceAt('from "assistants"');
+
+  expect(await gateway.call("GET", "/api/v1/assistants")).toMatchObject([{ name: "Desk" }]);
+  expect(proxy.hasSilenced()).toBe(true);
+});
+
 test("a commit that waits for a lock makes the node not ready, and is not taken for a silent connection", async () => {
   const scene = await startCluster({ env: QUIET });
   const gateway = await scene.node();
