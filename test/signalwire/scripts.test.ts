@@ -195,3 +195,20 @@ test.each([
 
   await expect(scene).rejects.toThrow(cause);
 });
+
+test("enter_queue on a channel that has no queue fails, and the script goes on", async () => {
+  const { turn, record } = await afterReply({
+    response: "Connecting.",
+    action: [
+      {
+        SWML: swml(
+          { enter_queue: { queue_name: "desk", transfer_after_bridge: "true" } },
+          say("The queue says %{queue_result}."),
+        ),
+      },
+    ],
+  });
+
+  expect(turn.text).toContain("The queue says failed.");
+  expect(record.status).toBe("active");
+});

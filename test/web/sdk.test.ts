@@ -214,3 +214,21 @@ test("misuse is named", async () => {
     ].map((pattern) => expect.stringMatching(pattern)),
   );
 });
+
+test("a client-tool listener is offered under the names in browser_tools, and a description is kept", async () => {
+  const { tab, start, type, llm } = await startChat({
+    script: [call("scrollTo", { selector: "#top" }), { text: "There." }],
+    settings: { browser_tools: ["getCartTotal", "scrollTo"] },
+  });
+  await tab.evaluate(() => client.registerTool("getCartTotal", () => 1, { description: "The cart's total." }));
+  await start();
+  await tab.evaluate(() => void client.on("client-tool", ({ arguments: args }) => ({ scrolled: args.selector })));
+  await type("Go to the top.");
+
+  expect(llm.requests[0].tools.map((tool) => tool.function)).toMatchObject([
+    { name: "quote_fare" },
+    { name: "getCartTotal", description: "The cart's total." },
+    { name: "scrollTo" },
+  ]);
+  expect(llm.lastToolResult()).toBe('{"scrolled":"#top"}');
+});

@@ -8,7 +8,7 @@ import { type JobName, jobs, type Packed } from "./jobs.ts";
 /** In characters: what takes about ten milliseconds. */
 const MOST_ON_THE_LOOP = { json: 48_000, yaml: 8000 };
 /** Large files are rare, and the thread holds tens of megabytes. */
-const IDLE_MS = 10_000;
+const IDLE_MS = 60_000;
 
 type Input<Name extends JobName> = Parameters<(typeof jobs)[Name]>;
 type Output<Name extends JobName> = Awaited<ReturnType<(typeof jobs)[Name]>>;
