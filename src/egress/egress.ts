@@ -1,5 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { Agent, buildConnector, type Dispatcher, Pool } from "undici";
+import { decompressed } from "./content.ts";
 import { EgressError } from "./errors.ts";
 import { exchange, type OutboundRequest, type Reply } from "./exchange.ts";
 import { admittedAddresses, CONNECT_OPTIONS, guardedConnector, guardedLookup, type Resolver } from "./guard.ts";
@@ -46,7 +47,8 @@ export class Egress {
 
   /** Resolves with any status. Rejects with an `EgressError`, or with what `onData` threw. */
   send(request: EgressRequest): Promise<Reply> {
-    return request.maxRedirects ? this.#follow(request, request.maxRedirects) : this.#sendOnce(request);
+    const sent = request.maxRedirects ? this.#follow(request, request.maxRedirects) : this.#sendOnce(request);
+    return sent.then((reply) => decompressed(reply, request));
   }
 
   /** Connects ahead of a `trusted` request, and sends nothing. */
@@ -92,10 +94,11 @@ export class Egress {
       throw new EgressError("too_many_redirects", `${request.url.host} redirects too many times.`, { sent: true });
     }
     const trusted = request.trusted && next.url.origin === request.url.origin;
-    return this.#follow({ ...next, trusted }, redirectsLeft - 1).catch((error: unknown) => {
+    const last = await this.#follow({ ...next, trusted }, redirectsLeft - 1).catch((error: unknown) => {
       // Whatever became of a later hop, the first request did leave.
       if (!(error instanceof EgressError) || error.sent) throw error;
       throw new EgressError(error.code, `A redirect was not followed: ${error.message}`, { sent: true, cause: error });
     });
+    return { ...last, redirects: [reply.status, ...(last.redirects ?? [])] };
   }
 }

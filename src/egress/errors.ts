@@ -1,5 +1,12 @@
 export type EgressFailure =
-  "blocked" | "bad_request" | "unreachable" | "connection_lost" | "too_large" | "too_many_redirects" | "aborted";
+  | "blocked"
+  | "bad_request"
+  | "unreachable"
+  | "connection_lost"
+  | "too_large"
+  | "bad_reply"
+  | "too_many_redirects"
+  | "aborted";
 
 export class EgressError extends Error {
   override readonly name = "EgressError";

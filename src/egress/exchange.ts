@@ -22,6 +22,8 @@ export interface Reply {
   status: number;
   headers: IncomingHttpHeaders;
   body: Buffer;
+  /** The statuses of the redirects that led to it. */
+  redirects?: number[];
 }
 
 export const DEFAULT_MAX_BYTES = 16 * 1024 * 1024;

@@ -53,7 +53,7 @@ export function historyOf(account: Pick<Account, "entries" | "calls">): History 
 
 function fullHistoryOf({ entries, calls }: Pick<Account, "entries" | "calls">): History {
   return entries.flatMap(({ seq, role, kind, text, at }) => {
-    const made = calls.filter((call) => (call.response ?? call.entry) === seq);
+    const made = calls.filter((call) => (call.confirmation ? call.entry : (call.response ?? call.entry)) === seq);
     return text === "" && made.length === 0 ? [] : { role: (kind && LOG_ROLES[kind]) ?? role, text, at, calls: made };
   });
 }

@@ -6,6 +6,7 @@ import { GatewayError, messageOf } from "../definitions/errors.ts";
 import { checkWith, describeFinding } from "../definitions/finding.ts";
 import { isJsonObject, type JsonObject, jsonObjectSchema, parseJson, withoutNulls } from "../definitions/json.ts";
 import { secretNamesIn } from "../definitions/secret-reference.ts";
+import { textOf } from "../egress/content.ts";
 import type { Egress } from "../egress/egress.ts";
 import { isSuccess } from "../egress/exchange.ts";
 import type { Secrets } from "../tools/tool-kind.ts";
@@ -101,7 +102,7 @@ async function post(
   const request = await signedPost(await server.address(secrets), payload, secrets, signing);
   const reply = await egress.send({ ...request, signal, maxBytes: MAX_REPLY_BYTES });
   if (!isSuccess(reply.status)) throw new Error(`It answered HTTP ${reply.status}.`);
-  return new TextDecoder().decode(reply.body);
+  return textOf(reply);
 }
 
 function readAnswer(

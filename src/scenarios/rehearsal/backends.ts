@@ -7,7 +7,7 @@ import type { Invocation } from "../../definitions/record.ts";
 import { EgressError } from "../../egress/errors.ts";
 import { isSuccess } from "../../egress/exchange.ts";
 import type { CompiledTool } from "../../tools/compile-tool.ts";
-import { plainOutcome } from "../../tools/http/transport.ts";
+import { httpFailure, leavesDoubt, plainOutcome } from "../../tools/http/transport.ts";
 import { outcomeOfResult } from "../../tools/mcp/result.ts";
 import type { ToolLine, ToolServices } from "../../tools/tool-kind.ts";
 import { describeCall } from "../exchange.ts";
@@ -135,8 +135,10 @@ export class Backends {
       const actions = mock.actions ?? (variables && [{ type: "set_variables" as const, values: variables }]);
       return { status: outcome, text: asText(result), data: parseJson(asText(result)), actions };
     }
-    if (!isSuccess(status))
-      return failure("failed", "http_error", `The backend answered HTTP ${status}. ${asText(reply)}`.trim());
+    if (!isSuccess(status)) {
+      const inDoubt = tool.risk !== "read" && leavesDoubt(status);
+      return httpFailure({ httpStatus: status, text: asText(reply), inDoubt });
+    }
     const isMcpResult = tool.definition.type === "mcp" && isJsonObject(reply) && Array.isArray(reply.content);
     return isMcpResult ? outcomeOfResult(reply as ToolResult, true) : plainOutcome(asText(reply), true);
   }

@@ -2,7 +2,7 @@ import { capped } from "../../conversation/outcomes.ts";
 import type { ToolOutcome } from "../../conversation/ports.ts";
 import { isJsonObject, type Json, type JsonObject, parseJson } from "../../definitions/json.ts";
 import { isSuccess } from "../../egress/exchange.ts";
-import { type HttpAnswer, isAnswer } from "../http/transport.ts";
+import { type HttpAnswer, httpFailure, isAnswer } from "../http/transport.ts";
 import type { BoundCall, CompileContext, RunContext } from "../tool-kind.ts";
 import type { WebhookConfig } from "./config.ts";
 import { member, replyData, withName } from "./data.ts";
@@ -55,6 +55,7 @@ function compileWebhook(config: WebhookConfig, url: string, path: string, contex
         expansion.note(`The webhook failed: ${answer.text}`);
         return { failure: answer };
       }
+      if (answer.inDoubt && !isSuccess(answer.httpStatus)) return { failure: httpFailure(answer) };
       const reply = replyOf(answer);
       const errorKey = ["parse_error", ...config.error_keys].find((key) => member(reply, key) !== undefined);
       if (!isSuccess(answer.httpStatus)) expansion.note(`The webhook answered HTTP ${answer.httpStatus}.`);

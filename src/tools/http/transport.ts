@@ -5,6 +5,7 @@ import { mapStrings, parseJson } from "../../definitions/json.ts";
 import type { Redactor } from "../../definitions/redactor.ts";
 import { DEFAULT_TIMEOUT_SECONDS, timeoutSecondsSchema } from "../../definitions/tool.ts";
 import type { Attempt } from "../../definitions/tool-call.ts";
+import { textOf } from "../../egress/content.ts";
 import { EgressError } from "../../egress/errors.ts";
 import { isSuccess, type Reply } from "../../egress/exchange.ts";
 import { renderChecked } from "../bindings.ts";
@@ -52,7 +53,7 @@ export interface HttpAnswer {
   text: string;
   /** The reply as it came, if it held a secret. */
   unredacted?: string;
-  /** An earlier attempt got no answer. */
+  /** It is a write, and this attempt or an earlier one got no answer from the backend itself. */
   inDoubt: boolean;
 }
 
@@ -103,7 +104,7 @@ export function compileTransport(
       }
       const result = await sendOnce(request, { maxRedirects, timeoutMs }, run);
       const failed = result instanceof EgressError;
-      inDoubt ||= failed && result.sent && !isRead;
+      inDoubt ||= !isRead && (failed ? result.sent : leavesDoubt(result.status, result.redirects));
       const delayMs = run.signal.aborted ? undefined : retryDelayMs(result, attempt, config, isRead);
       if (delayMs !== undefined && delayMs < budgetSeconds * 1000) {
         await (run.timers ?? systemTimers).sleep(delayMs, run.signal);
@@ -120,6 +121,13 @@ export function compileTransport(
   };
 }
 
+/** Whether a failure says nothing of what became of the request: a proxy gave up on it, or a redirect followed it. */
+export function leavesDoubt(status: number, redirects: readonly number[] = []): boolean {
+  if (status === 502 || status === 504 || (status >= 520 && status <= 529)) return true;
+  // After a 307 or 308 the same request is made again, so a 4xx is the backend's own refusal of it.
+  return !isSuccess(status) && redirects.some((redirect) => redirect < 307 || status >= 500);
+}
+
 export function isAnswer(result: HttpAnswer | ToolOutcome): result is HttpAnswer {
   return "httpStatus" in result;
 }
@@ -130,12 +138,12 @@ export function outcomeOf(
   read: (text: string, unredacted?: string) => ToolOutcome,
 ): ToolOutcome {
   if (!isAnswer(result)) return result;
-  if (isSuccess(result.httpStatus)) return read(result.text, result.unredacted);
-  const message =
-    `The backend answered HTTP ${result.httpStatus}. ${capped(result.text.trim(), ERROR_BODY_CHARACTERS)}`.trim();
-  return result.inDoubt
-    ? noAnswer({ timedOut: false, inDoubt: true }, message)
-    : failure("failed", "http_error", message);
+  return isSuccess(result.httpStatus) ? read(result.text, result.unredacted) : httpFailure(result);
+}
+
+export function httpFailure({ httpStatus, text, inDoubt }: Omit<HttpAnswer, "headers">): ToolOutcome {
+  const message = `The backend answered HTTP ${httpStatus}. ${capped(text.trim(), ERROR_BODY_CHARACTERS)}`.trim();
+  return inDoubt ? noAnswer({ timedOut: false, inDoubt }, message) : failure("failed", "http_error", message);
 }
 
 export function plainOutcome(text: string, wantsData: boolean): ToolOutcome {
@@ -143,7 +151,7 @@ export function plainOutcome(text: string, wantsData: boolean): ToolOutcome {
   return { status: "succeeded", text: shown, data: wantsData ? parseJson(text) : undefined };
 }
 
-type TextReply = Pick<Reply, "status" | "headers"> & Pick<HttpAnswer, "text" | "unredacted">;
+type TextReply = Pick<Reply, "status" | "headers" | "redirects"> & Pick<HttpAnswer, "text" | "unredacted">;
 
 async function sendOnce(
   request: HttpRequest,
@@ -166,10 +174,11 @@ async function sendOnce(
       maxRedirects,
     };
     const reply = await run.egress.send({ ...request, ...options, bodyIsSecret: shownBody !== bodyText });
-    const raw = decoder.decode(reply.body);
+    const raw = textOf(reply);
     const text = redactReply(raw, redactor);
     attempt.reply = { status: reply.status, body: capped(text, RECORDED_BODY_CHARACTERS) };
-    return { status: reply.status, headers: reply.headers, text, unredacted: text === raw ? undefined : raw };
+    const { status, headers, redirects } = reply;
+    return { status, headers, redirects, text, unredacted: text === raw ? undefined : raw };
   } catch (error) {
     if (!(error instanceof EgressError)) throw error;
     attempt.error = redactor.text(error.message);

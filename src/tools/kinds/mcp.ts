@@ -7,15 +7,18 @@ import { timeoutSecondsSchema } from "../../definitions/tool.ts";
 import type { Attempt } from "../../definitions/tool-call.ts";
 import { EgressError } from "../../egress/errors.ts";
 import { authSchema } from "../http/headers.ts";
-import { describeRequest, ERROR_BODY_CHARACTERS, RECORDED_BODY_CHARACTERS, withDeadline } from "../http/transport.ts";
+import {
+  describeRequest,
+  ERROR_BODY_CHARACTERS,
+  leavesDoubt,
+  RECORDED_BODY_CHARACTERS,
+  withDeadline,
+} from "../http/transport.ts";
 import { compileMcpAddress } from "../mcp/address.ts";
 import type { McpFault } from "../mcp/link.ts";
 import { outcomeOfResult } from "../mcp/result.ts";
 import { untilAborted } from "../mcp/until-aborted.ts";
 import { type CompileContext, defineToolKind } from "../tool-kind.ts";
-
-/** How a server that exits mid-call looks from behind a proxy. */
-const PROXY_FAULTS = [502, 504];
 
 export const mcpConfigSchema = z.strictObject({
   ...mcpAddressShape,
@@ -82,10 +85,11 @@ export const mcp = defineToolKind({
           ? `${url.host} did not answer in time.`
           : capped(redactor.text(message), ERROR_BODY_CHARACTERS);
         attempt.error = shown;
+        if (httpStatus) attempt.reply = { status: httpStatus, body: "" };
         const noReply = signal.aborted ? new EgressError("aborted", shown) : cause;
         run.circuit?.note(url, isAnswer && !signal.aborted ? (httpStatus ?? 200) : noReply, run.signal);
         if (httpStatus === 401 && credential) run.secrets.discard(credential, call.secret[credential] ?? "");
-        if (signal.aborted || (isSent && (!isAnswer || PROXY_FAULTS.includes(httpStatus ?? 0))))
+        if (signal.aborted || (isSent && (!isAnswer || leavesDoubt(httpStatus ?? 0))))
           return noAnswer({ timedOut: signal.aborted, inDoubt: isSent && risk !== "read" }, shown);
         return failure("failed", cause instanceof EgressError ? cause.code : "mcp_error", shown);
       } finally {
