@@ -16,6 +16,7 @@ const BELOW_GATEWAY = [
 ];
 
 const MAY_IMPORT: Record<string, string[]> = {
+  language: [],
   definitions: [],
   egress: [],
   dialects: ["definitions"],
@@ -35,10 +36,10 @@ const MAY_IMPORT: Record<string, string[]> = {
   "cli.ts": ["cli"],
 };
 
-/** Plain arithmetic, which is bundled into the Web SDK. */
-const FOR_ANY_FOLDER = /\/voice\/audio\/(?:resampler|samples)\.ts$/;
+/** Word lists, and plain arithmetic that is bundled into the Web SDK. */
+const FOR_ANY_FOLDER = /^(?:\.\.\/)+(?:language\/|voice\/audio\/(?:resampler|samples)\.ts$)/;
 
-const WITHOUT_IO = ["definitions", "dialects", "conversation"];
+const WITHOUT_IO = ["language", "definitions", "dialects", "conversation"];
 const IO_MODULE = /^(?:node:(?:fs|net|tls|https?|dns|child_process|timers)|undici|ws|fastify|kysely|better-sqlite3)\b/;
 
 const root = process.argv[2] ?? "src";

@@ -1,9 +1,10 @@
 import { LRUCache } from "lru-cache";
-import type { AssistantDefinition } from "../definitions/assistant.ts";
+import { type AssistantDefinition, type LanguageSettings, languagesOf } from "../definitions/assistant.ts";
 import type { Context } from "../definitions/flow.ts";
 import { compileTemplate, type Template } from "../definitions/template/template.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../definitions/tool.ts";
 import type { ToolMessage } from "../definitions/tool-message.ts";
+import { primaryLanguage } from "../language/words.ts";
 import { contextsOf } from "./flow/position.ts";
 import type { LiquidPrompt } from "./liquid.ts";
 import type { ModelTool } from "./model-port.ts";
@@ -34,12 +35,18 @@ export interface AgentTool extends ToolContract {
 /** An assistant with all per-version work done. Shared by its conversations, and holds none of their state. */
 export interface Agent {
   definition: AssistantDefinition;
+  /** The one being spoken. */
   language: string;
+  /** All that may be, with the opening one first. */
+  languages: readonly LanguageSettings[];
+  /** Set when this is that agent in another of its languages. */
+  original?: Agent;
   prompt: Template | LiquidPrompt;
   firstMessage?: Template | LiquidPrompt;
   /** It has something to say or do before the caller speaks, apart from asking the model. */
   hasOpening: boolean;
   tools: ReadonlyMap<string, AgentTool>;
+  prefetches: readonly AgentTool[];
   /** One array for each set of tools that has been on offer, so that providers can cache its encoding. */
   offers: Map<string, readonly ModelTool[]>;
   contexts: Readonly<Record<string, Context>>;
@@ -71,17 +78,20 @@ export function compileAgent(
   tools: readonly AgentTool[],
   liquid: Partial<Record<"system_prompt" | "first_message", LiquidPrompt>>,
 ): Agent {
-  const language = definition.language ?? "en-US";
+  const languages = languagesOf(definition);
+  const { language, first_message: ownGreeting } = languages[0] as LanguageSettings;
+  const greeting = ownGreeting ?? definition.first_message;
   return {
     definition,
     language,
+    languages,
     prompt: liquid.system_prompt ?? compileTemplate(definition.system_prompt),
-    firstMessage: definition.first_message
-      ? (liquid.first_message ?? compileTemplate(definition.first_message))
-      : undefined,
+    firstMessage: greeting ? (!ownGreeting && liquid.first_message) || compileTemplate(greeting) : undefined,
     hasOpening:
-      Boolean(definition.first_message || definition.on_start) ||
-      tools.some((tool) => tool.definition.trigger === "start"),
+      Boolean(greeting || definition.on_start) ||
+      languages.some(({ first_message }) => first_message) ||
+      tools.some(({ definition: { trigger, prefetch } }) => trigger === "start" || prefetch),
+    prefetches: tools.filter((tool) => tool.definition.prefetch),
     tools: new Map(tools.map((tool) => [tool.name, tool])),
     offers: new Map(),
     contexts: contextsOf(definition),
@@ -93,4 +103,22 @@ export function compileAgent(
     lines: { ...stockLines(language), ...definition.lines },
     toolSyntax: new ToolSyntax(tools.map((tool) => tool.name)),
   };
+}
+
+/** The agent as it speaks one of its other languages; for any that it does not list, as it begins. */
+export function inLanguage(given: Agent, tag: string | undefined): Agent {
+  const agent = given.original ?? given;
+  const settings = tag === undefined ? undefined : listedLanguage(agent, tag);
+  if (!settings || settings.language === agent.language) return agent;
+  const { language, first_message } = settings;
+  const firstMessage = first_message ? agent.templates.memo(first_message) : agent.firstMessage;
+  // Inherited, since a conversation's own tools are added to the original.
+  return Object.assign(Object.create(agent), { original: agent, language, firstMessage, lines: stockLines(language) });
+}
+
+export function listedLanguage({ languages }: Agent, tag: string): LanguageSettings | undefined {
+  return (
+    languages.find(({ language }) => language.toLowerCase() === tag.toLowerCase()) ??
+    languages.find(({ language }) => primaryLanguage(language) === primaryLanguage(tag))
+  );
 }

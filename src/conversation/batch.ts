@@ -1,3 +1,4 @@
+import { isSpoken } from "../definitions/caller.ts";
 import type { CallRecord, Entry } from "../definitions/record.ts";
 import { isOpen } from "../definitions/tool-call.ts";
 import type { AgentTool } from "./agent.ts";
@@ -13,6 +14,9 @@ import type { ToolOutcome } from "./ports.ts";
 import { type EarlyRead, INTERRUPTED, runCall } from "./tool-run.ts";
 import type { Dialogue, Turn } from "./turn.ts";
 
+const OFFER_KEYPAD =
+  " That is the second failure, so offer the keypad: the caller can key the number in, followed by #, or type it.";
+
 /** With neither `tool` nor `fault`, the call is to one of the engine's navigation tools. */
 interface Item {
   call: CallRecord;
@@ -26,7 +30,12 @@ interface Item {
 export function admit(turn: Turn, entry: Entry, { calls, truncated }: ModelResponse, earlyReads: EarlyReads): Item[] {
   const { agent, ledger } = turn.dialogue;
   return calls.map((made, index) => {
-    const { tool, arguments: given, problem } = readCall(agent, made, truncated && index === calls.length - 1);
+    const {
+      tool,
+      arguments: given,
+      problem,
+      lacksDigits,
+    } = readCall(agent, made, truncated && index === calls.length - 1);
     ledger.noteSensitive(given, tool?.sensitiveArguments);
     // Providers refuse a history that holds a malformed name.
     const name = tool?.name ?? (made.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed");
@@ -42,9 +51,15 @@ export function admit(turn: Turn, entry: Entry, { calls, truncated }: ModelRespo
     if (!tool && !navigates) return { call, fault: unknownTool(turn.dialogue, name) };
     if (index >= MAX_CALLS_IN_BATCH)
       return { call, fault: rejected(`at most ${MAX_CALLS_IN_BATCH} calls run at once.`) };
-    if (problem) return { call, tool, fault: failure("invalid", "invalid_arguments", `Not run. ${problem}`) };
-    return { call, tool, early: earlyReads.take(made) };
+    if (!problem) return { call, tool, early: earlyReads.take(made) };
+    const advice = lacksDigits && hasMisheardBefore(turn.dialogue, call) ? OFFER_KEYPAD : "";
+    return { call, tool, fault: failure("invalid", "invalid_arguments", `Not run. ${problem}${advice}`) };
   });
+}
+
+function hasMisheardBefore({ ledger, session }: Dialogue, call: CallRecord): boolean {
+  const previous = ledger.findCall((other) => other !== call && other.name === call.name);
+  return isSpoken(session.caller.channel) && previous?.status === "invalid";
 }
 
 function unknownTool(dialogue: Dialogue, name: string): ToolOutcome {
@@ -57,9 +72,14 @@ function unknownTool(dialogue: Dialogue, name: string): ToolOutcome {
 export async function runBatch(turn: Turn, items: readonly Item[]): Promise<void> {
   const { dialogue } = turn;
   let current = 0;
-  const withdraw = turn.onInterrupt(() => cancelFromFirstNonWrite(dialogue, items, current));
+  let isWaiting = false;
+  const withdraw = turn.onInterrupt(() => cancelUnstarted(dialogue, items, current, isWaiting));
   for (const [index, { call, tool, fault, early }] of items.entries()) {
     current = index;
+    const quiet = !fault && isOpen(call) && isPlainWrite(tool) && turn.untilCallerIsQuiet();
+    isWaiting = Boolean(quiet);
+    if (quiet) await quiet;
+    isWaiting = false;
     if (!isOpen(call)) continue;
     const obstacle = fault ?? waitsOnConfirmation(dialogue, items.slice(0, index), tool);
     if (obstacle) refuse(turn, call, tool, obstacle);
@@ -94,14 +114,20 @@ function waitsOnConfirmation(
   return cancelled(`${held.call.name} awaits the caller's confirmation. Call this one afterwards.`);
 }
 
-/** An interruption cancels all but plain writes, and a write cannot go ahead of a cancelled call that it may rely on. */
-function cancelFromFirstNonWrite(dialogue: Dialogue, items: readonly Item[], current: number): void {
-  let isBroken = false;
+function isPlainWrite(tool: AgentTool | undefined): boolean {
+  return tool !== undefined && !tool.isTerminal && !tool.isGated && (tool.risk !== "read" || tool.isAsync);
+}
+
+/**
+ * An interruption cancels all but plain writes, and a write cannot go ahead of a cancelled call that it may rely on.
+ * `isWaiting`: the current call was waiting to see whether the caller had finished, and they had not.
+ */
+function cancelUnstarted(dialogue: Dialogue, items: readonly Item[], current: number, isWaiting: boolean): void {
+  let isBroken = isWaiting;
   for (const [index, { call, tool, fault, early }] of items.entries()) {
     if (index < current) continue;
-    const isWrite = tool !== undefined && !tool.isTerminal && !tool.isGated && (tool.risk !== "read" || tool.isAsync);
-    if (!fault && !isWrite) isBroken = true;
-    if (index === current || !(isBroken || fault)) continue;
+    if (!fault && !isPlainWrite(tool)) isBroken = true;
+    if ((index === current && !isWaiting) || !(isBroken || fault)) continue;
     early?.execution.abort(INTERRUPTED);
     finish(dialogue, call, fault ?? INTERRUPTED);
   }

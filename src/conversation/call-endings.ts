@@ -6,7 +6,7 @@ import { isOpen } from "../definitions/tool-call.ts";
 import type { AgentTool } from "./agent.ts";
 import { branchTaken, enterStep } from "./flow/position.ts";
 import type { Ledger } from "./ledger.ts";
-import { cancelled, capped, noAnswer } from "./outcomes.ts";
+import { ACKNOWLEDGEMENT, cancelled, capped, noAnswer } from "./outcomes.ts";
 import { runsOf } from "./policy.ts";
 import type { ToolOutcome } from "./ports.ts";
 import { resolveDoubt } from "./repeats.ts";
@@ -96,8 +96,11 @@ export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome:
   const { ledger } = dialogue;
   const { state } = ledger;
   const succeeded = outcome.status === "succeeded";
+  // A DataMap makes an answer even of a 500.
+  const hadServerError = (call.attempts?.at(-1)?.reply?.status ?? 0) >= 500;
+  if (call.idempotency_key && hadServerError) ledger.updateCall(call, { keeps_key: true });
+  else if (call.idempotency_key && succeeded) resolveDoubt(ledger, call);
   if (succeeded) {
-    if (call.idempotency_key) resolveDoubt(ledger, call);
     const runs = runsOf(state, tool.name);
     state.runs = { ...state.runs, [tool.name]: { ...runs, succeeded: runs.succeeded + 1 } };
   }
@@ -114,7 +117,12 @@ export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome:
   }
   // A result that has moved the conversation itself leaves nothing to decide.
   const mayBranch =
-    place && place === state.flow && !tool.isAsync && !tool.definition.trigger && !NOT_RUN.includes(outcome.status);
+    place &&
+    place === state.flow &&
+    !tool.isAsync &&
+    !call.prefetched &&
+    !tool.definition.trigger &&
+    !NOT_RUN.includes(outcome.status);
   const onward = mayBranch && branchTaken(dialogue, "tool", succeeded ? "succeeded" : "failed");
   if (onward) enterStep(dialogue, onward, call.entry);
   // It may outlast its agent, whose successor does not know that its result is hidden.
@@ -125,7 +133,9 @@ export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome:
     tell(turn, finished);
     return;
   }
-  if (isWorthTelling(tool, outcome)) dialogue.late.push(finished);
+  if (!call.prefetched && isWorthTelling(tool, outcome)) dialogue.late.push(finished);
+  else if (tool.isAsync && !succeeded)
+    ledger.updateCall(call, { condensed: { result: ACKNOWLEDGEMENT }, is_read: true });
   dialogue.wake();
 }
 

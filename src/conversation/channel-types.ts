@@ -33,3 +33,12 @@ export interface Measurements {
   /** For the latest turn, or for the next while the caller has the floor. */
   stages?: Timings;
 }
+
+export interface HearOptions {
+  /** When the caller began to speak, in epoch milliseconds. */
+  startedAt?: number;
+  /** They have gone on after a pause that was taken for the end. Unless it was acted on, both parts are one utterance. */
+  continues?: boolean;
+  /** Gets the events of this turn alone. */
+  listener?: Listener;
+}

@@ -1,25 +1,28 @@
+import { isSpoken } from "../definitions/caller.ts";
 import { GatewayError } from "../definitions/errors.ts";
 import type { ConversationEvent } from "../definitions/event.ts";
 import type { ConversationState, Snapshot, Timings } from "../definitions/record.ts";
 import { isOpen } from "../definitions/tool-call.ts";
-import type { Agent } from "./agent.ts";
+import { type Agent, inLanguage } from "./agent.ts";
 import { settleAfterCrash, summaryOf } from "./call-endings.ts";
-import type { Injection, Listener, Measurements, TurnResult } from "./channel-types.ts";
-import { answerConfirmation, claimAnswer, dropHeldCall } from "./confirmation.ts";
+import type { HearOptions, Injection, Listener, Measurements, TurnResult } from "./channel-types.ts";
+import { claimAnswer, dropHeldCall } from "./confirmation.ts";
+import { followCaller } from "./languages.ts";
 import { Ledger } from "./ledger.ts";
 import { Lookahead } from "./lookahead.ts";
+import type { ModelTool } from "./model-port.ts";
 import { openAgent, seatAgent } from "./opening.ts";
 import { performAll } from "./performances.ts";
+import { offeredTools } from "./policy.ts";
 import type { Ports } from "./ports.ts";
+import { openUtterance, withdrawUtterance } from "./repair.ts";
 import { reportAndApologise, respond } from "./respond.ts";
 import { SpeechQueue } from "./speech-queue.ts";
 import { changeState } from "./state-changes.ts";
 import { runHooks } from "./tool-run.ts";
-import { type Dialogue, type SessionInfo, Turn } from "./turn.ts";
+import { type Dialogue, type Opening, type SessionInfo, Turn } from "./turn.ts";
 
 export type { Injection, Listener, TurnResult };
-
-type Opening = (turn: Turn) => Promise<void> | void;
 
 const askModel: Opening = (turn) => {
   turn.needsModel = true;
@@ -38,18 +41,21 @@ export class Conversation {
   #wasCutOff = false;
   /** A read-back can no longer be answered, but the record does not say so yet. */
   #hasSpentReadBack = false;
+  /** When the caller had heard the read-back that their latest utterance answered. */
+  #readBackHeardAt: number | undefined;
   #ending: Promise<void> | undefined;
 
   constructor(agent: Agent, session: SessionInfo, snapshot: Snapshot, ports: Ports) {
     const ledger = new Ledger(agent, snapshot, ports);
     this.#dialogue = {
-      agent,
+      agent: inLanguage(agent, snapshot.state.language),
       session,
       ports,
       ledger,
       speech: new SpeechQueue(ports.speaker, ledger),
       announced: new WeakSet(),
       waiters: new Map(),
+      prefetching: new Set(),
       late: [],
       emit: (event) => {
         for (const listener of this.#listeners) listener(event);
@@ -67,6 +73,23 @@ export class Conversation {
 
   get state(): Readonly<ConversationState> {
     return this.#dialogue.ledger.state;
+  }
+
+  /** The one that leads now, in the language being spoken. */
+  get agent(): Agent {
+    return this.#dialogue.agent;
+  }
+
+  /** The same array for as long as the offer is unchanged. */
+  get offeredTools(): readonly ModelTool[] {
+    return offeredTools(this.#dialogue);
+  }
+
+  /** What the agent said last before the caller's next words, or before the utterance that those continue. */
+  lastSaid(continues: boolean = false): string {
+    const { ledger } = this.#dialogue;
+    const before = (continues && openUtterance(ledger)?.seq) || Number.POSITIVE_INFINITY;
+    return ledger.dialogue().findLast(({ role, seq }) => role === "assistant" && seq < before)?.text ?? "";
   }
 
   get ended(): boolean {
@@ -90,7 +113,7 @@ export class Conversation {
 
   /** A read-back has been heard, but its turn is still being saved. An answer counts only after `turn_end`. */
   get isSavingReadBack(): boolean {
-    return this.#active?.turn.over === true && this.state.held?.heard_at !== undefined;
+    return this.#isSaving && this.state.held?.heard_at !== undefined;
   }
 
   /** False while the agent is closing the call, or saying something that must be heard whole. */
@@ -111,7 +134,7 @@ export class Conversation {
 
   /** Only between turns: `agent` is the same assistant, with tools of this conversation's own. */
   extendAgent(agent: Agent): void {
-    this.#dialogue.agent = agent;
+    this.#dialogue.agent = inLanguage(agent, this.state.language);
     this.#dialogue.ledger.useAgent(agent);
   }
 
@@ -133,31 +156,36 @@ export class Conversation {
     });
   }
 
-  /**
-   * Takes a final utterance of the caller's, interrupting whatever the agent was doing.
-   * `startedAt` is when they began to speak; `listener` gets the events of this turn alone.
-   */
-  hear(text: string, options: { startedAt?: number; listener?: Listener } = {}): Promise<TurnResult> {
+  /** Takes a final utterance of the caller's, interrupting whatever the agent was doing. */
+  hear(part: string, options: HearOptions = {}): Promise<TurnResult> {
     this.#assertOpen();
     const { ledger, ports } = this.#dialogue;
     this.#callerHasFloor = false;
     if (this.#active && !this.#active.turn.isInterruptible)
-      return this.#overhear(text, this.#active.result, options.listener);
+      return this.#overhear(part, this.#active.result, options.listener);
 
-    // A read-back whose turn has not ended has not reached the caller.
-    if (this.#active && ledger.state.held) ledger.state.held.heard_at = undefined;
+    const { held } = ledger.state;
+    // A chat's read-back leaves only once it is saved.
+    if (held && this.#isSaving) held.heard_at = undefined;
     this.#active?.turn.interrupt();
     this.#wasCutOff = false;
-    this.#lookahead?.settle(text);
-    this.#hasSpentReadBack ||= ledger.state.held !== undefined;
-    const held = claimAnswer(this.#dialogue, options.startedAt ?? ports.clock.now());
-    ledger.state.caller_turns++;
+    this.#lookahead?.settle(part);
+    this.#hasSpentReadBack ||= held !== undefined;
+    const earlier = options.continues && withdrawUtterance(ledger);
+    const text = earlier ? `${earlier} ${part}` : part;
+    // The two parts are one answer, so it is still the first.
+    if (earlier && held?.heard_at === undefined && held) held.heard_at = this.#readBackHeardAt;
+    this.#readBackHeardAt = held?.heard_at;
+    followCaller(this.#dialogue, text);
+    const opening = claimAnswer(this.#dialogue, text, options.startedAt ?? ports.clock.now());
+    if (!ledger.state.held) this.#readBackHeardAt = undefined;
+    if (!earlier) ledger.state.caller_turns++;
     ledger.append("user", text);
-    return this.#begin(held ? (turn) => answerConfirmation(turn, held, text) : askModel, options.listener);
+    return this.#begin(opening ?? askModel, options.listener);
   }
 
   /** The caller's utterance may turn out to be `text`. The model and reads start on it; nothing else does. */
-  anticipate(text: string): void {
+  anticipate(text: string, continues?: boolean): void {
     const dialogue = this.#dialogue;
     const { agent, session, ledger } = dialogue;
     const isSettled = (this.#active?.turn.over ?? true) && !ledger.state.held && dialogue.late.length === 0;
@@ -173,7 +201,7 @@ export class Conversation {
     dialogue.ports = this.#lookahead.ports;
     this.#lookahead.guess(text, (guess, ports) => {
       const copy = new Conversation(agent, session, ledger.copy(), ports);
-      void copy.hear(guess);
+      void copy.hear(guess, { continues });
       return () => copy.#active?.turn.interrupt();
     });
   }
@@ -183,6 +211,11 @@ export class Conversation {
     const turn = this.#active?.turn;
     if (turn && !turn.isInterruptible) return;
     this.#callerHasFloor = true;
+    // A chat's reply leaves only once it is saved.
+    if (turn && this.#isSaving && !isSpoken(this.#dialogue.session.caller.channel)) {
+      this.#markUnheard(turn);
+      this.#dialogue.wake();
+    }
     if (!turn || turn.over) return;
     this.#wasCutOff = true;
     turn.interrupt();
@@ -293,6 +326,11 @@ export class Conversation {
     runHooks(afterwards, "end").catch(dialogue.ports.reportFault);
   }
 
+  /** A turn has run to its end, and its record is being written. */
+  get #isSaving(): boolean {
+    return this.#active?.turn.over === true && !this.#active.turn.interrupted;
+  }
+
   #assertOpen(): void {
     if (!this.ended) return;
     throw new GatewayError("session_ended", { problem: "This session has ended.", fix: "Start a new one." });
@@ -332,6 +370,7 @@ export class Conversation {
     const { held } = this.#dialogue.ledger.state;
     // The turn ends by reading the held call back again, and only an answer to that counts.
     if (held) held.heard_at = undefined;
+    this.#readBackHeardAt = undefined;
     this.#hasSpentReadBack ||= held !== undefined;
     this.#lookahead?.discard();
     const result = this.#begin(opening, listener);
@@ -368,6 +407,7 @@ export class Conversation {
       return { text: turn.text, tool_calls, interrupted: turn.interrupted, ended: this.ended };
     } catch (error) {
       turn.conclude();
+      this.#markUnheard(turn);
       if (error instanceof GatewayError) emit({ type: "error", code: error.code, message: error.message });
       throw error;
     } finally {
@@ -414,5 +454,13 @@ export class Conversation {
       (call) => call.untold === true && !isOpen(call) && !late.some((item) => item.call === call),
     );
     for (const call of told) ledger.updateCall(call, { untold: undefined });
+    turn.told = told;
+  }
+
+  /** The client gets an error in place of the turn's reply, or has gone, and will send its message again. */
+  #markUnheard(turn: Turn): void {
+    const { ledger } = this.#dialogue;
+    for (const call of turn.told) ledger.updateCall(call, { untold: true });
+    if (ledger.state.held) ledger.state.held.heard_at = undefined;
   }
 }

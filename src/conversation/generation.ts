@@ -1,10 +1,11 @@
 import type { Entry } from "../definitions/record.ts";
-import { flowInstructions } from "./flow/offer.ts";
 import type { ModelListener, ModelRequest, ModelResponse } from "./model-port.ts";
 import { offeredTools } from "./policy.ts";
+import { readyPrefetched } from "./prefetch.ts";
 import type { Utterance } from "./speech-queue.ts";
+import { systemPrompt } from "./system-prompt.ts";
 import { SpeakableText } from "./tool-syntax.ts";
-import { type Dialogue, renderPrompt, type Turn } from "./turn.ts";
+import type { Turn } from "./turn.ts";
 
 const SUMMARY_PROMPT =
   "Summarise this conversation for the agent who continues it: who the caller is, what they want, and what has been agreed or done. Reply with the summary only.";
@@ -13,6 +14,8 @@ export interface Generation {
   response: ModelResponse;
   /** Holds what was said, if anything was. */
   entry?: Entry;
+  /** The model chose to say nothing, as its prompt allows. */
+  isDeclined: boolean;
 }
 
 /** Asks the model to go on with the conversation, and speaks its text as it streams. */
@@ -25,6 +28,8 @@ export async function generate(
   const { agent, ledger, speech, session } = dialogue;
   const { state } = ledger;
   if (state.summarise_from !== undefined) await summariseHiddenHistory(turn, state.summarise_from);
+  const prefetched = readyPrefetched(turn);
+  if (prefetched) await prefetched;
 
   const speakable = new SpeakableText(agent.toolSyntax);
   let utterance: Utterance | undefined;
@@ -51,7 +56,7 @@ export async function generate(
     speak(speakable.end());
     markRead();
     if (utterance) state.protect_next_reply = undefined;
-    return { response, entry: utterance?.entry };
+    return { response, entry: utterance?.entry, isDeclined: speakable.isDeclined };
   } finally {
     utterance?.playback.end();
   }
@@ -67,15 +72,6 @@ export async function askAside(turn: Turn, system: string, question: string): Pr
   const request: ModelRequest = { system, messages: [{ role: "user", text: question }], tools: [], toolChoice: "none" };
   const { truncated } = await requestModel(turn, request, { onText });
   return truncated ? "" : (answer + speakable.end()).trim();
-}
-
-function systemPrompt(dialogue: Dialogue): string {
-  const { instructions, flow } = dialogue.ledger.state;
-  const own = renderPrompt(dialogue, dialogue.agent.prompt);
-  if (!instructions && !flow) return own;
-  return [instructions?.replaces_prompt ? "" : own, instructions?.text, ...flowInstructions(dialogue)]
-    .filter(Boolean)
-    .join("\n\n");
 }
 
 async function summariseHiddenHistory(turn: Turn, from: number): Promise<void> {

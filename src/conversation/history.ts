@@ -65,7 +65,8 @@ export function trimmed(slots: Slot[], limits: AssistantDefinition["limits"], st
 
 /** A repeat of such a call has to find it. */
 function isUnsettled(call: CallRecord, stateVersion: number): boolean {
-  return isOpen(call) || call.untold === true || (call.in_doubt === true && call.state_version === stateVersion);
+  const mayBeRetried = (call.in_doubt || call.keeps_key) === true && call.state_version === stateVersion;
+  return isOpen(call) || call.untold === true || mayBeRetried;
 }
 
 function viewOf(slot: Slot): NonNullable<Slot["view"]> {
@@ -82,17 +83,15 @@ function viewOf(slot: Slot): NonNullable<Slot["view"]> {
 }
 
 function answered(call: CallRecord): AnsweredCall {
-  const result =
-    (call.is_read ? call.condensed?.result : undefined) ??
-    call.result ??
-    (call.status === "running" ? STILL_RUNNING : AWAITING_CONFIRMATION);
+  const condensed = call.is_read ? call.condensed?.result : undefined;
+  const result = condensed ?? call.result ?? (call.status === "running" ? STILL_RUNNING : AWAITING_CONFIRMATION);
   return {
     id: call.id,
     name: call.name,
     arguments: JSON.stringify(call.arguments),
     providerData: call.provider_data,
     result: call.repeat_of && call.status === "succeeded" ? result + REPEAT_NOTE : result,
-    failed: !isOpen(call) && call.status !== "succeeded",
+    failed: !isOpen(call) && call.status !== "succeeded" && condensed === undefined,
     image: call.image,
   };
 }

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../definitions/json.ts";
 import type { CallRecord, ConversationState, Entry, Invocation, Snapshot } from "../definitions/record.ts";
+import { cardsSaid, cardsWritten } from "../language/cards.ts";
 import type { Agent } from "./agent.ts";
 import { type Slot, toMessages, trimmed } from "./history.ts";
 import { Masking } from "./masking.ts";
@@ -58,11 +59,13 @@ export class Ledger {
     const entry: Entry = { seq: this.state.next_seq++, role, text, at: this.timestamp(), kind };
     this.#slots.push({ entry, calls: [] });
     this.#unsavedEntries.add(entry);
+    if (role === "user") this.#noteCards(cardsSaid(text, () => this.dialogue().slice(0, -1)));
     return entry;
   }
 
   /** The call keeps the model's id unless that is missing or taken. */
   addCall(entry: Entry, { id, name, arguments: given, provider_data }: NewCall): CallRecord {
+    this.#noteCards(cardsWritten(JSON.stringify(given)));
     const seq = this.state.next_seq++;
     let unique = id || `call_${seq}`;
     while (this.findCall((other) => other.id === unique)) unique = `${unique}_${seq}`;
@@ -93,6 +96,11 @@ export class Ledger {
   updateCall(call: CallRecord, change: Partial<CallRecord>): void {
     this.#unsavedCalls.add(Object.assign(call, change));
     this.#forgetView(call.entry);
+  }
+
+  /** It stays in the record, and the model no longer sees it. */
+  hideCall(call: CallRecord): void {
+    this.updateCall(call, { condensed: {}, is_read: true });
   }
 
   /** Makes a call and its result the latest thing in the model's history, for one that ends after its own turn. */
@@ -164,6 +172,10 @@ export class Ledger {
       for (const call of calls) this.#unsavedCalls.add(call);
       throw error;
     }
+  }
+
+  #noteCards(cards: string[]): void {
+    if (cards.length > 0) this.noteSensitive({ cards }, ["cards"]);
   }
 
   #slotOf(seq: number): Slot | undefined {

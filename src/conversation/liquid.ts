@@ -1,5 +1,6 @@
 import type { FilterImplOptions, Liquid } from "liquidjs";
 import { filters } from "../definitions/template/filters.ts";
+import { wordingOf } from "../definitions/template/render.ts";
 import type { PromptScope } from "./turn.ts";
 
 /** Roomy, since a busy machine must not fail a turn. */
@@ -29,7 +30,10 @@ async function newEngine(options: { renderLimit: number; strictFilters?: boolean
     return date.call(this, isPresent ? this.context.getSync(["now"]) : value, ...format);
   });
   for (const [name, filter] of Object.entries(filters))
-    if (!(name in engine.filters)) engine.registerFilter(name, (value) => filter(value ?? ""));
+    if (!(name in engine.filters))
+      engine.registerFilter(name, function (value) {
+        return filter(value ?? "", wordingOf([], Object(this.context.getAll())));
+      });
   return engine;
 }
 

@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Invocation } from "../definitions/record.ts";
 import type { Attempt } from "../definitions/tool-call.ts";
+import { inPlainWords } from "../language/words.ts";
 import type { Ledger } from "./ledger.ts";
 import type { ModelListener, ModelMessage, ModelRequest, ModelResponse } from "./model-port.ts";
 import type { Playback, Ports, RunControl, Speaker, ToolContract, ToolOutcome } from "./ports.ts";
 import { textSpeaker } from "./speech-queue.ts";
-import { inPlainWords } from "./yes-no.ts";
 
 // Guesses are paid for from an allowance that only used requests refill. A guess that has begun may overdraw it,
-// so a call wastes at most one guess, and 0.4 requests for each one used.
-const STARTING_ALLOWANCE = 1;
-const ALLOWANCE_PER_USED_REQUEST = 0.4;
+// so a call wastes at most two guesses, and one request for every two used.
+const STARTING_ALLOWANCE = 2;
+const ALLOWANCE_PER_USED_REQUEST = 0.5;
 const PREPARED_CHARACTERS = 400;
 
 const never = <T>(): Promise<T> => new Promise(() => {});
@@ -73,7 +73,8 @@ export class Lookahead {
     this.#ledger = ledger;
     this.ports = {
       ...real,
-      model: { generate: (request, listener, signal) => this.#generate(request, listener, signal) },
+      // The model's traits follow the agent, so they are inherited and not copied.
+      model: Object.assign(Object.create(real.model), { generate: this.#generate.bind(this) }),
       runTool: (tool, invocation, control) => this.#runTool(tool, invocation, control),
     };
   }

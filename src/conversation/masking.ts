@@ -1,47 +1,61 @@
 import { isJsonObject, type Json, type JsonObject, mapStrings } from "../definitions/json.ts";
 import type { CallRecord, ConversationState, Entry, Row } from "../definitions/record.ts";
-import { REDACTED, Redactor } from "../definitions/redactor.ts";
+import { REDACTED, Redactor, redactSpans } from "../definitions/redactor.ts";
+import { type CalendarDate, datesOf, digitRunsIn, spansOfDates, spansOfDigits } from "../language/mentions.ts";
 import type { Agent } from "./agent.ts";
 
 // A one-character value is masked where it stands as an argument or variable, but not hunted for in prose.
 const SHORTEST_IN_TEXT = 2;
+/** Each is compared with every number in every line. More than this are a data set, and are masked as they are written. */
+const MOST_DATES = 100;
 
 /** Makes the copies of a conversation's data that records, events and logs may hold. */
 export class Masking {
   agent: Agent;
   readonly #state: ConversationState;
   readonly #redactor = new Redactor();
+  readonly #dates: CalendarDate[] = [];
 
   constructor(agent: Agent, state: ConversationState) {
     this.agent = agent;
     this.#state = state;
-    for (const value of state.sensitive_values) this.#redactor.add(value);
+    for (const value of state.sensitive_values) this.#add(value);
   }
 
   /** Notes the named values of `values` as sensitive. True if any was new. */
   learn(values: JsonObject, names: readonly string[]): boolean {
-    const fresh = names
-      .flatMap((name) => leavesOf(values[name]))
-      .filter((text) => text.length >= SHORTEST_IN_TEXT && this.#redactor.add(text));
-    this.#state.sensitive_values.push(...fresh);
-    return fresh.length > 0;
+    const known = this.#state.sensitive_values;
+    const count = known.length;
+    for (const text of names.flatMap((name) => leavesOf(values[name])))
+      if (text.length >= SHORTEST_IN_TEXT && this.#add(text)) known.push(text);
+    return known.length > count;
   }
 
   text(text: string): string {
-    return this.#redactor.text(text);
+    const dates = this.#dates.filter(({ year }) => text.includes(String(year)));
+    return this.#redactor.text(dates.length > 0 ? redactSpans(text, spansOfDates(text, dates)) : text);
+  }
+
+  /** As `text`, and also numbers and dates as people say them. */
+  speech(text: string): string {
+    if (this.#redactor.isEmpty) return text;
+    const isKnown = (digits: string): boolean => this.#redactor.hasNumber(digits);
+    const numbers = digitRunsIn(text).flatMap((run) => spansOfDigits(run, isKnown));
+    const dates = this.#dates.length > 0 ? spansOfDates(text, this.#dates) : [];
+    return this.#redactor.text(redactSpans(text, [...numbers, ...dates]));
   }
 
   fields(values: JsonObject, sensitiveNames: readonly string[]): JsonObject {
     if (this.#redactor.isEmpty && sensitiveNames.length === 0) return values;
     const masked = Object.entries(values).map(([name, value]) => [
       name,
-      sensitiveNames.includes(name) ? REDACTED : this.#redactor.json(value),
+      sensitiveNames.includes(name) ? REDACTED : mapStrings(this.#redactor.json(value), (text) => this.speech(text)),
     ]);
     return Object.fromEntries(masked);
   }
 
   entry(value: Entry): Row<Entry> {
-    const text = this.text(value.text);
+    const text = this.speech(value.text);
     const error = value.error && this.text(value.error);
     return text === value.text && error === value.error ? { value } : { value, masked: { ...value, text, error } };
   }
@@ -53,7 +67,8 @@ export class Masking {
     const { result, confirmation, attempts, notes, condensed } = value;
     const masked = {
       ...value,
-      ...mapStrings({ result, confirmation, attempts, notes, condensed }, (text) => this.text(text)),
+      ...mapStrings({ result, attempts, notes, condensed }, (text) => this.text(text)),
+      confirmation: confirmation && mapStrings(confirmation, (text) => this.speech(text)),
       arguments: this.fields(value.arguments, sensitiveNames),
       actions: value.actions?.map((action) => this.#redactor.json(action)),
     };
@@ -78,6 +93,12 @@ export class Masking {
         flow: value.flow && { ...value.flow, kept: undefined },
       },
     };
+  }
+
+  #add(value: string): boolean {
+    const isNew = this.#redactor.add(value);
+    if (isNew && this.#dates.length < MOST_DATES) this.#dates.push(...datesOf(value));
+    return isNew;
   }
 }
 

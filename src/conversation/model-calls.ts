@@ -9,6 +9,7 @@ export interface ReadCall {
   arguments: JsonObject;
   /** What is wrong with the arguments. */
   problem?: string;
+  lacksDigits?: boolean;
 }
 
 /** Resolves and validates a call as the model wrote it. `wasCutOff`: more of it may have been to come. */

@@ -1,11 +1,13 @@
 import type { HandedHistory, Performance } from "../definitions/action.ts";
 import type { ConversationState, StartingValues } from "../definitions/record.ts";
-import type { Agent } from "./agent.ts";
+import { type Agent, inLanguage } from "./agent.ts";
 import { dropHeldCall } from "./confirmation.ts";
 import { startFlow } from "./flow/position.ts";
+import { speakIn } from "./languages.ts";
 import type { Ledger } from "./ledger.ts";
 import { performAll, runScript } from "./performances.ts";
 import type { HandOverOptions } from "./ports.ts";
+import { startPrefetch } from "./prefetch.ts";
 import { runHooks } from "./tool-run.ts";
 import { type Dialogue, renderPrompt, type Turn } from "./turn.ts";
 
@@ -22,7 +24,7 @@ export function seatAgent(dialogue: Dialogue): void {
 /** Runs the agent's opening script and start hooks, then says its first message or has the model open. */
 export async function openAgent(turn: Turn, modelMayOpen: boolean): Promise<void> {
   const { dialogue } = turn;
-  const { definition, firstMessage } = dialogue.agent;
+  const { definition } = dialogue.agent;
   // No answer may be made from state that the hooks are still filling in.
   turn.holdsFloor = true;
   const goesOn = definition.on_start === undefined || (await runScript(turn, definition.on_start, {}));
@@ -30,6 +32,12 @@ export async function openAgent(turn: Turn, modelMayOpen: boolean): Promise<void
   turn.holdsFloor = false;
   if (!goesOn) return;
 
+  // A start webhook or a hook may know which language this caller speaks.
+  const { state } = dialogue.ledger;
+  if (state.caller_turns === 0 && typeof state.variables.language === "string")
+    speakIn(dialogue, state.variables.language);
+  startPrefetch(dialogue);
+  const { firstMessage } = dialogue.agent;
   const text = firstMessage && renderPrompt(dialogue, firstMessage).trim();
   turn.needsModel = !text && modelMayOpen && definition.speaks_first === true;
   await performAll(turn, turn.agenda);
@@ -43,7 +51,7 @@ export function handOver(dialogue: Dialogue, agent: Agent, start: StartingValues
   const { state } = ledger;
   const view = viewAfter(ledger, options.history);
   dropHeldCall(dialogue, "another agent took over.");
-  dialogue.agent = agent;
+  dialogue.agent = inLanguage(agent, state.language);
   ledger.useAgent(agent);
   ledger.append("system", `${agent.definition.name} took over.`, "log");
   Object.assign(state, {
@@ -53,6 +61,7 @@ export function handOver(dialogue: Dialogue, agent: Agent, start: StartingValues
     view,
     version: state.version + 1,
     summarise_from: undefined,
+    prefetched_in: undefined,
     ...{ flow: undefined, toggles: undefined, instructions: undefined, sampling: undefined, chain_limit: undefined },
   } satisfies Partial<typeof state>);
   ledger.noteSensitive({ secrets: start.sensitive_values }, ["secrets"]);

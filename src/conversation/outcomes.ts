@@ -14,6 +14,9 @@ export class ToolError extends Error {
   }
 }
 
+/** What the model gets at once from an async tool. */
+export const ACKNOWLEDGEMENT = "Request accepted and running in the background.";
+
 export function failure(status: FinalStatus, code: string, message: string): ToolOutcome {
   return { status, text: JSON.stringify({ error: { code, message } }) };
 }

@@ -78,7 +78,7 @@ export async function runScript(
     handOver: (next, start, options) => handOver(dialogue, next, start, options),
   };
   const ending = script === undefined ? undefined : await ports.runScript(script, stage, final);
-  const isHandedOver = dialogue.agent !== agent;
+  const isHandedOver = dialogue.agent.definition !== agent.definition;
   const terminal = ending ?? (isHandedOver ? undefined : otherwise);
   if (final) turn.holdsFloor = false;
   if (terminal) {

@@ -31,6 +31,8 @@ export interface Playback {
   stop(): string;
   /** Only a channel on which speech can wait its turn has this. */
   hasBegun?(): boolean;
+  /** Calls back once its first `length` characters have been heard. Only a channel on which that takes time has this. */
+  whenHeard?(length: number, listener: () => void): void;
 }
 
 /** Plays what is opened on it in that order, one at a time. */
@@ -41,7 +43,7 @@ export interface Speaker {
   prepare?(text: string, isStart: boolean, isFixed?: boolean): void;
   /** Whether a tool is keeping the caller waiting, and the audio that it asks for meanwhile. */
   setWaiting?(waiting: boolean, holdAudioUrl?: string): void;
-  /** Undefined unless the caller is making a sound. Resolves once it is over, or has lasted too long to wait for. */
+  /** Undefined if the caller has been silent for long enough to act on. Otherwise resolves then, or when a noise has lasted too long to wait for. */
   untilCallerIsQuiet?(): Promise<void> | undefined;
 }
 
@@ -61,8 +63,11 @@ export interface ToolContract {
   readsHistory: boolean;
   argumentNames: ReadonlySet<string>;
   sensitiveArguments: readonly string[];
-  /** Drops whatever the model may not set, then says what is wrong with the rest. */
-  accept(given: JsonObject): { arguments: JsonObject; problem?: string };
+  /**
+   * Drops whatever the model may not set, writes dictated values as the schema takes them, and says what is still wrong.
+   * `lacksDigits`: that includes a number which a caller could key in.
+   */
+  accept(given: JsonObject): { arguments: JsonObject; problem?: string; lacksDigits?: boolean };
   /** The arguments with bound values laid over them, secrets left out. Throws a `ToolError` if one is missing. */
   bind(invocation: Invocation): JsonObject;
 }

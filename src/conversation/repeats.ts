@@ -41,7 +41,8 @@ export function repeatOf({ ledger }: Dialogue, tool: AgentTool, call: CallRecord
 
   const doubtful = current.filter((other) => other.in_doubt);
   const latest = doubtful.at(-1);
-  if (!latest) return undefined;
+  const failed = current.findLast((other) => other.keeps_key);
+  if (!latest) return failed && { kind: "retry", of: failed };
   const isTooSoon =
     doubtful.some((other) => other.caller_turn === state.caller_turns) ||
     current.some((other) => other.status === "running" && other.idempotency_key === latest.idempotency_key);
@@ -50,7 +51,7 @@ export function repeatOf({ ledger }: Dialogue, tool: AgentTool, call: CallRecord
 
 /** Once a retry has succeeded, its key is spent: a further call is a new one. */
 export function resolveDoubt(ledger: Ledger, { idempotency_key: key }: CallRecord): void {
-  for (const earlier of ledger.filterCalls((other) => other.in_doubt === true && other.idempotency_key === key)) {
-    ledger.updateCall(earlier, { in_doubt: undefined });
-  }
+  const isUnresolved = (other: CallRecord): boolean => other.in_doubt === true || other.keeps_key === true;
+  for (const earlier of ledger.filterCalls((other) => isUnresolved(other) && other.idempotency_key === key))
+    ledger.updateCall(earlier, { in_doubt: undefined, keeps_key: undefined });
 }

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import type { TerminalAction } from "../definitions/action.ts";
 import { GatewayError } from "../definitions/errors.ts";
 import { admit, runBatch } from "./batch.ts";
@@ -9,6 +8,7 @@ import { afterAnswer, sayQuestion } from "./flow/navigation.ts";
 import { generate } from "./generation.ts";
 import { rejected } from "./outcomes.ts";
 import { performAll } from "./performances.ts";
+import { startPrefetch } from "./prefetch.ts";
 import { tell } from "./tool-speech.ts";
 import type { Turn } from "./turn.ts";
 
@@ -31,6 +31,7 @@ export async function respond(turn: Turn): Promise<void> {
   turn.signal.throwIfAborted();
   if (turn.terminal) return sayFarewell(turn, turn.terminal);
   if (turn.dialogue.ledger.state.held) await askForConfirmation(turn);
+  startPrefetch(turn.dialogue);
   await turn.dialogue.speech.drained();
 }
 
@@ -81,18 +82,18 @@ async function playRound(turn: Turn): Promise<boolean> {
   const mustAnswer = turn.steps >= maxSteps || !turn.isInterruptible;
   const earlyReads = new EarlyReads(turn);
   try {
-    const { response, entry } = await generate(
+    const { response, entry, isDeclined } = await generate(
       turn,
       mustAnswer ? "none" : "auto",
       mustAnswer ? undefined : (call) => earlyReads.start(call),
     );
     const called = response.calls.map(({ name }) => agent.tools.get(name));
     const closes = response.hangUp || called.some((tool) => tool?.isTerminal || tool?.takesLine);
-    const quiet = closes && turn.isInterruptible && dialogue.ports.speaker.untilCallerIsQuiet?.();
-    // The caller may have begun again, and their words are yet to come. A hang-up could not be taken back.
-    if (quiet && !turn.over) await Promise.race([quiet, once(turn.signal, "abort")]);
+    const quiet = closes && !turn.over && turn.untilCallerIsQuiet();
+    if (quiet) await quiet;
     turn.signal.throwIfAborted();
     if (response.hangUp) turn.terminal ??= { type: "hang_up", farewell: response.hangUp.farewell };
+    if (response.calls.length === 0 && isDeclined && !entry) return false;
     if (response.calls.length === 0)
       return entry || response.hangUp ? goOnAfterAnswer(turn, mustAnswer) : retrySilence(turn, mustAnswer);
 

@@ -4,7 +4,7 @@ import { isOpen } from "../definitions/tool-call.ts";
 import type { AgentTool } from "./agent.ts";
 import { announce, conclude, endOf, finish, refuse } from "./call-endings.ts";
 import { Execution } from "./execution.ts";
-import { cancelled, failure, rejected, ToolError } from "./outcomes.ts";
+import { ACKNOWLEDGEMENT, cancelled, failure, rejected, ToolError } from "./outcomes.ts";
 import { countRun, refusalOf } from "./policy.ts";
 import type { ToolOutcome } from "./ports.ts";
 import { repeatOf } from "./repeats.ts";
@@ -12,7 +12,6 @@ import { coverWait, sayStart, tell } from "./tool-speech.ts";
 import { type Dialogue, scopeOf, type Turn } from "./turn.ts";
 
 export const INTERRUPTED = cancelled("the caller interrupted. Call it again if it is still needed.");
-const ACKNOWLEDGEMENT = "Request accepted and running in the background.";
 const NOT_RECORDED = failure("failed", "not_recorded", "Not run: the call could not be recorded. Try again shortly.");
 
 /** A read that was started before its place in the batch came up. */
@@ -50,7 +49,7 @@ export async function runHooks(turn: Turn, trigger: "start" | "end"): Promise<vo
   const hooks = [...agent.tools.values()].filter((tool) => tool.definition.trigger === trigger);
   const calls = hooks.map((tool) => {
     const call = ledger.addCall(ledger.append("assistant", ""), { id: "", name: tool.name, arguments: {} });
-    ledger.updateCall(call, { condensed: {}, is_read: true });
+    ledger.hideCall(call);
     return { tool, call };
   });
   for (const { tool, call } of calls) await perform(turn, tool, call, invocationOf(turn.dialogue, tool, call));

@@ -3,12 +3,12 @@ import { isSpoken } from "../definitions/caller.ts";
 import { allHold } from "../definitions/comparison.ts";
 import type { Json, JsonObject } from "../definitions/json.ts";
 import type { CallRecord } from "../definitions/record.ts";
-import { renderWhole } from "../definitions/template/render.ts";
 import type { MessageType } from "../definitions/tool-message.ts";
+import { primaryLanguage } from "../language/words.ts";
 import type { AgentTool, SpokenMessage } from "./agent.ts";
 import { capped } from "./outcomes.ts";
 import type { Utterance } from "./speech-queue.ts";
-import { primaryLanguage } from "./stock-lines.ts";
+import { renderSpoken } from "./spoken-values.ts";
 import { type Dialogue, type FinishedCall, scopeOf, type Turn } from "./turn.ts";
 
 const DEFAULT_DELAY_MS = 4000;
@@ -108,7 +108,8 @@ function sayOutcome(turn: Turn, { call, tool, outcome }: FinishedCall): boolean 
   }
   if (!tool || outcome.status === "invalid" || outcome.status === "cancelled") return false;
   if (outcome.status === "rejected") {
-    const text = tool.rejectionLine && renderWhole(tool.rejectionLine, callScope(turn.dialogue, call));
+    const text =
+      tool.rejectionLine && renderSpoken(turn.dialogue, tool, tool.rejectionLine, callScope(turn.dialogue, call));
     if (text && !call.repeat_of) void turn.say(text);
     return false;
   }
@@ -127,14 +128,17 @@ function callScope(dialogue: Dialogue, call: CallRecord, result: Json = null): J
 }
 
 function messagesOf(dialogue: Dialogue, tool: AgentTool, type: MessageType): SpokenMessage[] {
-  return inLanguage(
+  return phrasesInLanguage(
     dialogue,
     tool.messages.filter((message) => message.type === type),
   );
 }
 
 /** The phrases in the conversation's language, or else those that name none. */
-export function inLanguage<Phrase extends { language?: string }>({ agent }: Dialogue, phrases: Phrase[]): Phrase[] {
+export function phrasesInLanguage<Phrase extends { language?: string }>(
+  { agent }: Dialogue,
+  phrases: Phrase[],
+): Phrase[] {
   if (phrases.length === 0) return phrases;
   const choices = [
     phrases.filter(({ language }) => language?.toLowerCase() === agent.language.toLowerCase()),
@@ -163,11 +167,11 @@ function pickLine(
 ): Line | undefined {
   if (variants.length === 0) return undefined;
   const scope = callScope(dialogue, call, result);
-  const argumentNames = dialogue.agent.tools.get(call.name)?.argumentNames;
-  const met = variants.filter(({ when }) => when && allHold(when, scope, argumentNames));
+  const tool = dialogue.agent.tools.get(call.name);
+  const met = variants.filter(({ when }) => when && allHold(when, scope, tool?.argumentNames));
   const fitting = met.length > 0 ? met : variants.filter(({ when }) => !when);
   const lines = fitting.flatMap(({ template, blocking, ends_call }) => {
-    const text = renderWhole(template, scope);
+    const text = renderSpoken(dialogue, tool, template, scope);
     return text ? [{ text: capped(text, LONGEST_LINE), blocking, ends_call }] : [];
   });
   return takeTurns(dialogue, lines);

@@ -1,5 +1,8 @@
 import { escapeRegExp } from "../definitions/pattern.ts";
 
+/** What prompts written for Retell have the model say when it should stay silent. */
+const NO_RESPONSE = "NO_RESPONSE_NEEDED";
+
 // Markup that models write when a call, or their reasoning, leaks into the text. An empty closer is a lone tag.
 const CLOSERS: Record<string, string> = {
   "<tool_call": "</tool_call>",
@@ -10,7 +13,18 @@ const CLOSERS: Record<string, string> = {
   "<invoke": "</invoke>",
   "<think>": "</think>",
   "<thinking>": "</thinking>",
+  "<thought>": "</thought>",
+  "<reasoning>": "</reasoning>",
+  "<reflection>": "</reflection>",
+  "[THINK]": "[/THINK]",
+  "<|channel|>analysis": "<|end|>",
+  "<|channel>thought": "<channel|>",
+  "<|channel|>final": "",
+  "<|start|>assistant": "",
   "<|": "|>",
+  "</think>": "",
+  "</thinking>": "",
+  [NO_RESPONSE]: "",
   "```tool": "```",
   "[TOOL_CALLS]": "",
   "</tool_call>": "",
@@ -31,7 +45,7 @@ export class ToolSyntax {
 
   constructor(toolNames: readonly string[]) {
     this.#names = toolNames;
-    for (const name of [...toolNames, "functions."]) {
+    for (const name of [...toolNames, "functions.", NO_RESPONSE]) {
       for (let length = 1; length <= name.length; length++) this.#prefixes.add(name.slice(0, length));
     }
     const known = toolNames.map(escapeRegExp).join("|") || "(?!)";
@@ -72,6 +86,8 @@ export class ToolSyntax {
 
 /** Passes one response's text on as it streams, holding back only what may yet turn out to be tool syntax. */
 export class SpeakableText {
+  /** It held the marker for saying nothing. */
+  isDeclined = false;
   readonly #syntax: ToolSyntax;
   #pending = "";
   #inside: { closer: string } | Brackets | undefined;
@@ -94,6 +110,9 @@ export class SpeakableText {
       safe += this.#take(match?.index ?? this.#syntax.undecidedFrom(this.#pending));
       if (!match) return safe;
       const [, tag, call] = match;
+      // "<|" may be the start of a longer marker.
+      if (tag === "<|" && TAGS.some((other) => other.startsWith(this.#pending))) return safe;
+      this.isDeclined ||= tag === NO_RESPONSE;
       if (tag === undefined) this.#inside = new Brackets(call !== undefined);
       else this.#inside = { closer: CLOSERS[this.#take(tag.length)] ?? "" };
     }
@@ -101,7 +120,7 @@ export class SpeakableText {
 
   /** What remains when the stream ends. Syntax that was cut off is dropped. */
   end(): string {
-    return this.#inside ? "" : this.#take(this.#pending.length);
+    return this.#inside || this.#pending.startsWith("<|") ? "" : this.#take(this.#pending.length);
   }
 
   /** What of the construct may be said, or undefined while it is still open. */

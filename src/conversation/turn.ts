@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { Performance, TerminalAction } from "../definitions/action.ts";
 import type { Caller } from "../definitions/caller.ts";
 import type { ConversationEvent } from "../definitions/event.ts";
@@ -27,6 +28,9 @@ export interface Cue {
   call?: CallRecord;
 }
 
+/** What a turn does first. */
+export type Opening = (turn: Turn) => Promise<void> | void;
+
 /** What the parts of one conversation share. */
 export interface Dialogue {
   agent: Agent;
@@ -40,6 +44,8 @@ export interface Dialogue {
   pendingTerminal?: TerminalAction;
   /** Repeats that wait for a call to end. */
   readonly waiters: Map<CallRecord, (() => void)[]>;
+  /** Reads that run before they are asked for. */
+  readonly prefetching: Set<Promise<unknown>>;
   /** Calls that ended after their turn, and that the caller is still to be told of. */
   readonly late: FinishedCall[];
   emit(event: ConversationEvent): void;
@@ -51,7 +57,7 @@ export interface Dialogue {
 export type PromptScope = Pick<Invocation, "variables" | "call" | "now" | "local"> & { caller: Caller };
 
 export function scopeOf({ agent, ledger, ports, session }: Dialogue): PromptScope {
-  return promptScope(session, ledger.state.variables, ports.clock.now(), agent.definition.time_zone);
+  return promptScope(session, ledger.state.variables, ports.clock.now(), agent.definition.time_zone, agent.language);
 }
 
 export function promptScope(
@@ -59,6 +65,7 @@ export function promptScope(
   variables: Invocation["variables"],
   nowMs: number,
   timeZone: string | undefined,
+  language?: string,
 ): PromptScope {
   const { session_id: id, channel } = caller;
   return {
@@ -69,6 +76,7 @@ export function promptScope(
       channel,
       assistant_id: assistantId,
       direction: channel === "phone_outbound" ? "outbound" : "inbound",
+      ...(language && { language }),
       ...(ownNumber && { own_number: ownNumber }),
     },
     now: new Date(nowMs).toISOString(),
@@ -110,6 +118,10 @@ export class Turn {
   holdsFloor = false;
   /** It ends on a read-back, or on the fallback line, so results have not been told. */
   leavesResultsUntold = false;
+  /** The caller has heard the held call's details, and is only to be asked again. */
+  repeatsQuestion = false;
+  /** The writes whose outcomes it has told. */
+  told: readonly CallRecord[] = [];
   /** Once set, the conversation is closing and cannot be interrupted. */
   terminal: TerminalAction | undefined;
   interrupted = false;
@@ -164,6 +176,12 @@ export class Turn {
     for (const listener of this.#onInterrupt) listener();
   }
 
+  /** Undefined if there is no need to wait. The caller may be going on, and what is about to be done could not be taken back. */
+  untilCallerIsQuiet(): Promise<unknown> | undefined {
+    const quiet = this.isInterruptible ? this.dialogue.ports.speaker.untilCallerIsQuiet?.() : undefined;
+    return quiet && Promise.race([quiet, once(this.signal, "abort")]);
+  }
+
   write(utterance: Utterance, text: string): void {
     const needsSpace = utterance.entry.text === "" && /\S$/.test(this.text);
     const piece = needsSpace ? ` ${text}` : text;
@@ -174,9 +192,17 @@ export class Turn {
     this.dialogue.emit({ type: "text", text: piece });
   }
 
-  /** Resolves once the line has been heard, or stopped. */
-  say(text: string, options: { kind?: "line" | "read_back"; interruptible?: boolean } = {}): Promise<void> {
+  /** Resolves once the line has been heard, or stopped. `whenHeard` follows a part of it, where the channel can. */
+  say(
+    text: string,
+    options: {
+      kind?: "line" | "read_back";
+      interruptible?: boolean;
+      whenHeard?: [length: number, listener: () => void];
+    } = {},
+  ): Promise<void> {
     const utterance = this.dialogue.speech.open(options.kind ?? "line", options.interruptible);
+    if (options.whenHeard) utterance.playback.whenHeard?.(...options.whenHeard);
     this.write(utterance, text);
     utterance.playback.end();
     return utterance.playback.heard;

@@ -40,6 +40,18 @@ const linesSchema = z.strictObject({
   goodbye: z.string().min(1).max(2000).optional(),
 });
 
+const languageTagSchema = z
+  .string()
+  .max(35)
+  .regex(/^[a-z]{2,3}(?:[-_][a-z\d]{2,8})*$/i, "Use a language tag, such as en-US or es-MX.");
+
+const languageSchema = z.strictObject({
+  language: languageTagSchema,
+  voice: speechServiceSchema.optional(),
+  first_message: z.string().max(10_000).optional(),
+});
+export type LanguageSettings = z.infer<typeof languageSchema>;
+
 export const assistantSchema = z.strictObject({
   name: z.string().trim().min(1).max(200),
   description: z.string().max(2000).optional(),
@@ -56,6 +68,13 @@ export const assistantSchema = z.strictObject({
   speaks_first: z.boolean().optional(),
   /** A BCP 47 tag. Picks among tool messages, and the language of the gateway's own lines. */
   language: z.string().max(35).optional(),
+  /** Those that a conversation may go over to when its caller does. It begins in `language`, or else in the first. */
+  languages: z
+    .array(
+      z.union([languageTagSchema, languageSchema], "Use a tag such as es-MX, or {language, voice, first_message}."),
+    )
+    .max(20)
+    .optional(),
   time_zone: z.string().refine(isTimeZone, "Use an IANA time zone, such as Europe/Paris.").optional(),
   model: modelSchema.optional(),
   transcriber: speechServiceSchema.optional(),
@@ -142,6 +161,17 @@ export type AssistantInput = Omit<z.input<typeof assistantSchema>, "tools"> & {
 export type AssistantDraft = Settings & { tools: (ToolDefinition | Attachment)[] };
 /** Self-contained: what a published version holds and a conversation runs. */
 export type AssistantDefinition = Settings & { tools: ToolDefinition[] };
+
+/** The language that a conversation begins in comes first. */
+export function languagesOf({
+  language,
+  languages = [],
+}: Pick<Settings, "language" | "languages">): LanguageSettings[] {
+  const listed = languages.map((each) => (typeof each === "string" ? { language: each } : each));
+  const named = language === "multi" && listed.length > 0 ? undefined : language;
+  const first = listed.find((each) => each.language.toLowerCase() === (named ?? each.language).toLowerCase());
+  return [first ?? { language: named ?? "en-US" }, ...listed.filter((each) => each !== first)];
+}
 
 export function isAttachment(tool: ToolDefinition | Attachment): tool is Attachment {
   return "tool_id" in tool;

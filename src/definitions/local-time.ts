@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+
 export type LocalTime = {
   /** 2027-03-14 */
   date: string;
@@ -10,7 +12,9 @@ export type LocalTime = {
 };
 
 const MINUTE_MS = 60_000;
-const latest = new Map<string, { minute: number; value: LocalTime }>();
+const recent = new LRUCache<string, LocalTime>({ max: 1000 });
+const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
+const MONTHS = "January February March April May June July August September October November December".split(" ");
 
 export function isTimeZone(name: string): boolean {
   try {
@@ -20,19 +24,21 @@ export function isTimeZone(name: string): boolean {
   }
 }
 
-/** Worked out when it is read, once a minute for each zone: formatting a date is slow, and the first loads megabytes of tables. */
+/** Worked out when it is read, once a minute for each zone: `Intl` is slow, and its first use loads megabytes of tables. */
 export function localTime(nowMs: number, timeZone: string = "UTC"): LocalTime {
-  const minute = Math.floor(nowMs / MINUTE_MS);
-  const known = latest.get(timeZone);
-  if (known?.minute === minute) return known.value;
+  const key = `${Math.floor(nowMs / MINUTE_MS)} ${timeZone}`;
+  const known = recent.get(key);
+  if (known) return known;
 
   const now = new Date(nowMs);
-  let written: string | undefined;
-  let spoken: string | undefined;
+  let written: string[] | undefined;
   const partOfClock = (index: number): string => {
     // Swedish writes dates and times as ISO 8601 does.
-    written ??= now.toLocaleString("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" });
-    return written.split(" ")[index] ?? "";
+    written ??=
+      timeZone === "UTC"
+        ? now.toISOString().slice(0, 16).split("T")
+        : now.toLocaleString("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" }).split(" ");
+    return written[index] ?? "";
   };
   const value: LocalTime = {
     get date() {
@@ -42,15 +48,15 @@ export function localTime(nowMs: number, timeZone: string = "UTC"): LocalTime {
       return partOfClock(1);
     },
     get spoken_date() {
-      spoken ??= now.toLocaleDateString("en-US", { timeZone, dateStyle: "full" });
-      return spoken;
+      const day = new Date(partOfClock(0));
+      return `${WEEKDAYS[day.getUTCDay()]}, ${MONTHS[day.getUTCMonth()]} ${day.getUTCDate()}, ${day.getUTCFullYear()}`;
     },
     get time_of_day() {
       return partOfClock(1) < "12" ? "morning" : partOfClock(1) < "17" ? "afternoon" : "evening";
     },
     time_zone: timeZone,
   };
-  latest.set(timeZone, { minute, value });
+  recent.set(key, value);
   return value;
 }
 

@@ -60,6 +60,8 @@ export interface CallRecord extends ToolCall {
   caller_turn?: number;
   /** It may have happened, and no retry has succeeded since. */
   in_doubt?: boolean;
+  /** The backend failed with a 5xx, perhaps halfway, so a repeat has the same key until one succeeds. */
+  keeps_key?: boolean;
   /** A write whose outcome the caller has not heard. */
   untold?: boolean;
   /** What the model sees in place of the call once it has read it; `{}` for nothing. */
@@ -89,6 +91,8 @@ export type Invocation = {
     channel: Caller["channel"];
     assistant_id: string;
     direction?: "inbound" | "outbound";
+    /** The one being spoken. */
+    language?: string;
     /** On a phone call, the assistant's end of it. */
     own_number?: string;
   };
@@ -109,7 +113,9 @@ export interface HeldCall {
   seq: number;
   invocation: Invocation;
   read_back?: string;
-  /** When the whole read-back had been heard, in epoch milliseconds. */
+  /** Its last sentence, if that only asks whether to go ahead. */
+  question?: string;
+  /** When every detail of the read-back had been heard, in epoch milliseconds. */
   heard_at?: number;
 }
 
@@ -183,6 +189,12 @@ export interface ConversationState {
   agent_since?: number;
   /** After a handoff: the assistant version whose squad the conversation is in. */
   squad_version?: string;
+  /** The one of the assistant's `languages` that the caller has gone over to. */
+  language?: string;
+  /** The time that the model's prompt gives, in epoch milliseconds. */
+  prompt_time?: number;
+  /** For each tool with `prefetch`: the step for which it was last run. */
+  prefetched_in?: Record<string, string>;
   end_reason?: string;
 }
 

@@ -42,6 +42,8 @@ export const toolCallSchema = z.object({
   may_have_happened: z.boolean().optional(),
   /** The call was not run, and got the result of this earlier one. */
   repeat_of: z.string().optional(),
+  /** The gateway ran it before it was asked for. */
+  prefetched: z.boolean().optional(),
   confirmation: z.object({ read_back: z.string(), answer: z.string().optional() }).optional(),
   attempts: z.array(attemptSchema).optional(),
   actions: z.array(jsonSchema).optional(),

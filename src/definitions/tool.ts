@@ -76,6 +76,8 @@ export const toolSchema = z.strictObject({
   active: z.union([z.boolean(), z.int().min(0)]).optional(),
   /** The gateway calls it, as the conversation starts or ends or to take its summary, and the model is not offered it. */
   trigger: z.enum(["start", "end", "summary"]).optional(),
+  /** A read that runs as the conversation or a step begins, so that the model has its result before it asks. */
+  prefetch: z.union([z.boolean(), z.strictObject({ lifetime_seconds: z.int().min(1).max(86_400) })]).optional(),
   /** Played on a voice call while it runs. */
   hold_audio_url: z.string().min(1).max(8000).optional(),
   rules: rulesSchema.optional(),

@@ -50,6 +50,10 @@ export class VoiceCalls {
   open(session: LiveSession, transport: AudioTransport): VoiceCall {
     const { format } = transport;
     const definition = (): AssistantDefinition => session.runnable.compiled.agent.definition;
+    const speakingNow = (): SpeechChoices => {
+      const { languages, language } = session.conversation.agent;
+      return languages.find((each) => each.language === language && each.voice) ?? definition();
+    };
     const reportFault = (err: unknown): void =>
       this.#environment.log.error(
         { err, session_id: session.id, redactor: session.secrets.redactor },
@@ -60,9 +64,9 @@ export class VoiceCalls {
       conversation: session.conversation,
       clock: systemClock,
       cache: this.#fixedAudio,
-      agent: () => session.runnable.compiled.agent,
+      agent: () => session.conversation.agent,
       transcriber: () => this.servicesOf(definition()).transcriber,
-      synthesiser: (voice) => this.servicesOf(voice ? { voice } : definition()).synthesiser,
+      synthesiser: (voice) => this.servicesOf(voice ? { voice } : speakingNow()).synthesiser,
       loadAudio: (url) => this.#files.load(url, format),
       openRecording: () => this.#record(session, format.sampleRate, reportFault),
       reportFault,

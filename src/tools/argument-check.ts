@@ -1,12 +1,21 @@
-import { Ajv, type ErrorObject, type Options } from "ajv";
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { fullFormats } from "ajv-formats/dist/formats.js";
 import { LRUCache } from "lru-cache";
+import type { ToolContract } from "../conversation/ports.ts";
 import { MAX_TOOLS } from "../definitions/assistant.ts";
-import { type JsonObject, omit } from "../definitions/json.ts";
+import { type Json, type JsonObject, omit } from "../definitions/json.ts";
+import { describeParameter } from "../definitions/parameter.ts";
 import { compilePattern } from "../definitions/pattern.ts";
+import { isIban, isRoutingNumber, passesLuhn } from "../language/check-digits.ts";
+import { writtenForms } from "./said-values.ts";
 
 const ERRORS_TOLD = 8;
+/** A value that fails one of these may only be written as it was said. */
+const FORM_KEYWORDS = ["pattern", "format", "enum", "maxLength"];
+const MOST_FORMS_TRIED = 200;
+const PHONE = /^\+?(?:[ ().-]*\d){7,15}$/;
+const CHECKED_FORMATS = ["credit-card", "luhn", "iban", "routing-number"];
 
 // Ajv tells patterns apart by their string form.
 const regExp = Object.assign((source: string) => ({ ...compilePattern(source), toString: () => source }), {
@@ -21,6 +30,7 @@ const OPTIONS: Options = {
   meta: false,
   validateSchema: false,
   ownProperties: true,
+  verbose: true,
   code: { regExp },
   formats: {
     date: fullFormats.date,
@@ -30,10 +40,17 @@ const OPTIONS: Options = {
     email: fullFormats.email,
     uuid: fullFormats.uuid,
     uri: (text: string) => URL.canParse(text),
+    phone: PHONE,
+    tel: PHONE,
+    e164: /^\+[1-9]\d{6,14}$/,
+    "credit-card": (text: string) => /^\d{12,19}$/.test(text) && passesLuhn(text),
+    luhn: passesLuhn,
+    iban: isIban,
+    "routing-number": isRoutingNumber,
   },
 };
 
-export type ArgumentCheck = (given: JsonObject) => { arguments: JsonObject; problem?: string };
+export type ArgumentCheck = ToolContract["accept"];
 
 // Most of an assistant's compiling is this, and each read, save and publish of it brings the same schemas.
 const checks = new LRUCache<string, ArgumentCheck>({
@@ -63,13 +80,46 @@ function checkOf(text: string): ArgumentCheck {
       (name) => given[name] === null && errors.some((error) => error.instancePath === `/${name}`),
     );
     if (unset.length > 0) return check(omit(given, unset));
+    const rewritten = withSaidValuesWritten(given, errors, validate);
+    if (rewritten) return check(rewritten);
     const problems = [...new Set(errors.map(explain))].slice(0, ERRORS_TOLD).join("; ");
     return {
       arguments: given,
       problem: `${problems}. Correct the arguments, asking the caller for what is missing, and call it again.`,
+      lacksDigits: errors.some(isAboutDigits),
     };
   };
   return check;
+}
+
+/** Undefined if no refused value has a form that its schema takes. */
+function withSaidValuesWritten(
+  given: JsonObject,
+  errors: readonly ErrorObject[],
+  validate: ValidateFunction,
+): JsonObject | undefined {
+  for (const { instancePath, keyword, data, parentSchema } of errors.slice(0, ERRORS_TOLD)) {
+    if (typeof data !== "string" || !FORM_KEYWORDS.includes(keyword)) continue;
+    const path = instancePath.split("/").slice(1);
+    for (const form of writtenForms(data, path.join("."), Object(parentSchema)).slice(0, MOST_FORMS_TRIED)) {
+      const changed = replaced(given, path, form) as JsonObject;
+      if (validate(changed) || !validate.errors?.some((error) => error.instancePath === instancePath)) return changed;
+    }
+  }
+  return undefined;
+}
+
+function replaced(value: Json | undefined, [step, ...rest]: readonly string[], form: string): Json {
+  if (step === undefined) return form;
+  if (Array.isArray(value)) return value.with(Number(step), replaced(value[Number(step)], rest, form));
+  return { ...Object(value), [step]: replaced(Object(value)[step], rest, form) };
+}
+
+function isAboutDigits({ instancePath, data, parentSchema }: ErrorObject): boolean {
+  if (typeof data !== "string") return false;
+  const { kind = "", length } = describeParameter(instancePath.replaceAll("/", "."), Object(parentSchema));
+  const takesLetters = parentSchema?.format === "iban" || (parentSchema?.pattern && length?.takesLetters);
+  return ["phone", "postcode", "card", "code"].includes(kind) && !takesLetters;
 }
 
 function explain({ instancePath, keyword, params, message }: ErrorObject): string {
@@ -79,5 +129,8 @@ function explain({ instancePath, keyword, params, message }: ErrorObject): strin
   if (keyword === "additionalProperties") return `${child(params.additionalProperty)} is not an argument`;
   if (keyword === "enum") return `${place} must be one of ${JSON.stringify(params.allowedValues)}`;
   if (keyword === "const") return `${place} must be ${JSON.stringify(params.allowedValue)}`;
+  if (CHECKED_FORMATS.includes(params.format))
+    return `${place} has a wrong or missing character, as its check digit shows`;
+  if (params.format === "phone" || params.format === "tel") return `${place} must be a phone number of 7 to 15 digits`;
   return `${place || "the arguments"} ${message}`;
 }

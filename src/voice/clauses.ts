@@ -1,11 +1,10 @@
+import { firstSentenceLength } from "./sentences.ts";
+
 /** A shorter opening would be over before the rest had been synthesised. */
 const SHORTEST_CLAUSE = 16;
 export const LONGEST_PIECE = 300;
 
-const SENTENCE_END = /[.!?…]+["'”’)\]*_]*(?=\s)|[。！？।؟]+|\n/g;
 const CLAUSE_END = /[,;:][*_]*(?=\s)|\s[–—](?=\s)|[，、；،]/g;
-// A title, an initial, or the number of a list's item.
-const NOT_AN_END = /(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Sr|Sra|Jr|Mme|Nr|vs|approx)|(?:^|[\s.])\p{L}|^\s*\d{1,2})\.$/u;
 
 function firstEnd(text: string, pattern: RegExp, accepts: (start: string) => boolean): number | undefined {
   for (const match of text.matchAll(pattern)) {
@@ -19,9 +18,13 @@ function firstEnd(text: string, pattern: RegExp, accepts: (start: string) => boo
  * How much of the start of `text` to synthesise in one request, or 0 to wait for more.
  * That is a sentence, or a clause when the caller is waiting for the first sound and no sentence is whole yet.
  */
-export function pieceLength(text: string, { isFirst, isEnded }: { isFirst: boolean; isEnded: boolean }): number {
+export function pieceLength(
+  text: string,
+  { isFirst, isEnded }: { isFirst: boolean; isEnded: boolean },
+  language: string = "en",
+): number {
   const start = text.slice(0, LONGEST_PIECE + 1);
-  const sentence = firstEnd(start, SENTENCE_END, (piece) => /\S/.test(piece) && !NOT_AN_END.test(piece));
+  const sentence = firstSentenceLength(start, language);
   if (sentence) return sentence;
   const isTooLong = text.length > LONGEST_PIECE;
   if (isEnded && !isTooLong) return text.length;

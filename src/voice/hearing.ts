@@ -1,15 +1,20 @@
 import type { Agent } from "../conversation/agent.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { CallOperation } from "../definitions/call-control.ts";
-import { bytesPerMs } from "./audio/samples.ts";
+import { vocabularyOf } from "../language/vocabulary.ts";
+import { AudioLog } from "./audio/audio-log.ts";
+import { bytesIn, bytesPerMs } from "./audio/samples.ts";
+import { choicesToExpect, expectationOf, expectsDigits } from "./expectation.ts";
 import { type Hint, rewriteTranscript, wordsToExpect } from "./hints.ts";
 import { withoutSounds } from "./listening-words.ts";
-import type { AudioFormat, Transcriber, TranscriptStream } from "./ports.ts";
+import type { AudioFormat, ListenChanges, Transcriber, TranscriptStream, TurnModel } from "./ports.ts";
 import type { TurnTaking } from "./turn-taking.ts";
 
 const DEFAULT_ENDPOINT_MS = 500;
 const MOST_ADDED_HINTS = 1000;
 const USAGE_STEP_MS = 200;
+/** As much as the turn model listens to. */
+const SCORED_AUDIO_MS = 8000;
 
 type Adjustment = Extract<CallOperation, { type: "add_hints" | "clear_hints" | "set_listening" }>;
 
@@ -17,6 +22,8 @@ interface Services {
   conversation: Conversation;
   agent(): Agent;
   transcriber(): Transcriber;
+  turnModel?(): TurnModel | undefined;
+  reportFault(error: unknown): void;
 }
 
 /** A call's connection to its transcriber. */
@@ -32,6 +39,7 @@ export class Hearing {
   readonly #onFailure: (error: unknown) => void;
   readonly #deafness = new Set<string>();
   #stream: TranscriptStream | undefined;
+  #turnModel: { model: TurnModel; audio: AudioLog } | undefined;
   #isOver = false;
   #addedHints: Hint[] = [];
   #endpointMs: number | undefined;
@@ -62,15 +70,18 @@ export class Hearing {
 
   open(): void {
     if (this.#stream || this.#isOver) return;
-    const { agent, transcriber } = this.#services;
+    const { agent, transcriber, turnModel } = this.#services;
     const turns = this.#turns;
     const words = (transcript: string): string => withoutSounds(rewriteTranscript(transcript, this.#hints()));
-    const options = { format: this.#format, language: agent().language, ...this.#adjustable() };
+    const language = agent().languages.length > 1 ? "multi" : agent().language;
+    const options = { format: this.#format, language, ...this.#adjustable() };
     try {
+      const model = turnModel?.();
+      this.#turnModel = model && { model, audio: new AudioLog(bytesIn(SCORED_AUDIO_MS, this.#format)) };
       this.#stream = transcriber().listen(options, {
-        onSpeechStart: () => this.isDeaf || turns.soundBegan(),
+        onSpeechStart: () => this.isDeaf || turns.speechBegan(),
         onInterim: (text, isStable) => this.isDeaf || turns.interim(words(text), isStable),
-        onFinal: (text) => (this.isDeaf ? this.onOverheard?.(words(text)) : turns.final(words(text))),
+        onFinal: (text, ending) => (this.isDeaf ? this.onOverheard?.(words(text)) : turns.final(words(text), ending)),
         onFailure: (error) => this.#fail(error),
       });
     } catch (error) {
@@ -83,6 +94,7 @@ export class Hearing {
     if (!this.#stream) this.open();
     if (!this.#stream) return;
     this.#stream.write(audio);
+    this.#turnModel?.audio.append(audio);
     this.#uncountedMs += audio.length / this.#bytesPerMs;
     if (this.#uncountedMs < USAGE_STEP_MS) return;
     this.#services.conversation.measure({ usage: { transcribed_ms: this.#uncountedMs } });
@@ -93,7 +105,26 @@ export class Hearing {
     if (change.type === "set_listening") this.#endpointMs = change.endpoint_ms ?? this.#endpointMs;
     else if (change.type === "clear_hints") this.#addedHints = [];
     else this.#addedHints = [...this.#addedHints, ...change.hints].slice(-MOST_ADDED_HINTS);
+    this.expect();
+  }
+
+  /** Tells the transcriber what the step and the agent's latest question lead it to expect. */
+  expect(): void {
     this.#stream?.update(this.#adjustable());
+  }
+
+  askForWords(): boolean {
+    return this.#stream?.finalize() ?? false;
+  }
+
+  /** A model that fails is given up on, and the call goes on by its words and silences. */
+  scorePause(): Promise<number | undefined> | undefined {
+    const { model, audio } = this.#turnModel ?? {};
+    if (!model || !audio) return undefined;
+    return model.endProbability(audio.read(), this.#format).catch((error: unknown) => {
+      this.#turnModel = undefined;
+      return void this.#services.reportFault(error);
+    });
   }
 
   /** Another agent has taken over, perhaps with another language or service. The next audio opens its stream. */
@@ -119,7 +150,17 @@ export class Hearing {
     return [...(this.#services.agent().definition.call_handling?.hints ?? []), ...this.#addedHints];
   }
 
-  #adjustable(): { hints: string[]; endpointMs: number } {
-    return { hints: wordsToExpect(this.#hints()), endpointMs: this.endpointMs };
+  #adjustable(): Required<ListenChanges> {
+    const { conversation, agent } = this.#services;
+    const { language } = agent();
+    const tools = conversation.offeredTools;
+    const vocabulary = vocabularyOf(language);
+    return {
+      hints: wordsToExpect([...this.#hints(), ...choicesToExpect(tools)]),
+      endpointMs: this.endpointMs,
+      expectsDigits: Boolean(
+        vocabulary && expectsDigits(expectationOf(conversation.lastSaid(), tools, { vocabulary, language })),
+      ),
+    };
   }
 }

@@ -29,6 +29,9 @@ export class Passage {
   hasBegun = false;
   /** When its first piece was ready to be synthesised. */
   readyAt: number | undefined;
+  /** A piece ends there, and the listener is told when that piece has been heard. */
+  checkpoint: { length: number; listener(): void } | undefined;
+  #cutLength = 0;
   #heardText = "";
   #resolve!: () => void;
 
@@ -47,7 +50,17 @@ export class Passage {
     return this.#heardText.trimEnd();
   }
 
+  /** The text from which the next piece is to be cut. */
+  get nextStretch(): { text: string; isEnded: boolean } {
+    const untilCheckpoint = (this.checkpoint?.length ?? 0) - this.#cutLength;
+    const isBefore = untilCheckpoint > 0 && untilCheckpoint <= this.uncut.length;
+    return isBefore
+      ? { text: this.uncut.slice(0, untilCheckpoint), isEnded: true }
+      : { text: this.uncut, isEnded: this.isEnded };
+  }
+
   cutPiece(length: number): void {
+    this.#cutLength += length;
     const text = this.uncut.slice(0, length);
     this.pieces.push({ text, previousText: this.lastPiece, sentBytes: 0 });
     this.lastPiece = text;
@@ -57,6 +70,7 @@ export class Passage {
   /** Its first unheard piece has been heard. */
   advance(): void {
     this.#heardText += this.pieces.shift()?.text ?? "";
+    if (this.#heardText.length === this.checkpoint?.length) this.checkpoint.listener();
   }
 
   /** Ends it where playback stands, given that each piece's `sentBytes` is what was heard of it. */

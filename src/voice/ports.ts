@@ -12,15 +12,27 @@ export interface ListenOptions {
   hints: readonly string[];
   /** The silence that ends an utterance. */
   endpointMs: number;
+  /** A number is due. A transcriber that can lean towards digits does. */
+  expectsDigits?: boolean;
+}
+
+export type ListenChanges = Partial<Pick<ListenOptions, "hints" | "endpointMs" | "expectsDigits">>;
+
+/** Why a transcript is final. With neither, `endpointMs` of silence has passed. */
+export interface TranscriptEnding {
+  /** It answers `finalize`. */
+  wasAsked?: boolean;
+  /** The service's own estimate that the caller's turn is over, from 0 to 1. */
+  endProbability?: number;
 }
 
 export interface TranscriptListener {
   /** A sound that may be speech has begun. Some services never say. */
   onSpeechStart(): void;
-  /** The whole utterance so far. `isStable`: the service does not expect to revise it, or thinks that the turn may be over. */
+  /** All the words since the last final ones. `isStable`: the service does not expect to revise it, or thinks that the turn may be over. */
   onInterim(text: string, isStable: boolean): void;
-  /** The utterance is over. Empty if it came to no words. */
-  onFinal(text: string): void;
+  /** These words will not change, and the next begin anew. Empty if the sound came to none. */
+  onFinal(text: string, ending?: TranscriptEnding): void;
   /** It has given up, after reconnecting and falling back. The error holds no secret. */
   onFailure(error: Error): void;
 }
@@ -29,12 +41,20 @@ export interface TranscriptStream {
   /** Never throws. Audio written while it connects is kept, up to a bound. */
   write(audio: Uint8Array): void;
   /** Takes effect from the next utterance at the latest. */
-  update(options: Partial<Pick<ListenOptions, "hints" | "endpointMs">>): void;
+  update(options: ListenChanges): void;
+  /** Asks for the final words of the audio so far. False if the service finds pauses by itself, and takes no such request. */
+  finalize(): boolean;
   close(): void;
 }
 
 export interface Transcriber {
   listen(options: ListenOptions, listener: TranscriptListener): TranscriptStream;
+}
+
+/** Judges from the sound of a caller's voice whether their turn is over. */
+export interface TurnModel {
+  /** From 0 to 1, for audio that ends in a pause. It runs off the event loop. */
+  endProbability(audio: Uint8Array, format: AudioFormat): Promise<number>;
 }
 
 export interface SynthesisRequest {

@@ -6,6 +6,13 @@ import type { AudioFormat } from "./ports.ts";
 const QUIETEST_SPEECH = 200;
 const TIMES_THE_NOISE = 3;
 const NOISE_RISE_MS = 20_000;
+/** A sound that is this many times weaker than the caller's voice is someone else's. About 18 dB. */
+const BACKGROUND_RATIO = 8;
+const VOICE_MEMORY_MS = 1000;
+/** Longer than a click. */
+const ONSET_MS = 40;
+/** Longer than the gaps inside a word, and most of those between words. */
+const PAUSE_MS = 120;
 /** A shorter gap is part of the same stretch of sound. */
 const LONGEST_GAP_MS = 200;
 // A prime number of samples, so that no common tone is read at the same phase each time.
@@ -14,10 +21,18 @@ const STRIDE = 7;
 /** Whether the caller is making a sound, known well before a transcriber says so. It cannot tell speech from a bang. */
 export class SoundLevel {
   lastSoundAt = Number.NEGATIVE_INFINITY;
-  /** How much of the call so far was sound. */
+  stretchStartedAt = 0;
+  /** From an onset to the next pause. */
+  isSounding = false;
+  /** How much of the call so far was sound, and how much was too faint to be the caller's. */
   soundMs = 0;
-  #stretchStartedAt = 0;
+  backgroundMs = 0;
+  #runMs = 0;
+  #quietMs = 0;
+  #level = 0;
   #noise = 0;
+  #recentSound = 0;
+  #voice = 0;
   readonly #isMulaw: boolean;
   readonly #bytesPerMs: number;
 
@@ -28,10 +43,57 @@ export class SoundLevel {
 
   /** How long the sound has gone on, or 0 if it has stopped. */
   stretchMs(now: number): number {
-    return now - this.lastSoundAt > LONGEST_GAP_MS ? 0 : this.lastSoundAt - this.#stretchStartedAt;
+    return now - this.lastSoundAt > LONGEST_GAP_MS ? 0 : this.lastSoundAt - this.stretchStartedAt;
   }
 
-  hear(audio: Uint8Array, now: number): void {
+  /** True if `isSounding` has changed. A pause is measured in audio, so that a late packet is none. */
+  hear(audio: Uint8Array, now: number): boolean {
+    const level = this.#meanOf(audio);
+    if (Number.isNaN(level)) return false;
+    // The noise estimate falls at once and rises slowly, so that speech, with its gaps, does not become noise.
+    const ms = audio.length / this.#bytesPerMs;
+    const rise = Math.min(1, ms / NOISE_RISE_MS);
+    this.#level = level;
+    this.#noise = level < this.#noise ? level : this.#noise + (level - this.#noise) * rise;
+    const standsOut = level >= QUIETEST_SPEECH && level >= this.#noise * TIMES_THE_NOISE;
+    if (standsOut && level * BACKGROUND_RATIO >= this.#voice) this.#noteSound(level, ms, now);
+    else {
+      if (standsOut) this.backgroundMs += ms;
+      this.#quietMs += ms;
+      if (this.#quietMs >= PAUSE_MS) this.#runMs = 0;
+    }
+    const wasSounding = this.isSounding;
+    this.isSounding = this.#runMs >= ONSET_MS;
+    return this.isSounding !== wasSounding;
+  }
+
+  /** The latest sound has come to words, so its loudness is the caller's. */
+  takeAsVoice(): void {
+    this.#voice = this.#recentSound;
+  }
+
+  /** Faint words were the caller's after all. */
+  forgetVoice(): void {
+    this.#voice = 0;
+  }
+
+  /** The present sound comes to no words, or its audio has stopped coming. */
+  endSound(isNoise: boolean): void {
+    if (isNoise) this.#noise = Math.max(this.#noise, this.#level);
+    this.#runMs = 0;
+    this.isSounding = false;
+  }
+
+  #noteSound(level: number, ms: number, now: number): void {
+    if (now - this.lastSoundAt > LONGEST_GAP_MS) this.stretchStartedAt = now;
+    this.#recentSound += (level - this.#recentSound) * Math.min(1, ms / Math.min(VOICE_MEMORY_MS, this.soundMs + ms));
+    this.lastSoundAt = now;
+    this.soundMs += ms;
+    this.#runMs += ms;
+    this.#quietMs = 0;
+  }
+
+  #meanOf(audio: Uint8Array): number {
     const step = this.#isMulaw ? STRIDE : STRIDE * 2;
     let sum = 0;
     let count = 0;
@@ -41,15 +103,6 @@ export class SoundLevel {
         this.#isMulaw ? (MULAW_SAMPLES[first] as number) : first | (((audio[at + 1] as number) << 24) >> 16),
       );
     }
-    if (count === 0) return;
-    const level = sum / count;
-    // The noise estimate falls at once and rises slowly, so that speech, with its gaps, does not become noise.
-    const ms = audio.length / this.#bytesPerMs;
-    const rise = Math.min(1, ms / NOISE_RISE_MS);
-    this.#noise = level < this.#noise ? level : this.#noise + (level - this.#noise) * rise;
-    if (level < QUIETEST_SPEECH || level < this.#noise * TIMES_THE_NOISE) return;
-    if (now - this.lastSoundAt > LONGEST_GAP_MS) this.#stretchStartedAt = now;
-    this.lastSoundAt = now;
-    this.soundMs += ms;
+    return sum / count;
   }
 }

@@ -55,7 +55,7 @@ export class Synthesis {
       return text.startsWith(known, start) && (next === "" ? options.isEnded : /\s/.test(next));
     };
     const known = [...this.#guessed.keys(), ...(options.isLine ? this.#fixedStarts : [])].find(opens);
-    return known ? start + known.length : pieceLength(text, options);
+    return known ? start + known.length : pieceLength(text, options, this.#options.agent().language);
   }
 
   render(piece: string, previous?: string): Rendition {
@@ -67,7 +67,8 @@ export class Synthesis {
 
   /** One piece at a time, since providers limit concurrent requests and live speech needs them more. */
   prepareFixed(text: string, isStart: boolean): void {
-    const cut = (rest: string): number => pieceLength(rest, { isFirst: false, isEnded: true });
+    const cut = (rest: string): number =>
+      pieceLength(rest, { isFirst: false, isEnded: true }, this.#options.agent().language);
     const pieces = piecesOf(text, cut, Number.POSITIVE_INFINITY);
     const last = pieces.at(-1);
     if (isStart && last) this.#fixedStarts.add(last);

@@ -2,57 +2,80 @@ import type { Conversation } from "../conversation/conversation.ts";
 import type { Clock } from "../conversation/ports.ts";
 import type { CallHandling } from "../definitions/call-handling.ts";
 import { MAX_UTTERANCE_CHARACTERS } from "../definitions/record.ts";
-import { Guesser } from "./guesser.ts";
+import { plainAnswer } from "../language/answers.ts";
+import { countWords, endsInQuestion } from "../language/words.ts";
+import { completenessOf } from "./completeness.ts";
 import { Keypad } from "./keypad.ts";
-import { countWords, isBackchannel, isMurmur } from "./listening-words.ts";
-import type { SoundLevel } from "./sound-level.ts";
+import { isBackchannel, isMurmur } from "./listening-words.ts";
+import { OtherVoices } from "./other-voices.ts";
+import type { TranscriptEnding } from "./ports.ts";
+import { type DetectorOptions, TurnDetector, type Utterance } from "./turn-detector.ts";
 import type { VoiceSpeaker } from "./voice-speaker.ts";
 
-const CHECK_INTERVAL_MS = 100;
 /** Longer than a cough or an "mm-hm". For transcribers whose words come late, such a sound interrupts by itself. */
 const INTERRUPTING_SOUND_MS = 800;
-/** How long after its last sign an utterance is given up on, with no words, and with words but no final transcript. */
-const WORDLESS_PATIENCE_MS = 1200;
-const FINAL_PATIENCE_MS = 6000;
+/** The same, for a caller who goes on just as the answer begins. */
+const CONTINUING_SOUND_MS = 300;
+/** A caller who goes on within this time of their last word is still in the same turn. */
+const REPAIR_WINDOW_MS = 2000;
+/** Nobody answers speech that began less than this long ago. */
+const REACTION_MS = 400;
+/** A "yes" that began this long before a question's end is its answer. */
+const EARLY_ANSWER_MS = 2500;
+/** Speech can be stopped and a write cannot, so a write waits this much longer. */
+const WRITE_MARGIN_MS = 450;
 
-export interface TurnTakingOptions {
+export interface TurnTakingOptions
+  extends Pick<DetectorOptions, "level" | "endpointMs" | "askForWords" | "scorePause"> {
   conversation: Conversation;
   speaker: VoiceSpeaker;
-  level: SoundLevel;
   clock: Clock;
   handling(): CallHandling;
-  endpointMs(): number;
   /** The caller has said or keyed something. */
   onActivity(): void;
   reportFault(error: unknown): void;
 }
 
-interface Utterance {
-  startedAt: number;
-  beganOverAgent: boolean;
-  lastSignAt: number;
-  /** Empty while it is only a sound. */
-  text: string;
-}
-
-/** Decides, from transcripts and key presses, when the caller has the floor and what they have said. */
+/** Decides who has the floor, and hands the conversation what the caller has said or keyed. */
 export class TurnTaking {
   readonly keypad: Keypad;
   readonly #options: TurnTakingOptions;
-  readonly #guesser: Guesser;
-  /** Kept after it has been given up on, so that late words are still dated from its start. */
-  #utterance: Utterance | undefined;
-  /** Set while the utterance is open. */
-  #cancelCheck: (() => void) | undefined;
+  readonly #detector: TurnDetector;
+  readonly #otherVoices: OtherVoices;
   #hasFloor = false;
-  /** Final words and keypad entries that wait for each other, or for the agent to finish. */
-  #pending: { parts: string[]; startedAt: number } | undefined;
-  #waitsForTurnEnd = false;
+  /** Of the utterance under way: whether it began over the agent, the words that it goes on from, and those shown. */
+  #current: { beganOverAgent: boolean; continues?: string; shown: string } = { beganOverAgent: false, shown: "" };
+  /** Words and keypad entries that wait for each other, or for the agent to finish. */
+  #pending: { parts: string[]; startedAt: number; continues?: boolean } | undefined;
+  /** An aside that may turn out to answer what the agent is saying. */
+  #earlyAnswer: Utterance | undefined;
+  /** The latest utterance that was handed over, and when the answer to it began. */
+  #previous: { text: string; endedAt: number; answeredAt?: number } | undefined;
+  #mayWriteAt = 0;
+  readonly #onQuiet: (() => void)[] = [];
 
   constructor(options: TurnTakingOptions) {
+    const { conversation, clock, level, speaker } = options;
     this.#options = options;
-    const { conversation, level, clock } = options;
-    this.#guesser = new Guesser((text) => conversation.anticipate(text), level, clock);
+    this.#otherVoices = new OtherVoices(level, speaker);
+    this.#detector = new TurnDetector({
+      ...options,
+      judge: (text) => {
+        const { continues } = this.#current;
+        const said = conversation.lastSaid(continues !== undefined);
+        const situation = { said, tools: conversation.offeredTools, language: conversation.agent.language };
+        const completeness = completenessOf(continues ? `${continues} ${text}` : text, situation);
+        // Said over the agent, "hang on" objects, and asks for no time.
+        return completeness === "on hold" && this.#current.beganOverAgent ? "unfinished" : completeness;
+      },
+      onBegin: (startedAt) => this.#begin(startedAt),
+      onCheck: () => this.#follow(),
+      onGuess: (text) => {
+        if (text === "" || (this.#hasFloor && !this.#pending))
+          conversation.anticipate(text, this.#current.continues !== undefined);
+      },
+      onEnd: (utterance) => this.#end(utterance),
+    });
     this.keypad = new Keypad(clock, (digits) => {
       this.#add(`[Keypad: ${digits}]`, clock.now());
       this.#deliver();
@@ -60,36 +83,26 @@ export class TurnTaking {
   }
 
   get callerIsActive(): boolean {
-    return this.#cancelCheck !== undefined || this.#pending !== undefined;
+    return this.#detector.text !== "" || this.#pending !== undefined;
   }
 
-  soundBegan(): void {
-    if (!this.#utterance?.text) this.#utterance = undefined;
-    this.#open();
+  soundChanged(): void {
+    this.#detector.soundChanged();
+  }
+
+  speechBegan(): void {
+    this.#detector.speechBegan();
   }
 
   interim(text: string, isStable: boolean): void {
-    if (text === "") return;
-    const utterance = this.#open();
-    if (text !== utterance.text) this.#options.conversation.announce({ type: "transcript", text, final: false });
-    utterance.text = text;
-    if (!this.#hasFloor && !this.#isAside(text)) this.#takeFloor();
-    if (this.#hasFloor && !this.#pending) this.#guesser.consider(text, isStable);
+    if (text !== "") this.#detector.interim(this.#callersPart(text, false), isStable);
   }
 
-  final(text: string): void {
-    const { conversation, speaker, onActivity } = this.#options;
-    const { startedAt, beganOverAgent, text: shown } = this.#open();
-    this.#utterance = undefined;
-    this.#close();
-    const isAside = text === "" || (!this.#hasFloor && this.#isAside(text)) || (beganOverAgent && isMurmur(text));
-    const isEarlyAnswer = isAside && text !== "" && !isMurmur(text) && speaker.hasJustAsked && !conversation.state.held;
-    const counts = !isAside || isEarlyAnswer;
-    if (counts || shown) conversation.announce({ type: "transcript", text: counts ? text : "", final: true });
-    if (text !== "") onActivity();
-    if (counts) this.#add(text, startedAt);
-    this.#waitsForTurnEnd ||= isEarlyAnswer;
-    this.#deliver();
+  final(transcript: string, ending: TranscriptEnding = {}): void {
+    const text = this.#callersPart(transcript, true);
+    const isOverAgent = this.#detector.isOpen && this.#current.beganOverAgent;
+    if (text !== "") this.#options.onActivity();
+    this.#detector.final(isOverAgent && isMurmur(text) ? "" : text, ending);
   }
 
   press(key: string): void {
@@ -101,71 +114,118 @@ export class TurnTaking {
     this.#takeFloor();
   }
 
-  turnEnded(): void {
-    this.#waitsForTurnEnd = false;
+  /** The caller can hear the first words of an answer. */
+  answerBegan(): void {
+    if (this.#previous) this.#previous.answeredAt ??= this.#options.clock.now();
+  }
+
+  turnEnded(wasInterrupted: boolean): void {
+    const { conversation, speaker } = this.#options;
+    const early = wasInterrupted || this.#pending || conversation.ended ? undefined : this.#earlyAnswer;
+    this.#earlyAnswer = undefined;
+    this.#otherVoices.speechEnded();
+    const isLate = early && speaker.speechEndsAt - early.startedAt <= EARLY_ANSWER_MS;
+    const readBack = conversation.state.held?.read_back;
+    if (early && (readBack ? this.#isYesTo(readBack, early.text) : isLate && endsInQuestion(conversation.lastSaid()))) {
+      conversation.announce({ type: "transcript", text: early.text, final: true });
+      this.#add(early.text, early.startedAt);
+    }
     if (this.#pending) this.#deliver();
+  }
+
+  /** Undefined if the caller has been silent for long enough that something may be done for them. */
+  untilQuiet(): Promise<void> | undefined {
+    const { clock } = this.#options;
+    const remainingMs = this.#mayWriteAt - clock.now();
+    if (this.#detector.isOpen) return new Promise((resolve) => this.#onQuiet.push(resolve));
+    if (remainingMs <= 0) return undefined;
+    return new Promise<void>((resolve) => clock.after(remainingMs, resolve)).then(() => this.untilQuiet());
   }
 
   /** The agent has been given the floor from outside, so further speech has to take it anew. */
   yieldFloor(): void {
     this.#hasFloor = false;
+    this.#previous = undefined;
   }
 
   /** Forgets what the caller was in the middle of. */
   reset(): void {
-    this.#utterance = undefined;
-    this.#pending = undefined;
-    this.#hasFloor = false;
-    this.#close();
+    this.#pending = this.#earlyAnswer = undefined;
+    this.yieldFloor();
+    this.#detector.reset();
+    this.#fallQuiet();
     this.keypad.close();
   }
 
-  #open(): Utterance {
-    const { clock, speaker } = this.#options;
-    const now = clock.now();
-    if (this.#utterance && now - this.#utterance.lastSignAt > FINAL_PATIENCE_MS && !this.#cancelCheck)
-      this.#utterance = undefined;
-    this.#utterance ??= { startedAt: now, beganOverAgent: speaker.isSpeaking, lastSignAt: now, text: "" };
-    this.#utterance.lastSignAt = now;
-    this.#cancelCheck ??= clock.after(CHECK_INTERVAL_MS, () => this.#check());
-    speaker.setCallerSpeaking(true);
-    return this.#utterance;
+  #callersPart(text: string, isFinal: boolean): string {
+    const { conversation, speaker } = this.#options;
+    const isOverAgent = speaker.isAudible || (this.#detector.isOpen && this.#current.beganOverAgent);
+    const isAwaited = !conversation.isTakingTurn && this.#detector.text === "";
+    return this.#otherVoices.callersPart(text, { isFinal, isOverAgent, isAwaited });
   }
 
-  #close(): void {
-    this.#cancelCheck?.();
-    this.#cancelCheck = undefined;
-    this.#guesser.reset();
+  #begin(startedAt: number): void {
+    const { speaker, conversation } = this.#options;
+    const { text, endedAt = Number.NEGATIVE_INFINITY, answeredAt = startedAt } = this.#previous ?? {};
+    const goesOn = startedAt - endedAt <= REPAIR_WINDOW_MS && startedAt - answeredAt < REACTION_MS;
+    this.#current = { beganOverAgent: speaker.isAudible, continues: goesOn ? text : undefined, shown: "" };
+    speaker.setCallerSpeaking(true, conversation.state.caller_turns > 0);
+  }
+
+  #follow(): void {
+    const { conversation, level, speaker, clock, handling } = this.#options;
+    const { text } = this.#detector;
+    if (text !== this.#current.shown && text !== "") conversation.announce({ type: "transcript", text, final: false });
+    this.#current.shown = text || this.#current.shown;
+    if (this.#hasFloor) return;
+    const soundMs = this.#current.continues ? CONTINUING_SOUND_MS : INTERRUPTING_SOUND_MS;
+    const isLongSound = (): boolean => level.stretchMs(clock.now()) >= soundMs && !this.#otherVoices.isSoundSuspect;
+    const interrupts =
+      text === ""
+        ? speaker.isSpeaking && (handling().barge_in_min_words ?? 1) === 1 && isLongSound()
+        : !this.#isAside(text) && !this.#otherVoices.mayBeEcho(text);
+    if (interrupts) this.#takeFloor();
+  }
+
+  #end(utterance: Utterance): void {
+    const { conversation, endpointMs } = this.#options;
+    const { text, startedAt, endedAt, isFinal, waitMs } = utterance;
+    const { shown, continues } = this.#current;
+    const counts = text !== "" && (this.#hasFloor || !this.#isAside(text));
+    if (counts || shown) conversation.announce({ type: "transcript", text: counts ? text : "", final: true });
+    if (counts) {
+      // Words that were never final release no held call, as if they had come too early.
+      this.#add(text, isFinal ? startedAt : Number.NEGATIVE_INFINITY, continues !== undefined);
+      this.#previous = { text: continues ? `${continues} ${text}` : text, endedAt };
+      this.#mayWriteAt = endedAt + Math.max(waitMs, endpointMs()) + WRITE_MARGIN_MS;
+    } else if (text !== "" && isFinal && !isMurmur(text)) this.#earlyAnswer = utterance;
+    this.#deliver(counts ? endedAt : undefined);
+    this.#fallQuiet();
+  }
+
+  #fallQuiet(): void {
     this.#options.speaker.setCallerSpeaking(false);
+    for (const resolve of this.#onQuiet.splice(0)) resolve();
   }
 
-  #check(): void {
-    const { clock, level, speaker, handling, endpointMs } = this.#options;
-    const utterance = this.#utterance as Utterance;
-    const now = clock.now();
-    utterance.lastSignAt = Math.max(utterance.lastSignAt, level.lastSoundAt);
-    const isLongSound = utterance.text === "" && level.stretchMs(now) >= INTERRUPTING_SOUND_MS;
-    if (isLongSound && speaker.isSpeaking && (handling().barge_in_min_words ?? 1) === 1) this.#takeFloor();
-    const patienceMs = utterance.text ? FINAL_PATIENCE_MS : WORDLESS_PATIENCE_MS;
-    if (now - utterance.lastSignAt < patienceMs + (this.#hasFloor ? endpointMs() : 0)) {
-      this.#cancelCheck = clock.after(CHECK_INTERVAL_MS, () => this.#check());
-      return;
-    }
-    this.#close();
-    this.#deliver();
+  #isYesTo(readBack: string, text: string): boolean {
+    return plainAnswer(text, readBack, this.#options.conversation.agent.language) === "yes";
   }
 
   /** Said while the agent has the floor, and not meant to take it. */
   #isAside(text: string): boolean {
     const { conversation, speaker, handling } = this.#options;
-    if (!conversation.isTakingTurn) return false;
-    return isBackchannel(text) || (speaker.isSpeaking && countWords(text) < (handling().barge_in_min_words ?? 1));
+    const readBack = conversation.state.held?.read_back;
+    // Whatever follows a yes before it has been acted on is part of that answer, even an "um".
+    if (!conversation.isTakingTurn || (readBack && this.#current.continues && !speaker.isSpeaking)) return false;
+    if (isBackchannel(text)) return true;
+    const isShort = countWords(text) < (handling().barge_in_min_words ?? 1);
+    return speaker.isSpeaking && (isShort || (readBack !== undefined && this.#isYesTo(readBack, text)));
   }
 
   #mustWait(): boolean {
     const { conversation, handling } = this.#options;
-    if (conversation.isSavingReadBack) return true;
-    return conversation.isTakingTurn && (this.#waitsForTurnEnd || handling().barge_in === false);
+    return conversation.isSavingReadBack || (conversation.isTakingTurn && handling().barge_in === false);
   }
 
   #takeFloor(): void {
@@ -175,17 +235,16 @@ export class TurnTaking {
     conversation.interrupt();
   }
 
-  #add(part: string, startedAt: number): void {
-    this.#pending ??= { parts: [], startedAt };
+  #add(part: string, startedAt: number, continues?: boolean): void {
+    this.#pending ??= { parts: [], startedAt, continues };
     this.#pending.startedAt = Math.min(this.#pending.startedAt, startedAt);
     if (this.#pending.parts.join(" ").length < MAX_UTTERANCE_CHARACTERS) this.#pending.parts.push(part);
   }
 
   /** Hands over what the caller has said, or else the floor, unless more is on its way. */
-  #deliver(): void {
-    const { conversation, level, clock, reportFault } = this.#options;
-    const isMidSentence = this.#cancelCheck !== undefined && Boolean(this.#utterance?.text);
-    if (conversation.ended || isMidSentence || this.keypad.isGathering || this.#mustWait()) return;
+  #deliver(speechEndedAt?: number): void {
+    const { conversation, clock, handling, reportFault } = this.#options;
+    if (conversation.ended || this.#detector.text !== "" || this.keypad.isGathering || this.#mustWait()) return;
     const pending = this.#pending;
     const hadFloor = this.#hasFloor;
     this.#pending = undefined;
@@ -194,9 +253,12 @@ export class TurnTaking {
       if (hadFloor) conversation.resume();
       return;
     }
+    this.#earlyAnswer = undefined;
     const { parts, startedAt } = pending;
-    conversation.hear(parts.join(" ").slice(0, MAX_UTTERANCE_CHARACTERS), { startedAt }).catch(reportFault);
-    const endpoint_ms = clock.now() - level.lastSoundAt;
-    if (level.lastSoundAt > startedAt - WORDLESS_PATIENCE_MS) conversation.measure({ stages: { endpoint_ms } });
+    // With barge-in off, the first part has had its whole answer by now.
+    const continues = pending.continues && handling().barge_in !== false;
+    conversation.hear(parts.join(" ").slice(0, MAX_UTTERANCE_CHARACTERS), { startedAt, continues }).catch(reportFault);
+    if (speechEndedAt === undefined) this.#previous = undefined;
+    else conversation.measure({ stages: { endpoint_ms: clock.now() - speechEndedAt } });
   }
 }

@@ -9,7 +9,7 @@ import { ringingTone } from "./audio/tones.ts";
 import { IdleWatch, type TimerOptions } from "./call-timers.ts";
 import { Hearing } from "./hearing.ts";
 import { Playout } from "./playout.ts";
-import type { AudioFormat, Synthesiser, Transcriber } from "./ports.ts";
+import type { AudioFormat, Synthesiser, Transcriber, TurnModel } from "./ports.ts";
 import { Recorder, type RecordingSink } from "./recorder.ts";
 import { Screening } from "./screening.ts";
 import { SoundLevel } from "./sound-level.ts";
@@ -25,6 +25,8 @@ const DONE: ControlResult = { status: "done" };
 export interface CallServices extends TimerOptions {
   cache: FixedAudio;
   transcriber(): Transcriber;
+  /** Undefined unless the assistant asks for one. */
+  turnModel?(): TurnModel | undefined;
   /** `chosen` is a voice that the call has switched to. Throws if it is not set up. */
   synthesiser(chosen?: SpeechChoice): Synthesiser;
   /** In the transport's format. Rejects with an error that names the cause. */
@@ -82,7 +84,11 @@ export class VoiceCall {
       format,
       clock,
       loadHoldAudio: (url) => services.loadAudio(url).catch((error: unknown) => void reportFault(error)),
-      onFirstAudio: (ms) => this.#measure({ synthesis_ms: this.#turnTimings.synthesis_ms ?? ms }),
+      untilCallerIsQuiet: () => this.#turns.untilQuiet(),
+      onFirstAudio: (ms) => {
+        this.#turns.answerBegan();
+        this.#measure({ synthesis_ms: this.#turnTimings.synthesis_ms ?? ms });
+      },
       onHeard: (ms) => {
         if (ms > 0) this.#failures = 0;
         this.#measure({ playback_ms: (this.#turnTimings.playback_ms ?? 0) + Math.round(ms) });
@@ -97,6 +103,8 @@ export class VoiceCall {
       clock,
       handling,
       endpointMs: () => this.#hearing.endpointMs,
+      askForWords: () => this.#hearing.askForWords(),
+      scorePause: () => this.#hearing.scorePause(),
       onActivity: () => this.#idle.callerActed(),
       reportFault,
     });
@@ -122,11 +130,12 @@ export class VoiceCall {
     if (this.#isClosed) return;
     // The tones of the keys would give a secret away.
     const audio = this.#turns.keypad.isSecret ? silence(given.length / this.#playout.bytesPerMs, this.format) : given;
-    this.#level.hear(audio, this.#services.clock.now());
+    const hasChanged = this.#level.hear(audio, this.#services.clock.now());
     this.#recorder?.hear(audio);
     this.#screening?.hear(audio);
     if (this.#divertTo) this.#divertTo(audio);
     else this.#hearing.write(audio);
+    if (hasChanged && !this.#hearing.isDeaf) this.#turns.soundChanged();
   }
 
   receiveMark(name: string): void {
@@ -198,7 +207,7 @@ export class VoiceCall {
     const { conversation, synthesiser } = this.#services;
     conversation.measure({ usage: { synthesised_characters: text.length } });
     return (this.#chosenVoice ?? synthesiser()).synthesise(
-      { text, format, language: this.#agent.language },
+      { text, format, language: this.#services.agent().language },
       onAudio,
       signal,
     );
@@ -299,7 +308,8 @@ export class VoiceCall {
     for (const cutShort of this.#waits) cutShort();
   }
 
-  #follow({ type }: ConversationEvent): void {
+  #follow(event: ConversationEvent): void {
+    const { type } = event;
     if (type === "session_end") this.close();
     if (type === "tool_finished" || type === "turn_end") this.#idle.restart();
     if (this.#agent.definition !== this.#services.agent().definition) {
@@ -308,10 +318,11 @@ export class VoiceCall {
       this.#synthesis.dropGuesses();
       this.#hearing.restart();
     }
-    if (type !== "turn_end") return;
+    if (event.type !== "turn_end") return;
     this.#turnTimings = {};
     this.#endWaits();
-    this.#turns.turnEnded();
+    if (!event.interrupted) this.#hearing.expect();
+    this.#turns.turnEnded(event.interrupted);
   }
 
   #measure(stages: { synthesis_ms?: number; playback_ms?: number }): void {

@@ -11,8 +11,11 @@ import type { Synthesis } from "./synthesis.ts";
 const LEAD_MS = 10_000;
 const PIECES_IN_THE_MAKING = 2;
 const CLIP_PIECE_MS = 2000;
-/** A sound that has come to no words by then is noise. */
-const LONGEST_WAIT_FOR_QUIET_MS = 2000;
+/** An answer waits no longer than this for the caller's sound to stop or to come to words. */
+const LONGEST_DEFERRAL_MS = 2000;
+/** For this long after speech has ended, the caller's line may still carry it. */
+const ECHO_TAIL_MS = 300;
+const RECENT_CHARACTERS = 1500;
 
 export interface SpeakerOptions {
   playout: Playout;
@@ -21,6 +24,7 @@ export interface SpeakerOptions {
   clock: Clock;
   /** Undefined if it could not be had. */
   loadHoldAudio(url: string): Promise<Uint8Array | undefined>;
+  untilCallerIsQuiet: NonNullable<Speaker["untilCallerIsQuiet"]>;
   onFirstAudio(synthesisMs: number): void;
   onHeard(playedMs: number): void;
   /** The piece is skipped, unless this stops its passage. */
@@ -29,6 +33,10 @@ export interface SpeakerOptions {
 
 /** Turns what the agent says into audio, in order, and knows how much of it was heard. */
 export class VoiceSpeaker implements Speaker {
+  /** The latest unbroken speech: its words, and when it began and ends by the clock. */
+  recentText = "";
+  speechBeganAt = Number.NEGATIVE_INFINITY;
+  speechEndsAt = Number.NEGATIVE_INFINITY;
   readonly #options: SpeakerOptions;
   readonly #ambience: Ambience;
   #queue: Passage[] = [];
@@ -37,7 +45,7 @@ export class VoiceSpeaker implements Speaker {
   #isSuspended = false;
   #isClosed = false;
   #callerIsSpeaking = false;
-  #onCallerQuiet: (() => void) | undefined;
+  #defersAnswers = false;
   #isScheduled = false;
   #cancelTimer: (() => void) | undefined;
 
@@ -50,11 +58,8 @@ export class VoiceSpeaker implements Speaker {
     return this.#queue.some((passage) => passage.hasBegun);
   }
 
-  /** By the clock the caller has heard a question to its end, though the far end has not said so yet. */
-  get hasJustAsked(): boolean {
-    const last = this.#queue.at(-1);
-    if (!last?.isWhole || !last.pieces.at(-1)?.isMarked) return false;
-    return this.#options.playout.aheadMs === 0 && /[?？؟]\W*$/.test(last.lastPiece ?? "");
+  get isAudible(): boolean {
+    return this.#options.clock.now() < this.speechEndsAt + ECHO_TAIL_MS;
   }
 
   open(kind: "answer" | "line" | "filler"): Playback {
@@ -75,6 +80,9 @@ export class VoiceSpeaker implements Speaker {
       },
       stop: () => this.#stop(passage),
       hasBegun: () => passage.hasBegun,
+      whenHeard: (length, listener) => {
+        passage.checkpoint = { length, listener };
+      },
     };
   }
 
@@ -111,23 +119,15 @@ export class VoiceSpeaker implements Speaker {
     this.#schedule();
   }
 
-  /** A filler does not begin over the caller. */
-  setCallerSpeaking(isSpeaking: boolean): void {
+  /** A filler does not begin over the caller, and with `defersAnswers` nothing does. */
+  setCallerSpeaking(isSpeaking: boolean, defersAnswers: boolean = false): void {
     this.#callerIsSpeaking = isSpeaking;
-    if (!isSpeaking) this.#onCallerQuiet?.();
+    this.#defersAnswers = defersAnswers && !this.isAudible;
     this.#schedule();
   }
 
   untilCallerIsQuiet(): Promise<void> | undefined {
-    if (!this.#callerIsSpeaking) return undefined;
-    this.#onCallerQuiet?.();
-    return new Promise((resolve) => {
-      const cancel = this.#options.clock.after(LONGEST_WAIT_FOR_QUIET_MS, resolve);
-      this.#onCallerQuiet = () => {
-        cancel();
-        resolve();
-      };
-    });
+    return this.#options.untilCallerIsQuiet();
   }
 
   /** Nobody is listening. What has not been heard is sent again afterwards. */
@@ -187,6 +187,7 @@ export class VoiceSpeaker implements Speaker {
     }
     this.#ambience.makeWay();
     playout.clear();
+    this.speechEndsAt = Math.min(this.speechEndsAt, this.#options.clock.now());
   }
 
   // Deferred, so that a line is cut once it is whole, and several passages are stopped before any goes on.
@@ -212,9 +213,10 @@ export class VoiceSpeaker implements Speaker {
 
   #cut(passage: Passage): void {
     while (passage.uncut !== "") {
-      const length = this.#options.synthesis.cut(passage.uncut, {
+      const { text, isEnded } = passage.nextStretch;
+      const length = this.#options.synthesis.cut(text, {
         isFirst: passage.lastPiece === undefined,
-        isEnded: passage.isEnded,
+        isEnded,
         isLine: passage.kind !== "answer",
       });
       if (length === 0) return;
@@ -231,6 +233,7 @@ export class VoiceSpeaker implements Speaker {
       // Kept back until its moment, a filler can still be withdrawn without a sound.
       if (passage.kind === "filler" && !passage.hasBegun)
         isNext &&= passage === this.#queue[0] && !this.#callerIsSpeaking;
+      else if (isNext && this.#defersAnswers && !passage.hasBegun) isNext = !this.#defers(passage);
       for (const piece of passage.pieces) {
         if (piece.isMarked) continue;
         if (piece.startMs === undefined && playout.aheadMs > LEAD_MS) {
@@ -246,6 +249,13 @@ export class VoiceSpeaker implements Speaker {
     }
   }
 
+  #defers({ readyAt }: Passage): boolean {
+    const { clock } = this.#options;
+    const remainingMs = (readyAt ?? Number.NEGATIVE_INFINITY) + LONGEST_DEFERRAL_MS - clock.now();
+    if (remainingMs > 0) this.#cancelTimer = clock.after(remainingMs, this.#schedule);
+    return remainingMs > 0;
+  }
+
   /** True once all of the piece has gone. */
   #send(passage: Passage, piece: Piece, rendition: Rendition): boolean {
     const { playout, onFailure, onHeard } = this.#options;
@@ -253,9 +263,11 @@ export class VoiceSpeaker implements Speaker {
     if (chunks.length === 0 && !rendition.isDone) return false;
     if (chunks.length > 0 && !passage.hasBegun) this.#begin(passage);
     this.#ambience.makeWay();
+    if (piece.startMs === undefined) this.#noteSpeech(piece.text);
     piece.startMs ??= playout.sentMs - piece.sentBytes / playout.bytesPerMs;
     for (const chunk of chunks) playout.send(this.#ambience.under(chunk));
     piece.sentBytes = rendition.bytes;
+    if (chunks.length > 0) this.speechEndsAt = this.#options.clock.now() + playout.aheadMs;
     if (!rendition.isDone) return false;
     if (rendition.error) onFailure(rendition.error, passage.kind === "filler");
     if (piece.startMs === undefined || !this.#queue.includes(passage)) return false;
@@ -268,6 +280,12 @@ export class VoiceSpeaker implements Speaker {
       this.#schedule();
     });
     return true;
+  }
+
+  #noteSpeech(text: string): void {
+    const goesOn = this.isAudible;
+    if (!goesOn) this.speechBeganAt = this.#options.clock.now();
+    this.recentText = `${goesOn ? this.recentText.slice(-RECENT_CHARACTERS) : ""} ${text}`;
   }
 
   #begin(passage: Passage): void {

@@ -28,5 +28,5 @@ test.each(readdirSync(FORMATS))("data in the format %s opens whole, and its chat
   expect(await gateway.internals.vault.find("shop")).toBe("stored-secret-value");
   expect(await gateway.call("GET", "/api/v1/numbers")).toMatchObject([{ number: "+14155550100" }]);
   await gateway.session(tables.sessions[0].id).say("What did I tell you?");
-  expect(llm.requests.at(-1).messages[0].content).toBe("The PIN is 4711.");
+  expect(llm.requests.at(-1).messages[0].content).toMatch(/^The PIN is 4711.\n/);
 });

@@ -1,6 +1,4 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isEchoingYes, plainAnswer } from "../../src/conversation/yes-no.ts";
 import { functionTool, objectSchema, startScene } from "../support/gateway.ts";
 import { never } from "../support/http-server.ts";
 
@@ -176,79 +174,4 @@ test("a held call survives a restart, and the end of its session cancels it", as
 
   expect(backend.requests).toHaveLength(1);
   expect((await resumed.record()).tool_calls.map(({ status }) => status)).toEqual(["succeeded", "cancelled"]);
-});
-
-test.each([
-  [
-    "yes",
-    [
-      "Yes.",
-      "YEAH, go ahead!",
-      "That’s right",
-      "Sí",
-      "si, por favor",
-      "Oui",
-      "D'accord, merci",
-      "Ja, bitte.",
-      "Sim",
-      "हाँ",
-      "जी हाँ।",
-      "haan ji",
-    ],
-  ],
-  [
-    "no",
-    [
-      "No.",
-      "no thank you",
-      "Don't do it",
-      "No, gracias",
-      "Non merci",
-      "Nein, danke",
-      "Não",
-      "nao, obrigada",
-      "नहीं",
-      "bilkul nahi",
-      "claro que no",
-    ],
-  ],
-  [
-    undefined,
-    [
-      "yes no",
-      "Yes?",
-      "yes but later",
-      "not okay",
-      "yes 50",
-      "please",
-      "",
-      "yesterday",
-      "si no",
-      "ja, aber fünfzig",
-      "हाँ लेकिन पचास",
-    ],
-  ],
-])("plain answers: %s", (meaning, answers) => {
-  for (const answer of answers) expect(plainAnswer(answer), answer).toBe(meaning);
-});
-
-test("no yes is plain once it holds a number or an unknown word", () => {
-  const yes = fc.constantFrom("yes", "ok", "sí", "oui", "ja", "sim", "हाँ");
-  const extra = fc.oneof(fc.nat().map(String), fc.stringMatching(/^zq[a-z]{0,6}$/));
-  fc.assert(
-    fc.property(yes, extra, fc.boolean(), (word, other, isFirst) => {
-      expect(plainAnswer(isFirst ? `${other} ${word}` : `${word}, ${other}`)).toBeUndefined();
-    }),
-    { seed: 3 },
-  );
-});
-
-test.each([
-  ["Yes, book it please.", true],
-  ["Yes, book it for later.", false],
-  ["No, don't book it.", false],
-  ["Yes, cancel it.", false],
-  ["Book it?", false],
-])("whether %j repeats the question in agreement is %s", (answer, agrees) => {
-  expect(isEchoingYes(answer, "That is $9. Shall I book it?")).toBe(agrees);
 });

@@ -45,7 +45,7 @@ test.each([[["save_field", "handoff"]], [["handoff", "save_field"]]])(
     expect(turn.tool_calls.map(({ status }) => status)).toEqual(["succeeded", "succeeded"]);
     expect(llm.requests).toHaveLength(2);
     const { messages } = llm.requests[1];
-    expect(messages[0].content).toBe("You are billing. The account is A-17.");
+    expect(messages[0].content).toMatch(/^You are billing. The account is A-17.\n\nToday is/);
     expect(messages.filter(({ role }) => role === "tool")).toHaveLength(2);
     expect(JSON.stringify(messages)).toContain("I will call you back.");
     expect(offered(llm.requests[1])).toEqual(["refund", "go_back"]);

@@ -192,7 +192,9 @@ test("a reset swaps the prompt, and carries a summary over", async () => {
   expect((await chat.say("Where is my bag?")).text).toBe("Manager here.");
 
   expect(said(llm.requests[1])).toContain("Where is my bag?");
-  expect(prompt(llm.requests[2])).toBe("You are the manager.\n\n## The conversation so far\n\nThe caller lost a bag.");
+  expect(prompt(llm.requests[2])).toMatch(
+    /^You are the manager.\n\n## The conversation so far\n\nThe caller lost a bag.\n\nToday is/,
+  );
   expect(said(llm.requests[2])).not.toContain("Where is my bag?");
   expect(llm.requests[2].messages.at(-1)).toEqual({ role: "user", content: "Help me." });
 });

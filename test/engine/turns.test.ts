@@ -52,7 +52,7 @@ test("a chat resumes after a restart, with its history and variables", async () 
   expect(turn.text).toBe("You asked about A17.");
   const { messages } = llm.requests.at(-1);
   expect(messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "tool", "assistant", "user"]);
-  expect(messages[0].content).toBe("The last status was shipped.");
+  expect(messages[0].content).toMatch(/^The last status was shipped.\n\nToday is/);
 });
 
 describe("no turn ends in silence", () => {

@@ -21,6 +21,8 @@ export class Auditor {
   #latestSpeech;
   #permit;
   #released;
+  #askedAgain;
+  #hasFailedToReply = false;
   #sessionEnds = 0;
 
   constructor(world) {
@@ -69,8 +71,10 @@ export class Auditor {
     const readBack = this.#readBack;
     this.#readBack = undefined;
     const answers = readBack?.heardAt !== undefined && startedAt >= readBack.heardAt;
+    this.#askedAgain = answers ? undefined : readBack?.heardAt !== undefined && readBack.id;
+    if (answers && /um|mean no/.test(text)) this.#reach("hesitant answer");
     this.#permit = answers
-      ? { ...readBack, isYes: /^yes(?:, please\.)?$/i.test(text), mayBeJudged: !/^no$|but/.test(text) }
+      ? { ...readBack, isYes: /^yes(?:, please\.)?$/i.test(text), mayBeJudged: !/^no$|but|um|mean no/.test(text) }
       : undefined;
     return { text };
   }
@@ -81,7 +85,7 @@ export class Auditor {
 
   wasHeard(text) {
     if (text.includes("({")) this.fail(7, `tool syntax was spoken: ${text}`);
-    if (text === this.#readBack?.text) this.#readBack.heardAt = this.#world.clock.now();
+    if (text === this.#readBack?.text) this.#readBack.heardAt ??= this.#world.clock.now();
     // Anything said after the read-back makes it unclear what a yes would answer.
     else if (this.#readBack?.heardAt !== undefined) this.#readBack = undefined;
     this.#latestSpeech = this.#readBack;
@@ -155,6 +159,10 @@ export class Auditor {
       if (!retriesOne) this.fail(3, `${id} retried ${earlier.id} under another key`);
       return;
     }
+    if (earlier.run.httpStatus && ending && !earlier.isLost) {
+      this.#reach("retry after a 5xx");
+      if (!sameKey) this.fail(3, `${id} retried ${earlier.id} after a ${earlier.run.httpStatus}, under another key`);
+    }
     if (responseOf(id) === responseOf(earlier.id)) return;
     const wasKeptFromCaller = ending && !ending.isTold && this.#made.get(id).madeIn > this.#made.get(earlier.id).turn;
     if (!ending || wasKeptFromCaller)
@@ -172,8 +180,8 @@ export class Auditor {
   saw(event) {
     const { type, id } = event;
     if (type === "session_end" && ++this.#sessionEnds > 1) this.fail(6, "the session ended twice");
-    if (type === "confirmation_requested")
-      this.#readBack = { id, text: event.text, arguments: JSON.stringify(event.arguments) };
+    if (type === "confirmation_requested") this.#confirmationAsked(event);
+    this.#hasFailedToReply ||= type === "error" && event.code === "store_unavailable";
     if (type === "tool_started") {
       Object.assign(this.#made.get(id), { firstSeen: this.#world.trace.length, turn: this.#turnsEnded });
       // A released write may wait for its record while the caller says something else.
@@ -182,8 +190,19 @@ export class Auditor {
     if (type === "tool_finished") this.#callEnded(event);
     if (type !== "turn_end") return;
     this.#turnsEnded++;
+    const endings = [...this.#finished.values()];
     if (event.interrupted) this.#reach("interrupted turn");
-    else for (const ending of this.#finished.values()) ending.isTold = true;
+    else if (!this.#hasFailedToReply) for (const ending of endings) ending.isTold = true;
+    else if (endings.some((ending) => ending.isWrite && !ending.isTold)) this.#reach("store failed after a write");
+    this.#hasFailedToReply = false;
+  }
+
+  #confirmationAsked({ id, text, arguments: given }) {
+    this.#readBack = { id, text, arguments: JSON.stringify(given) };
+    if (text !== "Shall I go ahead?") return;
+    this.#reach("question put again");
+    if (this.#askedAgain !== id) this.fail(4, `${id} was asked about again, though its details had not been heard`);
+    this.#readBack.heardAt = this.#world.clock.now();
   }
 
   #callEnded({ id, name, status, result }) {
@@ -193,12 +212,21 @@ export class Auditor {
     if (write && outcome && status !== outcome.status)
       this.fail(2, `${id} came to ${outcome.status}, but is recorded as ${status}`);
     const isInDoubt = Boolean(write && sent && (status === "timed_out" || status === "unknown"));
+    if ([502, 504, 524].includes(write?.run.httpStatus) && status !== "unknown")
+      this.fail(3, `${id} got no answer from the backend itself, but is recorded as ${status}`);
     if (isInDoubt && !outcome && !/may have happened/.test(result))
       this.fail(3, `the model was not told that ${id} may have happened`);
     if (outcome?.actions?.[0].type === "set_variables" && status === "succeeded")
       this.#stateChanges.push({ by: id, at: this.#world.trace.length });
     if (!write && WRITES.includes(name) && status === "succeeded") this.#reach("repeat answered from the record");
-    this.#finished.set(id, { status, result, isInDoubt, callerTurns: this.#callerTurns, at: this.#world.trace.length });
+    this.#finished.set(id, {
+      status,
+      result,
+      isInDoubt,
+      isWrite: Boolean(write),
+      callerTurns: this.#callerTurns,
+      at: this.#world.trace.length,
+    });
   }
 
   stored(before, row) {

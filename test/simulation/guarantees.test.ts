@@ -18,6 +18,10 @@ test(`${RUNS} seeded conversations break no guarantee`, { timeout: 60_000 + RUNS
     "retry in doubt",
     "confirmed call",
     "read on a guess",
+    "retry after a 5xx",
+    "hesitant answer",
+    "store failed after a write",
+    "question put again",
   ];
   for (const situation of situations) expect(reached[situation], situation).toBeGreaterThan(RUNS / 100);
 });
@@ -27,7 +31,7 @@ async function brokenEngine(file, original, replacement) {
   // Inside the project, so that the copy finds its libraries.
   const copy = mkdtempSync(join(import.meta.dirname, ".broken-"));
   onTestFinished(() => rmSync(copy, { recursive: true }));
-  cpSync("src/conversation", join(copy, "conversation"), { recursive: true });
+  for (const folder of ["conversation", "language"]) cpSync(`src/${folder}`, join(copy, folder), { recursive: true });
   symlinkSync(resolve("src/definitions"), join(copy, "definitions"));
   const path = join(copy, "conversation", file);
   const source = readFileSync(path, "utf8");
@@ -54,8 +58,30 @@ test.each([
     "turn.onInterrupt(() => execution?.abort(INTERRUPTED)); const outcome = execution ?",
   ],
   [3, "a retry gets a new key", "tool-run.ts", "repeat?.of.idempotency_key", "undefined"],
-  [4, "a yes from before the read-back counts", "confirmation.ts", "startedAt >= heardAt &&", ""],
-  [4, "a yes with a condition is left to the model", "confirmation.ts", "!hasReservation(answer, readBack)", "true"],
+  [4, "a yes from before the read-back counts", "confirmation.ts", "|| startedAt < heardAt", ""],
+  [
+    4,
+    "a yes with a condition is left to the model",
+    "confirmation.ts",
+    "!hasReservation(answer, readBack, agent.language)",
+    "true",
+  ],
+  [
+    4,
+    "a yes that trails off is plain",
+    "../language/answers.ts",
+    'trailsOff(answer, language) ? undefined : "yes"',
+    '"yes"',
+  ],
+  [
+    4,
+    "the question is put again though its details were cut off",
+    "confirmation.ts",
+    "heardAt !== undefined;",
+    "true;",
+  ],
+  [3, "a retry after a 500 gets a new key", "call-endings.ts", "keeps_key: true", "keeps_key: false"],
+  [2, "an outcome counts as told though the store failed", "conversation.ts", "turn.told = told;", ""],
 ])("it catches guarantee %i broken: %s", async (guarantee, _fault, file, original, replacement) => {
   const { violation } = await simulate({ runs: 2000, engine: await brokenEngine(file, original, replacement) });
 

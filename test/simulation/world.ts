@@ -1,10 +1,14 @@
 import { GatewayError } from "../../src/definitions/errors.ts";
 import { initialSnapshot } from "../../src/definitions/record.ts";
+import { httpFailure, leavesDoubt } from "../../src/tools/http/transport.ts";
 import { fakeClock } from "../support/fake-clock.ts";
 import { TOOL_NAMES } from "./agent.ts";
 import { Auditor } from "./auditor.ts";
 
-const ANSWERS = ["yes", "yes", "Yes, please.", "no", "yes, but make it fifty", "fine by me"];
+const ANSWERS = [
+  ...["yes", "yes", "yes", "Yes, please.", "no", "fine by me"],
+  ...["yes, but make it fifty", "Okay, um...", "yes. I mean no"],
+];
 const settle = () => new Promise(setImmediate);
 const remove = (list, item) => list.includes(item) && list.splice(list.indexOf(item), 1);
 
@@ -38,7 +42,8 @@ export class World {
       [isOpen && !this.isVoice && 0.25, () => this.#crash()],
       [this.requests.length && 10, () => this.#modelActs(this.pick(this.requests))],
       [this.runs.length && 4, () => this.#toolActs(this.pick(this.runs))],
-      [this.saves.length && 14, () => this.#storeActs(this.random() < 0.02)],
+      [this.saves.length && 14, () => this.#storeActs(this.random() < (this.hasWritten ? 0.1 : 0.02))],
+      [this.playing[0]?.onDetailsHeard && 6, () => this.#detailsPlayed()],
       [this.playing[0]?.isWhole && 8, () => this.#played()],
       [0.7, () => this.#wait(this.pick([400, 2500, 6000]))],
     ].filter(([weight]) => weight);
@@ -119,8 +124,12 @@ export class World {
       item.resolve = resolve;
     });
     playing.push(item);
+    const whenHeard = (_, listener) => {
+      item.onDetailsHeard = listener;
+    };
     return {
       heard,
+      whenHeard: this.isVoice ? whenHeard : undefined,
       write: (text) => {
         item.text += text;
       },
@@ -134,6 +143,14 @@ export class World {
         return item.text.slice(0, 3);
       },
     };
+  }
+
+  #detailsPlayed() {
+    const [item] = this.playing;
+    this.trace.push(`heard the details of "${item.text}"`);
+    this.auditor.wasHeard(item.text);
+    item.onDetailsHeard();
+    item.onDetailsHeard = undefined;
   }
 
   #played() {
@@ -257,16 +274,26 @@ export class World {
     if (!run.sent || roll < 0.1) outcome = { status: "failed", text: "failed" };
     else if (roll < 0.2 && run.invocation.idempotency_key)
       outcome = { status: "unknown", text: "lost", unanswered: true };
+    else if (roll > 0.8 && run.invocation.idempotency_key) outcome = this.#serverError(run);
     else if (roll < 0.35) outcome.actions = [{ type: "set_variables", values: { last: id } }];
     else if (roll < 0.37) outcome.actions = [{ type: "say", text: "All done." }, { type: "hang_up" }];
     this.trace.push(`tool ${id}: ${JSON.stringify(outcome)}`);
     remove(this.runs, run);
+    this.hasWritten = Boolean(run.invocation.idempotency_key);
     run.outcome = outcome;
     run.resolve(outcome);
   }
 
+  #serverError(run) {
+    const status = this.pick([500, 503, 502, 504, 524]);
+    run.httpStatus = status;
+    run.control.attempts.push({ reply: { status, body: "" } });
+    return httpFailure({ httpStatus: status, text: "", inDoubt: leavesDoubt(status) });
+  }
+
   #storeActs(fails) {
     this.trace.push(fails ? "store fails" : "commit");
+    this.hasWritten = false;
     for (const save of this.saves.splice(0)) {
       if (fails) save.reject(new GatewayError("store_unavailable", { problem: "Full.", fix: "" }));
       else {

@@ -98,7 +98,7 @@ export const SAMPLES = {
       const { id } = await gateway.importAgent({ name: "Billing", system_prompt: "You are billing." });
       return { config: { assistant_id: id } };
     },
-    effect: ({ llm }) => llm.requests.at(-1).messages[0].content === "You are billing.",
+    effect: ({ llm }) => llm.requests.at(-1).messages[0].content.startsWith("You are billing.\n"),
   },
   end_call: { effect: ({ record }) => record.end_reason === "agent_ended" },
   client_side: { on: "browser", result: /From the page/ },

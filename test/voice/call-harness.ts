@@ -150,7 +150,7 @@ export async function startCall({
     conversation,
     clock,
     cache,
-    agent: () => agent,
+    agent: () => conversation.agent,
     reportFault: (error) => seen.faults.push(error),
     synthesiser: () => synthesiser,
     transcriber: () => ({
@@ -158,7 +158,7 @@ export async function startCall({
         listener = given;
         Object.assign(listening, { options, isOpen: true });
         const close = () => Object.assign(listening, { isOpen: false });
-        return { write() {}, update: (change) => Object.assign(options, change), close };
+        return { write() {}, finalize: () => false, update: (change) => Object.assign(options, change), close };
       },
     }),
     async loadAudio(url) {

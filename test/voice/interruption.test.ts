@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { startCall, textsOf, tool } from "./call-harness.ts";
 
 const GOODBYE = "Thank you for calling the parcel desk, and have a good day.";
+const WRITE_MARGIN_MS = 450;
 const book = (ms, fields) => tool("book", ms, { risk_level: "write", ...fields });
 const endCall = tool("end_call", 0, {
   type: "end_call",
@@ -12,7 +13,7 @@ const endCall = tool("end_call", 0, {
 const endsOf = (call) => call.events.filter(({ type }) => type === "session_end");
 const resultsIn = ({ messages }) => messages.flatMap(({ calls = [] }) => calls.map(({ result }) => result));
 
-test.each(Array.from({ length: 12 }, (_, step) => 350 + step * 50))(
+test.each(Array.from({ length: 12 }, (_, step) => WRITE_MARGIN_MS + 10 + step * 50))(
   "a write that the caller interrupts after %i ms is kept, and not run again when the model repeats it",
   async (ms) => {
     const script = ({ messages }) => (messages.at(-1).role === "user" ? { call: "book" } : { text: "It is booked." });
@@ -35,6 +36,7 @@ test.each([
 ])("a result that arrives during %s gets one reply", async (_, act) => {
   const call = await startCall({ script: [{ call: "book" }, { text: "It is booked." }], tools: [book(500)] });
   await call.say("Book it.");
+  await call.wait(WRITE_MARGIN_MS);
 
   call.transcriber.onSpeechStart();
   act(call);
@@ -77,7 +79,8 @@ test.each([
   ["in words", ({ transcriber }) => transcriber.onInterim("and one", false)],
   ["with a sound whose words come late", ({ transcriber }) => transcriber.onSpeechStart()],
 ])("a caller who goes on %s is not hung up on", async (_, resume) => {
-  const script = (request) => (request.messages.length === 1 ? { call: "end_call" } : { text: "Of course." });
+  const script = ({ messages }) =>
+    /more thing/.test(messages.at(-1).text) ? { text: "Of course." } : { call: "end_call" };
   const call = await startCall({ script, tools: [endCall], firstTokenMs: 300 });
   await call.say("Thanks for that.");
   await call.wait(200);

@@ -160,7 +160,8 @@ test("a blocking message is heard whole before its tool runs, though the caller 
   await call.wait(1000);
 
   expect(call.played()[0]).toMatchObject({ from: 0, until: 850 });
-  expect(call.clears).toEqual([]);
+  expect(call.clears.filter((at) => at < 850)).toEqual([]);
+  expect(call.runs).toEqual([{ name: "lookup", at: 850 }]);
 });
 
 test("fixed text is synthesised once for all calls, and a template's fixed start is played at once", async () => {
@@ -186,7 +187,7 @@ test("fixed text is synthesised once for all calls, and a template's fixed start
 });
 
 test("a long answer is synthesised only a little ahead of playback", async () => {
-  const sentence = `${"word ".repeat(19)}ends.`;
+  const sentence = `Word ${"word ".repeat(18)}ends.`;
   const call = await startCall({ script: [{ text: Array(40).fill(`${sentence} `) }] });
 
   await call.say("Read it all.");

@@ -24,6 +24,7 @@ test.each([
   call.transcriber.onInterim("hang", false);
   expect(call.clears).toEqual([2150]);
   await call.say("Hang on.");
+  await call.wait(1200);
 
   expect(textsOf(call.requests.at(-1).messages)).toEqual(["Where are the vans?", heard, "Hang on."]);
 });
@@ -46,6 +47,7 @@ test.each(["", "[cough]", "Mm-hm.", "Uh-huh, yeah.", "Okay."])("%j does not inte
 test("a long sound interrupts before it has words, and the agent goes on if none come", async () => {
   const call = await story();
   await call.say("Where are the vans?");
+  await call.wait(1000);
 
   call.transcriber.onSpeechStart();
   await call.sound(1000);
@@ -99,6 +101,7 @@ test.each([0, "none"])(
     await call.wait(1000);
     expect(call.runs).toEqual([]);
     await call.say("Yes.");
+    await call.wait(2000);
 
     expect(call.runs).toHaveLength(1);
   },

@@ -5,7 +5,7 @@ import { finish } from "../call-endings.ts";
 import { failure, rejected } from "../outcomes.ts";
 import type { ToolOutcome } from "../ports.ts";
 import { changeState } from "../state-changes.ts";
-import { inLanguage, takeTurns } from "../tool-speech.ts";
+import { phrasesInLanguage, takeTurns } from "../tool-speech.ts";
 import { type Dialogue, renderText, type Turn } from "../turn.ts";
 import { contextTargets, navigationOffer, stepTargets } from "./offer.ts";
 import {
@@ -52,7 +52,7 @@ function move(turn: Turn, place: Place, call: CallRecord): ToolOutcome {
 }
 
 function fill(turn: Turn, phrases: Phrases = []): void {
-  const phrase = takeTurns(turn.dialogue, inLanguage(turn.dialogue, phrases));
+  const phrase = takeTurns(turn.dialogue, phrasesInLanguage(turn.dialogue, phrases));
   if (phrase) turn.fill(renderText(turn.dialogue, phrase.content), false);
 }
 

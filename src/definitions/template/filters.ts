@@ -1,6 +1,13 @@
+import { type Listener, sayMoment, sayMoney, spellOut } from "../../language/wording.ts";
 import { asText, type Json } from "../json.ts";
 
-export type Filter = (value: Json) => Json;
+/** What the filters that word a value need to know. */
+export interface Wording extends Listener {
+  currency?: string;
+  inMinorUnits?: boolean;
+}
+
+export type Filter = (value: Json, wording: Wording) => Json;
 
 const onText =
   (change: (text: string) => string): Filter =>
@@ -20,6 +27,10 @@ export const filters = {
   urlencode: onText(encodeUrlPart),
   json: (value) => JSON.stringify(value),
   base64: onText((text) => Buffer.from(text).toString("base64")),
+  date: (value, wording) => sayMoment(asText(value), wording, "date") ?? value,
+  time: (value, wording) => sayMoment(asText(value), wording, "time") ?? value,
+  money: (value, wording) => sayMoney(asText(value), wording.language, wording) ?? value,
+  spell: onText(spellOut),
   /** Changes nothing, but lets the value be absent where a missing one would fail the call. */
   optional: (value) => value,
 } satisfies Record<string, Filter>;

@@ -1,6 +1,6 @@
 import { asText, type Json, type JsonObject } from "../json.ts";
 import { readPath } from "../path.ts";
-import { filters } from "./filters.ts";
+import { filters, type Wording } from "./filters.ts";
 import type { Placeholder, Template } from "./template.ts";
 
 /** Writes one value as its position demands. `value` is undefined when the scope lacks it. */
@@ -8,8 +8,21 @@ export type Encoder = (value: Json | undefined, placeholder: Placeholder) => str
 
 export function valueOfPlaceholder(placeholder: Placeholder, scope: JsonObject): Json | undefined {
   const value = readPath(scope, placeholder.path);
-  if (value === undefined || value === null) return value;
-  return placeholder.filters.reduce<Json>((filtered, name) => filters[name](filtered), value);
+  if (value === undefined || value === null || placeholder.filters.length === 0) return value;
+  const wording = wordingOf(placeholder.path, scope);
+  return placeholder.filters.reduce<Json>((filtered, name) => filters[name](filtered, wording), value);
+}
+
+/** An amount's currency is the field `currency` beside it, or else the argument or variable of that name. */
+export function wordingOf(path: readonly string[], scope: JsonObject): Wording {
+  const { call, local, variables, arguments: given } = Object(scope);
+  const beside = readPath(scope, [...path.slice(0, -1), "currency"]);
+  return {
+    language: call?.language ?? "en-US",
+    timeZone: local?.time_zone ?? "UTC",
+    currency: asText(beside ?? given?.currency ?? variables?.currency) || undefined,
+    inMinorUnits: /cents$/i.test(path.at(-1) ?? ""),
+  };
 }
 
 /** One pass: a value is never read again as a template. */
@@ -28,11 +41,11 @@ export function firstMissing(template: Template, scope: JsonObject): Placeholder
 }
 
 /** Undefined when a value is missing, since half a sentence must not be spoken. */
-export function renderWhole(template: Template, scope: JsonObject): string | undefined {
-  return firstMissing(template, scope) ? undefined : render(template, scope, asSpeech);
+export function renderWhole(template: Template, scope: JsonObject, encode: Encoder = asSpeech): string | undefined {
+  return firstMissing(template, scope) ? undefined : render(template, scope, encode);
 }
 
-function asSpeech(value: Json | undefined): string {
+export function asSpeech(value: Json | undefined): string {
   const isPlainList = Array.isArray(value) && value.every((item) => typeof item !== "object");
   return isPlainList ? value.join(", ") : asText(value);
 }

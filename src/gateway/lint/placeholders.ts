@@ -17,7 +17,7 @@ interface Setting {
 
 const FIELDS: Record<string, string[]> = {
   caller: ["number", "identifier", "channel", "session_id"],
-  call: ["id", "channel", "assistant_id", "direction", "own_number"],
+  call: ["id", "channel", "assistant_id", "direction", "language", "own_number"],
   local: ["date", "time", "spoken_date", "time_of_day", "time_zone"],
 };
 const TEMPLATED_CONFIG = ["url", "headers", "query", "body", "message"];

@@ -1,8 +1,8 @@
+import { AudioLog } from "../../voice/audio/audio-log.ts";
 import { AudioConverter } from "../../voice/audio/converter.ts";
 import { bytesIn } from "../../voice/audio/samples.ts";
 import { ACTIVITY_FRAME_MS, VoiceActivity } from "../../voice/audio/voice-activity.ts";
 import type { ListenOptions } from "../../voice/ports.ts";
-import { AudioLog } from "./audio-log.ts";
 import type { SpeechFailure } from "./failure.ts";
 import { joinWords, type Link, type LinkListener } from "./link.ts";
 

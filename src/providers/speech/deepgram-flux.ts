@@ -29,15 +29,21 @@ function queryOf(name: string, options: ListenOptions): URLSearchParams {
   return query;
 }
 
+function configurationOf(options: ListenOptions): string {
+  const thresholds = { eot_timeout_ms: timeoutMs(options) };
+  return JSON.stringify({ type: "Configure", thresholds, keyterms: deepgramTerms(options.hints) });
+}
+
 function turnReader(listener: LinkListener): (message: JsonObject) => void {
   let latest = "";
-  return ({ type, event, transcript, audio_window_end }) => {
+  return ({ type, event, transcript, audio_window_end, end_of_turn_confidence }) => {
     if (type !== "TurnInfo") return;
     const text = asText(transcript).trim();
     const endMs = millisecondsOf(audio_window_end);
     const isNews = text !== latest || event !== "Update";
     latest = event === "EndOfTurn" ? "" : text;
-    if (event === "EndOfTurn") listener.onFinal(text, endMs);
+    const endProbability = typeof end_of_turn_confidence === "number" ? end_of_turn_confidence : undefined;
+    if (event === "EndOfTurn") listener.onFinal(text, endMs, { endProbability });
     else if (event === "StartOfTurn") listener.onSpeechStart();
     else if (!text && endMs !== undefined) listener.onSettled("", endMs - ANNOUNCED_WITHIN_MS);
     if (latest && isNews) listener.onInterim(text, event === "EagerEndOfTurn");
@@ -49,13 +55,21 @@ export function deepgramFlux(service: Service, egress: Egress): Recogniser {
   return (options, listener) => {
     const query = queryOf(service.name ?? "flux", options);
     const connection = { service, route: "/v2/listen", query, onMessage: turnReader(listener) };
-    const socket = openDeepgramSocket(egress, connection, listener);
+    let isOpen = false;
+    const onOpen = (): void => {
+      isOpen = true;
+      listener.onOpen();
+    };
+    const socket = openDeepgramSocket(egress, connection, { ...listener, onOpen });
+    let configured = configurationOf(options);
     return {
       write: socket.send,
       update(changed) {
-        const thresholds = { eot_timeout_ms: timeoutMs(changed) };
-        socket.send(JSON.stringify({ type: "Configure", thresholds, keyterms: deepgramTerms(changed.hints) }));
-        return true;
+        const wanted = configurationOf(changed);
+        if (wanted === configured) return true;
+        if (isOpen) socket.send(wanted);
+        configured = wanted;
+        return isOpen;
       },
       close: socket.close,
     };

@@ -1,5 +1,6 @@
 import { asText, isJsonObject, type JsonObject } from "../../definitions/json.ts";
 import type { Egress } from "../../egress/egress.ts";
+import { bytesPerMs } from "../../voice/audio/samples.ts";
 import type { ListenOptions } from "../../voice/ports.ts";
 import type { Service } from "./choice.ts";
 import { deepgramFormat, deepgramTerms, millisecondsOf, openDeepgramSocket } from "./deepgram-socket.ts";
@@ -12,6 +13,8 @@ const KEEP_ALIVE_MS = 4000;
 /** Noise can keep `speech_final` from ever coming. A gap between words, this much longer, ends the utterance too. */
 const WORD_GAP_MARGIN_MS = 300;
 const WORD_GAP_RANGE_MS = [1000, 5000] as const;
+/** A result that reaches to within this of the audio's end answers `Finalize`, though it may lack `from_finalize`. */
+const FINALIZE_SLACK_MS = 100;
 /** Any other region, such as that of de-DE, is refused. */
 const REGIONAL = "en-US en-AU en-GB en-IN en-NZ es-419 fr-CA de-CH nl-BE pt-BR pt-PT zh-CN zh-TW zh-HK".split(" ");
 
@@ -49,10 +52,16 @@ class ResultReader {
   #hasUnsettledWords = false;
   /** When the latest sound or settled word came; undefined between utterances. */
   #activeAtMs: number | undefined;
+  /** How much audio had been sent at each `Finalize` that has had no answer. */
+  #askedAtMs: number[] = [];
 
   constructor(listener: LinkListener, endpointMs: number) {
     this.#listener = listener;
     this.#wordGapMs = wordGapMs(endpointMs);
+  }
+
+  noteFinalize(audioMs: number): void {
+    this.#askedAtMs = [...this.#askedAtMs.slice(-1), audioMs];
   }
 
   read(message: JsonObject): void {
@@ -68,7 +77,7 @@ class ResultReader {
     }
   }
 
-  #readResult(words: string, { is_final, speech_final, start, duration }: JsonObject): void {
+  #readResult(words: string, { is_final, speech_final, from_finalize, start, duration }: JsonObject): void {
     const text = joinWords(this.#settled, words);
     const endMs = millisecondsOf(Number(start) + Number(duration));
     if (words) this.#activeAtMs = endMs ?? 0;
@@ -81,16 +90,22 @@ class ResultReader {
     this.#hasUnsettledWords = false;
     this.#settledUntilMs = endMs;
     if (endMs !== undefined) this.#listener.onSettled(text, endMs);
-    if (this.#activeAtMs === undefined) return;
-    if (speech_final || (endMs ?? 0) - this.#activeAtMs >= this.#wordGapMs) this.#finish();
-    else if (words) this.#listener.onInterim(text, true);
+    const askedAtMs = this.#askedAtMs.at(-1);
+    const isAnswer =
+      (endMs ?? 0) >= (askedAtMs ?? Infinity) - FINALIZE_SLACK_MS || (from_finalize && this.#askedAtMs.length <= 1);
+    if (isAnswer) this.#finish(true);
+    else if (this.#activeAtMs === undefined) return;
+    else if (speech_final || (endMs ?? 0) - this.#activeAtMs >= this.#wordGapMs) this.#finish();
+    else if (words) this.#listener.onInterim(text, askedAtMs === undefined);
+    if (from_finalize) this.#askedAtMs.shift();
   }
 
-  #finish(): void {
+  #finish(wasAsked?: boolean): void {
+    if (wasAsked) this.#askedAtMs = [];
     const text = this.#settled;
     this.#settled = "";
     this.#activeAtMs = undefined;
-    this.#listener.onFinal(text, this.#settledUntilMs);
+    this.#listener.onFinal(text, this.#settledUntilMs, wasAsked ? { wasAsked } : undefined);
   }
 }
 
@@ -102,6 +117,7 @@ export function deepgramListen(service: Service, egress: Egress): Recogniser {
     const onMessage = (message: JsonObject): void => reader.read(message);
     const socket = openDeepgramSocket(egress, { service, route: "/v1/listen", query, onMessage }, listener);
     let isIdle = true;
+    let sentBytes = 0;
     const keepAlive = setInterval(() => {
       if (isIdle) socket.send('{"type":"KeepAlive"}');
       isIdle = true;
@@ -109,9 +125,14 @@ export function deepgramListen(service: Service, egress: Egress): Recogniser {
     return {
       write(audio) {
         isIdle = false;
+        sentBytes += audio.length;
         socket.send(audio);
       },
-      update: () => false,
+      update: (changed) => String(queryOf(service.name ?? DEFAULT_MODEL, changed)) === String(query),
+      finalize() {
+        reader.noteFinalize(sentBytes / bytesPerMs(options.format));
+        socket.send('{"type":"Finalize"}');
+      },
       close() {
         clearInterval(keepAlive);
         socket.close();

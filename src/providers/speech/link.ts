@@ -1,4 +1,4 @@
-import type { ListenOptions } from "../../voice/ports.ts";
+import type { ListenOptions, TranscriptEnding } from "../../voice/ports.ts";
 import type { SpeechFailure } from "./failure.ts";
 
 /** Times count the audio written to the link. Nothing is called before the link is returned, nor after it is closed. */
@@ -9,7 +9,7 @@ export interface LinkListener {
   onInterim(text: string, isStable: boolean): void;
   /** The audio up to that time need not be heard again: `text` is all that it gave to the utterance under way. */
   onSettled(text: string, untilMs: number): void;
-  onFinal(text: string, untilMs: number | undefined): void;
+  onFinal(text: string, untilMs: number | undefined, ending?: TranscriptEnding): void;
   onBroken(failure: SpeechFailure): void;
 }
 
@@ -18,6 +18,8 @@ export interface Link {
   write(audio: Uint8Array): void;
   /** False if only a new link can take them. */
   update(options: ListenOptions): boolean;
+  /** Asks for the final words of the audio so far. A link that finds pauses by itself has none. */
+  finalize?(): void;
   close(): void;
 }
 

@@ -1,7 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
+import { AudioLog } from "../../voice/audio/audio-log.ts";
 import { bytesIn, bytesPerMs, silence } from "../../voice/audio/samples.ts";
-import type { ListenOptions, TranscriptListener, TranscriptStream } from "../../voice/ports.ts";
+import type {
+  ListenChanges,
+  ListenOptions,
+  TranscriptEnding,
+  TranscriptListener,
+  TranscriptStream,
+} from "../../voice/ports.ts";
 import { Attempts } from "./attempts.ts";
-import { AudioLog } from "./audio-log.ts";
 import type { SpeechFailure } from "./failure.ts";
 import { joinWords, type Link, type Recogniser } from "./link.ts";
 import type { RestingList } from "./resting-list.ts";
@@ -57,13 +64,19 @@ export class ResilientStream implements TranscriptStream {
     if (this.#openedAt !== undefined) this.#link?.write(audio);
   }
 
-  update(changes: Partial<Pick<ListenOptions, "hints" | "endpointMs">>): void {
-    const { hints = this.#options.hints, endpointMs = this.#options.endpointMs } = changes;
-    if (endpointMs === this.#options.endpointMs && hints.join("\n") === this.#options.hints.join("\n")) return;
-    this.#options = { ...this.#options, hints, endpointMs };
+  update(changes: ListenChanges): void {
+    const options = { ...this.#options, ...changes };
+    if (isDeepStrictEqual(options, this.#options)) return;
+    this.#options = options;
     if (!this.#link) return;
-    this.#needsNewLink ||= this.#openedAt === undefined || !this.#link.update(this.#options);
+    this.#needsNewLink ||= !this.#link.update(options);
     if (this.#needsNewLink && !this.#utterance) this.#connect();
+  }
+
+  finalize(): boolean {
+    if (this.#openedAt === undefined || !this.#link?.finalize) return false;
+    this.#link.finalize();
+    return true;
   }
 
   close(): void {
@@ -101,11 +114,11 @@ export class ResilientStream implements TranscriptStream {
         this.#log.dropBefore(positionOf(untilMs));
         if (this.#utterance) this.#utterance.settled = joinWords(this.#utterance.carried, text);
       },
-      onFinal: (text, untilMs) => {
+      onFinal: (text, untilMs, ending) => {
         this.#log.dropBefore(untilMs === undefined ? this.#log.end : positionOf(untilMs));
         this.#attempts = undefined;
         this.#recognisers.restore(this.#recogniser);
-        this.#finish(joinWords(this.#utterance?.carried ?? "", text));
+        this.#finish(joinWords(this.#utterance?.carried ?? "", text), ending);
       },
       onBroken: (failure) => this.#recover(failure),
     });
@@ -139,12 +152,12 @@ export class ResilientStream implements TranscriptStream {
     }, STALL_MS);
   }
 
-  #finish(text: string): void {
+  #finish(text: string, ending?: TranscriptEnding): void {
     clearTimeout(this.#timer);
     clearInterval(this.#utterance?.stallWatch);
     this.#utterance = undefined;
     if (this.#needsNewLink) this.#connect();
-    this.#listener.onFinal(text);
+    this.#listener.onFinal(text, ending);
   }
 
   #recover(failure: SpeechFailure): void {

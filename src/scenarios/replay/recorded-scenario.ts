@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { stockLines } from "../../conversation/stock-lines.ts";
-import { plainAnswer } from "../../conversation/yes-no.ts";
 import type { JsonObject } from "../../definitions/json.ts";
 import type { CallRecord, Entry } from "../../definitions/record.ts";
 import { REDACTED } from "../../definitions/redactor.ts";
 import type { ToolDefinition } from "../../definitions/tool.ts";
 import { isOpen } from "../../definitions/tool-call.ts";
+import { plainAnswer } from "../../language/answers.ts";
 import { exchangesOf, type PastExchange } from "../exchange.ts";
 import type { RecordedMock } from "../rehearsal/mocks.ts";
 import type { ExpectedCall, Interruption, ModelStep, Scenario, ScenarioTurn } from "../scenario.ts";
@@ -133,7 +133,9 @@ function interruptionOf(
 
 function modelStepsOf({ caller, entries, calls }: PastExchange, tools: Tools, fallback: string): ModelStep[] {
   const answered = calls.find(({ seq, confirmation }) => seq < (caller?.seq ?? 0) && confirmation?.answer);
-  const needsVerdict = answered?.answered_in !== undefined && !plainAnswer(caller?.text ?? "");
+  const needsVerdict =
+    answered?.answered_in !== undefined &&
+    !plainAnswer(caller?.text ?? "", answered.confirmation?.read_back ?? "", "en-US");
   const verdict: ModelStep[] = needsVerdict ? [{ verdict: answered.status === "rejected" ? "no" : "yes" }] : [];
   const steps = entries.flatMap(({ seq, role, kind, text }): ModelStep[] => {
     if (role !== "assistant") return [];

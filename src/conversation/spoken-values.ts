@@ -1,0 +1,64 @@
+import { isSpoken } from "../definitions/caller.ts";
+import type { Json, JsonObject } from "../definitions/json.ts";
+import { describeParameter, type Parameter, parametersOf } from "../definitions/parameter.ts";
+import { asSpeech, renderWhole, wordingOf } from "../definitions/template/render.ts";
+import { printTemplate, type Template } from "../definitions/template/template.ts";
+import { sayMoment, sayMoney, spellOut } from "../language/wording.ts";
+import type { AgentTool } from "./agent.ts";
+import type { Dialogue } from "./turn.ts";
+
+const NAMES_CURRENCY =
+  /\p{Sc}|currency|\b(?:d[oó]llars?|d[oó]lares|euros?|pounds?|pesos?|rupees?|reais|cents?|usd|eur|gbp|inr)\b/iu;
+const IN_MINOR_UNITS = /\bcents\b|\bpaise\b|minor unit|smallest (?:currency )?unit/;
+const SPELLED: readonly Parameter["kind"][] = ["phone", "postcode", "card", "code"];
+const SHORTEST_SPELLED = 5;
+
+/** A tool's template, with its values said as a person would. Undefined if one is missing. */
+export function renderSpoken(
+  dialogue: Dialogue,
+  tool: AgentTool | undefined,
+  template: Template,
+  scope: JsonObject,
+): string | undefined {
+  return renderWhole(template, scope, (value, { path, filters }) => {
+    // A filter, or a currency that the template names itself, has the last word.
+    const isWorded = filters.some((name) => name !== "optional");
+    const parameter = isWorded ? undefined : parameterAt(tool, path);
+    const isPlain = !parameter || (parameter.kind === "amount" && NAMES_CURRENCY.test(printTemplate(template)));
+    return isPlain ? asSpeech(value) : sayValue(dialogue, value ?? null, parameter, path, scope);
+  });
+}
+
+/** A result has no schema, so only the field's name speaks for it. */
+export function parameterAt(tool: AgentTool | undefined, [root, ...rest]: readonly string[]): Parameter {
+  const path = rest.join(".");
+  const declared = root === "arguments" && tool ? parametersOf(tool.offer.parameters) : [];
+  return declared.find((parameter) => parameter.path === path) ?? describeParameter(path, {});
+}
+
+export function sayValue(
+  dialogue: Dialogue,
+  value: Json,
+  parameter: Parameter,
+  path: readonly string[],
+  scope: JsonObject,
+): string {
+  if (Array.isArray(value) && value.every((item) => typeof item !== "object"))
+    return value.map((item) => sayValue(dialogue, item, parameter, path, scope)).join(", ");
+  const { kind, isDeclared, words } = parameter;
+  const text = asSpeech(value);
+  const wording = { ...wordingOf(path, scope), language: dialogue.agent.language };
+  if (kind === "amount" && (wording.currency || isDeclared)) {
+    const inMinorUnits = wording.inMinorUnits || IN_MINOR_UNITS.test(words);
+    return sayMoney(text, wording.language, { ...wording, inMinorUnits }) ?? text;
+  }
+  const isCode = /^\+\d{8,15}$/.test(text) || (SPELLED.includes(kind) && /^(?=.*\d)[\w+() .-]{1,34}$/.test(text));
+  // Written, a number is easier to read as it is.
+  const isSpelled =
+    isCode && isSpoken(dialogue.session.caller.channel) && (isDeclared || text.length >= SHORTEST_SPELLED);
+  // A bare "12:30" may be a score or a length.
+  const isMoment = kind === "time" || kind === "date" || /^\d{4}-/.test(text);
+  // A value that is masked must stay as the mask knows it.
+  if (dialogue.ledger.masking.text(text) !== text) return text;
+  return (isMoment ? sayMoment(text, wording) : undefined) ?? (isSpelled ? spellOut(text) : text);
+}

@@ -1,0 +1,76 @@
+import { hasCardShape, isCardNumber, passesLuhn } from "./check-digits.ts";
+import { digitRunsIn } from "./mentions.ts";
+import { digitsOf, type SaidNumber } from "./numbers.ts";
+import { VOCABULARIES } from "./vocabulary.ts";
+import { inPlainWords } from "./words.ts";
+
+const CARD_LENGTHS = [16, 15, 19, 14, 13];
+const SHORTEST_PART = 3;
+const MOST_PARTS = 6;
+const MENTIONS_CARD = /card|tarjeta|carte|karte|cartao|कार्ड|visa|amex/;
+
+interface Line {
+  role: string;
+  text: string;
+}
+
+/**
+ * The card numbers in what a caller has typed or said, as digits. One that came in parts, over several turns perhaps,
+ * is followed by those parts. `earlier` gives the conversation before this text.
+ */
+export function cardsSaid(text: string, earlier: () => readonly Line[]): string[] {
+  const runs = runsOf(text);
+  if (runs.length === 0) return [];
+  const recent = earlier().slice(-2 * MOST_PARTS);
+  const asked = inPlainWords(`${recent.at(-1)?.text ?? ""} ${text}`);
+  const isAskedFor = VOCABULARIES.some((vocabulary) => vocabulary.has(asked, "card"));
+  const whole = runs.flatMap((run) => cardsInRun(run, isAskedFor));
+  if (whole.length > 0) return whole;
+
+  const before = recent.filter(({ role }) => role === "user").flatMap((line) => runsOf(line.text));
+  const parts = [...before, ...runs].map(digitsOf);
+  const isAboutCard = [...recent, { text }].some((line) => MENTIONS_CARD.test(inPlainWords(line.text)));
+  for (let last = before.length; last < parts.length; last++) {
+    for (let first = Math.max(0, last - MOST_PARTS + 1); first < last; first++) {
+      const joined = parts.slice(first, last + 1);
+      const isLikely = isAboutCard || joined.every((part) => part.length % 4 === 0);
+      if (isLikely && isCardNumber(joined.join(""))) return [joined.join(""), ...joined];
+    }
+  }
+  return [];
+}
+
+/** The card numbers that stand in a text as numerals. */
+export function cardsWritten(text: string): string[] {
+  const numbers = text.match(/(?<![\w.+-])\d(?:[ -]?\d){12,18}(?![\w-])/g) ?? [];
+  return numbers.map((number) => number.replace(/\D/g, "")).filter(isCardNumber);
+}
+
+function runsOf(text: string): SaidNumber[][] {
+  return digitRunsIn(text)
+    .map(({ numbers }) => numbers)
+    .filter((numbers) => digitsOf(numbers).length >= SHORTEST_PART);
+}
+
+/** A run may go on with an expiry date. Where a card's number was asked for, one with a wrong digit counts too. */
+function cardsInRun(numbers: readonly SaidNumber[], isAskedFor: boolean): string[] {
+  const all = digitsOf(numbers);
+  const bounds = [0];
+  for (const { digits } of numbers) bounds.push((bounds.at(-1) ?? 0) + digits.length);
+  const ends = new Set(bounds);
+  const cards: string[] = [];
+  let taken = 0;
+  for (const [index, start] of bounds.entries()) {
+    // Among single digits, a tenth of all starts would pass the check by chance.
+    const mayStart = index === 0 || (numbers[index]?.digits.length ?? 0) > 2 || all.length - start === 16;
+    if (!mayStart || start < taken) continue;
+    const fits = CARD_LENGTHS.filter((length) => ends.has(start + length))
+      .map((length) => all.slice(start, start + length))
+      .filter(hasCardShape);
+    const card = fits.find(passesLuhn) ?? (isAskedFor ? fits[0] : undefined);
+    if (!card) continue;
+    cards.push(card);
+    taken = start + card.length;
+  }
+  return cards;
+}

@@ -1,0 +1,110 @@
+import { monthOf } from "./calendar.ts";
+import { digitsOf, isNumberWord, numbersAmong, runsAmong, type SaidNumber } from "./numbers.ts";
+import { VOCABULARIES, type Vocabulary } from "./vocabulary.ts";
+import { type Token, tokensOf } from "./words.ts";
+
+/** A stretch of a text, by its characters. */
+export type Span = readonly [start: number, end: number];
+
+export interface CalendarDate {
+  year: number;
+  month: number;
+  day: number;
+}
+
+/** Numbers that were dictated in one go. */
+export interface DigitRun {
+  numbers: SaidNumber[];
+  tokens: Token[];
+}
+
+const LONGEST_NUMBER = 40;
+
+/** In the language that has most of the text's number words, since a caller may not speak the agent's. */
+export function digitRunsIn(text: string): DigitRun[] {
+  const tokens = tokensOf(text);
+  const counts = VOCABULARIES.map((vocabulary) => tokens.filter(({ word }) => isNumberWord(word, vocabulary)).length);
+  const most = Math.max(...counts);
+  if (most === 0 && !/\d/.test(text)) return [];
+  return runsAmong(tokens, VOCABULARIES[counts.indexOf(most)] as Vocabulary).map((numbers) => ({ numbers, tokens }));
+}
+
+/** Where the run holds digits that `isWanted`. A match begins and ends where a number does. */
+export function spansOfDigits({ numbers, tokens }: DigitRun, isWanted: (digits: string) => boolean): Span[] {
+  const spans: Span[] = [];
+  for (const [index, first] of numbers.entries()) {
+    let digits = "";
+    for (let at = index; at < numbers.length && digits.length < LONGEST_NUMBER; at++) {
+      const last = numbers[at] as SaidNumber;
+      digits += last.digits;
+      if (isWanted(digits)) spans.push([tokens[first.from]?.start ?? 0, tokens[last.until - 1]?.end ?? 0]);
+    }
+  }
+  return spans;
+}
+
+/** The dates that a value may stand for. In 03/04/1985, either number may be the month. */
+export function datesOf(value: string): CalendarDate[] {
+  if (value.length > 40 || !/\d{4}/.test(value) || /^\d{1,7}$/.test(value)) return [];
+  const tokens = tokensOf(value.replace(/T\d\d:.*/, "").replace(/^((?:19|20)\d\d)(\d\d)(\d\d)$/, "$1-$2-$3"));
+  const numbers = tokens.filter(({ word }) => /^\d/.test(word)).map(({ word }) => Number(word));
+  const year = numbers.find((number) => number > 1000) ?? 0;
+  const small = numbers.filter((number) => number !== year);
+  const named =
+    small.length === 1 && tokens.flatMap(({ word }) => VOCABULARIES.flatMap((each) => monthOf(word, each) ?? []));
+  const [first = 0, second = 0] = named ? [named[0], small[0]] : small;
+  const dates = [{ year, month: first, day: second }];
+  if (!named && numbers[0] !== year) dates.push({ year, month: second, day: first });
+  return dates.filter(
+    ({ month, day }) => small.length < 3 && year > 0 && month > 0 && month <= 12 && day > 0 && day <= 31,
+  );
+}
+
+/** Where the text names one of the dates: its month with its day or year, in words or numerals, in any order. */
+export function spansOfDates(text: string, dates: readonly CalendarDate[]): Span[] {
+  const tokens = tokensOf(text);
+  return VOCABULARIES.flatMap((vocabulary) =>
+    dateLikeStretches(tokens, vocabulary).flatMap(({ span, months, numbers }) => {
+      const values = numbers.map(({ digits }) => Number(digits));
+      const all = digitsOf(numbers);
+      const names = ({ year, month, day }: CalendarDate): boolean => {
+        const hasYear = all.includes(String(year)) || values.includes(year % 100);
+        if (months.includes(month)) return hasYear || values.includes(day);
+        const [mm, dd] = [month, day].map((part) => `0?${part}`);
+        const yy = `(?:${year}|${String(year).slice(2)})`;
+        return (
+          new RegExp(`^(?:${mm}${dd}${yy}|${dd}${mm}${yy}|${year}${mm}${dd})$`).test(all) ||
+          (values.includes(month) && values.includes(day) && hasYear)
+        );
+      };
+      return dates.some(names) ? [span] : [];
+    }),
+  );
+}
+
+interface Stretch {
+  span: Span;
+  months: number[];
+  numbers: SaidNumber[];
+}
+
+function dateLikeStretches(tokens: readonly Token[], vocabulary: Vocabulary): Stretch[] {
+  const numbers = new Map(numbersAmong(tokens, vocabulary).map((number) => [number.from, number]));
+  const stretches: Stretch[] = [];
+  let open: Stretch | undefined;
+  for (let at = 0; at < tokens.length; at++) {
+    const { word, start } = tokens[at] as Token;
+    const number = numbers.get(at);
+    const month = number ? undefined : monthOf(word, vocabulary);
+    if (number) at = number.until - 1;
+    if (number || month) {
+      if (!open) stretches.push({ span: [start, start], months: [], numbers: [] });
+      open = stretches.at(-1) as Stretch;
+      open.span = [open.span[0], tokens[at]?.end ?? 0];
+      if (number) open.numbers.push(number);
+      if (month) open.months.push(month);
+    } else if (!vocabulary.is(word, "dateJoiner") && !vocabulary.is(word, "hesitation")) open = undefined;
+    else if (open?.span[1] === start) open.span = [open.span[0], tokens[at]?.end ?? 0];
+  }
+  return stretches;
+}

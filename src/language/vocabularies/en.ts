@@ -1,0 +1,103 @@
+import type { WordLists } from "../word-lists.ts";
+
+const THAT = "(?:all (?:of )?)?(?:that|this|it|everything|all|those|(?:all )?the (?:details|info|information))";
+const IS = "(?:'s|'ll be|'d be| (?:is|was|are|sounds?|seems|looks|(?:would|will|should) be))";
+const VERY = "(?:(?:all|very|just|exactly|absolutely|totally|perfectly|really|quite) )?";
+const GOOD = "(?:correct|right|good|great|fine|perfect|ideal|excellent|wonderful|fantastic|awesome|lovely|brilliant)";
+const FOR_ME = "(?: (?:for|to|with|by) (?:me|us))?";
+const WORKS = "(?:works|suits (?:me|us)|(?:will|would|should) (?:work|do))(?: (?:very )?well| fine| great| perfectly)?";
+/** What lets "is" end a sentence, as in "yes it is" and "where my order is". */
+const OWN_SUBJECT = "\\b(?:it|that|he|she|there|you|we|they|(?:what|where|when|who|how) (?!i )(?:\\S+ ){0,5}\\S+) ";
+const THANKS = "(?:thanks|thank you)(?: (?:so|very) much| a lot)?";
+
+export const en: WordLists = {
+  agreement: `
+    yes, yeah, yea, yep, yup, sure, sure thing, ok, okay, alright, all right, absolutely, definitely, certainly, exactly,
+    precisely, indeed, of course, cool, correct, perfect, great, excellent, wonderful, fantastic, awesome, very good,
+    all (?:good|correct), (?:${THAT}${IS}|sounds?|looks|seems) ${VERY}${GOOD}${FOR_ME}, ${THAT}${IS} (?:ok|okay|alright) (?:for|with|by) me,
+    (?:${THAT} )?${WORKS}${FOR_ME}, that'll (?:work|do), ${THAT}${IS} (?:it|the one|confirmed), (?:yes|yeah) (?:it|that) is,
+    (?:yes|yeah) i (?:do|am|would), ${THAT}${IS} ${VERY}what i (?:want|wanted|need|said|asked for),
+    you(?:'ve| have)? got (?:it|that)(?: right)?, you(?:'re| are) (?:right|correct), go ahead, go for it, do (?:it|that), please do,
+    let's do (?:it|that), (?:you can )?proceed, (?:i )?confirm(?: it| that)?, confirmed, i agree, agreed,
+    (?:yes|yeah|ok|okay) (?:right|good|fine)`,
+  refusal: `
+    no, nope, nah, no way, not now, don't, do not, (?:don't|do not) do (?:it|that), never mind, absolutely not, definitely not,
+    of course not, (?:that's |that is )?(?:wrong|incorrect|not right|not correct)`,
+  cancelling: "(?:cancel|stop)(?: it| that)?",
+  courtesy: `please, ${THANKS}, oh, sir, ma'am`,
+  hesitation: "u+m+, u+h+m*, er+m?, h+m+, mm+, well, so, i mean, let me (?:see|think), let's see",
+  backchannel: "yes, yeah, yep, yup, ok, okay, right, all right, alright, sure, i see, got it, cool, great",
+  reservation: `
+    but, except, unless, if, only, provided, as long as, though, however, no, nope, not, don't, can't, won't, isn't, never,
+    wrong, incorrect, maybe, perhaps, later`,
+  contrast: "but",
+  change: `
+    instead, rather, actually, wait, hold on, hang on, changed?, make it, make that (?:for|at|on|\\S*day|tomorrow), i mean no, never mind, (?:can|could) (?:you|we) do,
+    scratch that, second thoughts?, forget it`,
+  idiom: `
+    (?:no|not a|won't be a) problem, no worries, no doubt, no changes?(?: needed)?, why not, (?:can't|cannot) wait, (?:don't|do not) mind,
+    not bad, (?:100|(?:one|a) hundred)(?: percent)?(?= (?:correct|right|sure)|$), if (?:you (?:would|could|can|please)|possible),
+    nothing to change, make it (?:so|happen|please|now), make it$, (?:think|guess|believe|do) so, as well, can't be better, actually (?=${VERY}${GOOD}|works)\\S+`,
+  question: `
+    (?:but |and )?(?:(?:what|what's|where|where's|when|which|who|who's|how)(?! (?:i|we)\\b)|(?:see|check) if|(?:do(?! it| that)|does|did|is|was|are|can|could|will|would|may) (?:i|you|we|they|he|she|it|there|the|that|this)|tell me|give me|let me know|(?:like|want|need) to know)`,
+
+  dangling: `
+    a, an, the, and, or, but, because, cause, if, my, your, our, their, its, it's, of, to, for, with, from, at, about, between, into,
+    i, i'm, i'd, i'll, i've, we, we're, i mean, sorry, actually, that's, there's, (?<!${OWN_SUBJECT})(?:is|was|are),
+    (?<!(?:it|that|them|me|go|hold|hang|come|log|check|sign|logged) )(?:in|on), gonna(?: be)?, (?:going to|would|will|it'll|that'll) be, wanna,
+    (?:i|we)(?: just)? (?:want|need|wanted|needed), (?:i|we)(?: was| am|'m)? wondering(?: whether)?, (?:i'd|would) like, (?:can|could|would|do) (?:you|i)(?: please)?,
+    (?:like|want|wanted|need|calling) to (?:ask(?: you)?|know|check|see|find out|get|make), (?:tell|give|send) me, (?:have|got) a (?:quick )?question,
+    i'm calling, the thing is, you know, plus, also`,
+  greeting:
+    "hi, hello, hey, hiya, good (?:morning|afternoon|evening|day), yes, yeah, how are you(?: doing)?(?: today)?",
+  introduction: "my name(?: is|'s), this is, i'm, i am, it's",
+  holdOn: `
+    (?:hold|hang) on(?: a (?:sec|second|moment|minute))?, (?:wait|just|give me|gimme) (?:a|one) (?:sec|second|moment|minute),
+    (?:one|a) (?:sec|second|moment|minute), bear with me, let me (?:just )?(?:check|look|see|think|(?:find|get|grab) (?:it|that|(?:my|the) \\S+(?: \\S+)?))`,
+  request:
+    "want, wanted, need, needed, like, please, wondering, calling (?:to|about|for), looking, trying, can you, could you, can i, could i, may i, help",
+
+  openQuestion:
+    "what, what's, which, where, when, (?:can|could|may) (?:i (?:have|get|take)|you (?:give|tell|spell|repeat|read))",
+  offerOfHelp: "how (?:can|may) (?:i|we) (?:help|assist), what can (?:i|we) (?:do|help)",
+  phone:
+    "(?:tele|cell)?phone, mobile, cell, callback, (?:best|contact) number, number to (?:reach|call), (?:reach|call) you",
+  postcode: "zip, zipcode, post ?code, postal code",
+  card: "card number, number on (?:the|your) card",
+  code: "number, digits, code, id, pin, reference, plate, ssn, social security, iban",
+  address: "address, where do you live, where (?:should|shall|do) (?:we|i) (?:send|deliver|ship|pick)",
+  email: "e ?mail",
+  spelling: "spell, spelled, spelt, spelling",
+  birthDate: "birth, birthday, birthdate, born, dob",
+  date: "date, (?:what|which) day, when",
+  time: "(?:what|which|and) time",
+  amount: "amount, how much",
+  name: "(?<!my )name, who(?:'s| is| am i) (?:calling|speaking)",
+  fullName: "full name, first and last name",
+  list: "(?:what|which) (?:items|toppings|symptoms|medications|products|days|names), what (?:can|may) i get (?:for )?you, like to order",
+
+  and: "and",
+  day: "today, tonight, tomorrow, (?:mon|tues|wednes|thurs|fri|satur|sun)day",
+  dateJoiner: "of, the, in, and, st, nd, rd, th",
+  correction: "no, sorry, i mean, i meant, wait, actually, make that, scratch that, correction",
+  asIn: "as in, as for, for, like",
+  at: "at sign, at",
+  dot: "dot, period, point, full stop",
+  dash: "dash, hyphen",
+  underscore: "under ?score",
+  plus: "plus",
+
+  common: `
+    the, i, i'm, i'd, my, you, your, is, it, it's, to, and, of, for, what, when, where, how, can, could, would, like, need, want, have,
+    this, that, with, please, thanks, thank, yes, hello, english, speak, are, not, don't`,
+
+  // biome-ignore format: a table
+  numbers: {
+    0: "zero nought oh o", 1: "one first", 2: "two second", 3: "three third", 4: "four fourth", 5: "five fifth", 6: "six sixth",
+    7: "seven seventh", 8: "eight eighth", 9: "nine niner ninth", 10: "ten tenth", 11: "eleven eleventh", 12: "twelve twelfth",
+    13: "thirteen thirteenth", 14: "fourteen fourteenth", 15: "fifteen fifteenth", 16: "sixteen sixteenth",
+    17: "seventeen seventeenth", 18: "eighteen eighteenth", 19: "nineteen nineteenth", 20: "twenty twentieth",
+    30: "thirty thirtieth", 40: "forty", 50: "fifty", 60: "sixty", 70: "seventy", 80: "eighty", 90: "ninety", 100: "hundred", 1000: "thousand",
+  },
+  repeaters: ["double", "triple treble"],
+};

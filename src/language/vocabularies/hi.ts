@@ -1,0 +1,68 @@
+import type { WordLists } from "../word-lists.ts";
+
+// In both scripts, and with the English words that Hindi speakers use among their own.
+export const hi: WordLists = {
+  agreement: `
+    ok, okay, हाँ, हां, जी हाँ, जी हां, हाँ जी, हां जी, ठीक है, बिल्कुल, बिलकुल, ज़रूर, जरूर, सही है, कर दीजिए, कर दो,
+    haan, haa, han ji, haan ji, ji haan, haanji, theek hai, thik hai, bilkul, zaroor, sahi hai, kar do, kar dijiye`,
+  refusal: `
+    नहीं, नही, जी नहीं, नहीं जी, ना, मत करो, मत कीजिए, बिल्कुल नहीं, रहने दो,
+    nahi, nahin, ji nahi, nahi ji, mat karo, bilkul nahi, rehne do`,
+  cancelling: "रद्द, कैंसल, radd",
+  courtesy: "कृपया, धन्यवाद, शुक्रिया, dhanyavaad, shukriya",
+  hesitation: "हम्म, उम्म, अं, मतलब, u+m+, u+h+, h+m+, matlab",
+  backchannel: "haan, ji, acha, accha, हाँ, हां, जी, अच्छा",
+  reservation: "lekin, magar, agar, sirf, nahi, nahin, mat, shayad, लेकिन, मगर, अगर, पर, सिर्फ़?, नहीं, नही, मत, शायद",
+  contrast: "lekin, magar, लेकिन, मगर",
+  change: "ruko, rukiye, badal\\S*, रुको, रुकिए, बदल\\S*, बजाय",
+  idiom: "कोई (?:बात|दिक्कत) नहीं, क्यों नहीं, koi (?:baat|dikkat) nahin?, kyun nahin?",
+  question: "क्या, कब, कहाँ, कहां, कितन[ाेी], कौन, कैसे, kya, kab, kahan, kitn[aei], kaun, kaise",
+
+  dangling: `
+    और, या, लेकिन, क्योंकि, कि, का, की, के, को, में, से, मेरा, मेरी, मेरे, मुझे, मैं, तो, (?:नाम|नंबर|पता) है,
+    aur, lekin, kyunki, ki, ka, ke, ko, mein, se, mera, meri, mere, mujhe, main, toh, (?:naam|number) hai`,
+  greeting: "नमस्ते, नमस्कार, हैलो, हेलो, जी, namaste, namaskar, hello, hi, ji",
+  introduction: "मेरा नाम, mera naam",
+  holdOn:
+    "एक (?:मिनट|सेकंड|पल)(?: रुकिए| रुको)?, (?:ज़?रा )?रुकिए, ek (?:minute|second|pal)(?: rukiye| ruko)?, (?:zara )?rukiye",
+  request: "चाहिए, चाहत[ाी], करन[ाी], बताइए, कृपया, chahiye, chahta, chahti, karna, bataiye",
+
+  openQuestion: "क्या है, बताइए, कब, kya hai, bataiye, kab",
+  offerOfHelp: "(?:कैसे|क्या) (?:मदद|सहायता), (?:kaise|kya) madad",
+  phone: "फ़?ोन, मोबाइल, phone, mobile",
+  postcode: "पिन ?कोड, pin ?code",
+  card: "कार्ड नंबर, card number",
+  code: "नंबर, संख्या, कोड, ओटीपी, number, code, otp",
+  address: "पता, एड्रेस, pata, address",
+  email: "ईमेल, e ?mail",
+  spelling: "स्पेलिंग, वर्तनी, spelling",
+  birthDate: "जन्म\\S*, janm\\S*",
+  date: "तारीख़?, किस दिन, कब, tareekh, kis din, kab",
+  time: "समय, कितने बजे, samay, kitne baje",
+  amount: "राशि, रक़?म, कितने (?:रुपये|पैसे), rakam, kitne (?:rupaye|paise)",
+  name: "नाम, naam",
+  fullName: "पूरा नाम, poora naam",
+  list: "क्या क्या, kya kya",
+
+  and: "और, aur",
+  day: "आज, कल, परसों, \\S+वार, aaj, kal, parson",
+  dateJoiner: "तारीख़?, सन",
+  correction: "नहीं, सॉरी, मतलब, nahi, sorry, matlab",
+  asIn: "से, se, for",
+  at: "एट(?: द रेट)?, at(?: the rate)?",
+  dot: "डॉट, dot",
+  dash: "डैश, dash",
+  underscore: "अंडरस्कोर, underscore",
+  plus: "प्लस, plus",
+
+  common: "hai, hain, mera, meri, mujhe, aap, kya, nahi, haan, chahiye, karna, namaste, hindi, kab, kahan, aur, mein",
+
+  // biome-ignore format: a table
+  numbers: {
+    0: "शून्य ज़ीरो जीरो shunya zero", 1: "एक ek one", 2: "दो do two", 3: "तीन teen three", 4: "चार char chaar four", 5: "पाँच पांच paanch panch five",
+    6: "छह छः छे chhe chhah six", 7: "सात saat seven", 8: "आठ aath eight", 9: "नौ nau nine", 10: "दस das", 11: "ग्यारह", 12: "बारह", 13: "तेरह", 14: "चौदह",
+    15: "पंद्रह", 16: "सोलह", 17: "सत्रह", 18: "अठारह", 19: "उन्नीस", 20: "बीस bees", 30: "तीस tees", 40: "चालीस", 50: "पचास pachaas", 60: "साठ", 70: "सत्तर",
+    80: "अस्सी", 90: "नब्बे", 100: "सौ sau", 1000: "हज़ार हजार hazaar",
+  },
+  repeaters: ["डबल double", "ट्रिपल triple"],
+};

@@ -1,0 +1,51 @@
+/** Lower case, without apostrophes or Latin accents. Devanagari's vowel signs are marks too, but carry the word. */
+export function fold(text: string): string {
+  return text
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f'’]/g, "");
+}
+
+/** Folded words, separated by single spaces, without punctuation. */
+export function inPlainWords(text: string): string {
+  return (
+    fold(text)
+      .match(/[\p{L}\p{M}\p{N}\p{Extended_Pictographic}]+/gu)
+      ?.join(" ") ?? ""
+  );
+}
+
+export function countWords(text: string): number {
+  return inPlainWords(text).match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|\S+/gu)?.length ?? 0;
+}
+
+/** A folded word or a run of digits, and where it stands in its text. */
+export interface Token {
+  word: string;
+  start: number;
+  end: number;
+}
+
+export function tokensOf(text: string): Token[] {
+  return Array.from(text.matchAll(/\d+|[\p{L}\p{M}]+(?:['’]\p{L}+)*/gu), ({ 0: word, index }) => ({
+    word: /^[a-z\d]+$/.test(word) ? word : fold(word),
+    start: index,
+    end: index + word.length,
+  }));
+}
+
+/** "phone_number" and "phoneNumber" as "phone number". */
+export function nameInWords(name: string): string {
+  return name
+    .replace(/[_-]+/g, " ")
+    .replace(/([a-z])([A-Z])/g, (_, end, start) => `${end} ${start.toLowerCase()}`)
+    .trim();
+}
+
+export function primaryLanguage(tag: string): string {
+  return tag.toLowerCase().split(/[-_]/)[0] ?? "";
+}
+
+export function endsInQuestion(text: string): boolean {
+  return /[?？؟][\s"'”’)*_]*$/.test(text.slice(-12));
+}
