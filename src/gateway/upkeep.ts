@@ -1,6 +1,6 @@
 import { CHANNELS, type Channel, isSpoken } from "../definitions/caller.ts";
 import { GatewayError, unlessElsewhere } from "../definitions/errors.ts";
-import { forgetOldPlacedCalls } from "../store/placed-calls.ts";
+import { forgetOldRequestKeys } from "../store/placed-calls.ts";
 import { closeSession } from "../store/session-records.ts";
 import { endedBefore, idleSince } from "../store/session-removal.ts";
 import { discardLog } from "../store/sqlite.ts";
@@ -74,7 +74,7 @@ export class Upkeep {
     for (const channel of CHANNELS.filter((channel) => !isSpoken(channel)))
       await this.#endIdle(channel, new Date(nowMs - idleChatMs), "idle_timeout");
     if (retentionMs !== undefined) await this.#expire(new Date(nowMs - retentionMs));
-    await forgetOldPlacedCalls(store.database, nowMs);
+    await forgetOldRequestKeys(store.database, nowMs);
   }
 
   async #endIdle(channel: Channel, cutoff: Date, reason: string): Promise<void> {

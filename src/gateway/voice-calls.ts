@@ -8,6 +8,7 @@ import {
   type SpeechServices,
 } from "../providers/speech/index.ts";
 import { despiteOutage } from "../store/faults.ts";
+import { recordingKey } from "../store/recording-keys.ts";
 import { storeRecording } from "../store/recordings.ts";
 import { fixedAudioCache } from "../voice/synthesis.ts";
 import type { AudioTransport } from "../voice/transport.ts";
@@ -28,7 +29,8 @@ export class VoiceCalls {
   readonly #services = new WeakMap<SpeechChoices, SpeechServices>();
   readonly #fixedAudio = fixedAudioCache();
   readonly #files: AudioFiles;
-  readonly #recordings = new Set<RecordingFile>();
+  /** Those that are open or being stored, with their paths. */
+  readonly #recordings = new Map<RecordingFile, string>();
 
   constructor(environment: VoiceEnvironment) {
     this.#environment = environment;
@@ -77,7 +79,7 @@ export class VoiceCalls {
   async close(): Promise<void> {
     this.#stop.abort();
     closeLocalSpeech();
-    await Promise.all([...this.#recordings].map((file) => file.close()));
+    await Promise.all([...this.#recordings.keys()].map((file) => file.close()));
   }
 
   #warm({ model, call_handling, tools }: AssistantDefinition, { format }: AudioTransport): void {
@@ -95,12 +97,15 @@ export class VoiceCalls {
     // Nodes share no disk. A call that goes on as text may add to its file later, so that is kept until the end.
     const share = async (): Promise<void> => {
       await despiteOutage(() => storeRecording(store.database, id, path), this.#stop.signal);
-      const remove = (): Promise<void> => rm(path, { force: true }).catch(onFault);
+      const remove = async (): Promise<void> => {
+        const isTakenOver = [...this.#recordings].some(([other, its]) => other !== file && its === path);
+        if (!isTakenOver) await rm(path, { force: true }).catch(onFault);
+      };
       if (conversation.ended) await remove();
       else conversation.subscribe(({ type }) => type === "session_end" && void remove());
     };
     let sharing: Promise<void> | undefined;
-    const file = new RecordingFile(path, sampleRate, {
+    const file = new RecordingFile(path, sampleRate, () => recordingKey(store, id), {
       onFault,
       onClosed: async () => {
         if (store.cluster.isShared) sharing ??= share().catch(onFault);
@@ -108,7 +113,7 @@ export class VoiceCalls {
         this.#recordings.delete(file);
       },
     });
-    this.#recordings.add(file);
+    this.#recordings.set(file, path);
     return file;
   }
 }

@@ -21,7 +21,7 @@ export function forgetPlacedCall(database: Database, digest: string): Promise<un
 }
 
 /** Frees every Idempotency-Key that is a day old. */
-export async function forgetOldPlacedCalls(database: Database, nowMs: number): Promise<void> {
+export async function forgetOldRequestKeys(database: Database, nowMs: number): Promise<void> {
   const cutoff = new Date(nowMs - REMEMBERED_MS).toISOString();
   for (const table of ["placed_calls", "requests"] as const)
     await database.deleteFrom(table).where("created_at", "<", cutoff).execute();

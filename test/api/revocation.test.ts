@@ -13,6 +13,7 @@ test("revoking a key, on any node, closes its streams and sockets and no others"
   const { id, key } = await gateway.call("POST", "/api/v1/api-keys", { name: "Partner", scope: "sessions" });
   const chat = await connect(gateway.url, key).startSession(assistant.id);
   const browser = await openBrowser(chat.socket_url);
+  const call = await connect(gateway.url, key).call("POST", "/api/sessions/init-web-call", { agentId: assistant.id });
   const [followed, kept] = [await chat.follow(), await gateway.session(chat.id).follow()];
   const turn = chat.stream("Tell me.");
   await expect.poll(async () => (await chat.record()).transcript).toHaveLength(1);
@@ -26,6 +27,7 @@ test("revoking a key, on any node, closes its streams and sockets and no others"
   expect([await followed.done, await turn.done]).toEqual([[revoked], [revoked]]);
   expect([await browser.closed, browser.events]).toEqual([1008, []]);
   await expect(openBrowser(chat.socket_url)).rejects.toThrow("401");
+  await expect(openBrowser(call.websocketUrl)).rejects.toThrow("401");
 });
 
 test("a request whose key is revoked while its body comes does nothing", async () => {

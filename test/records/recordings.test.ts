@@ -2,8 +2,11 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeWav } from "../../src/voice/audio/wav.ts";
+import { openBrowser } from "../support/browser.ts";
 import { API_KEY } from "../support/client.ts";
 import { ON_POSTGRES, SECRET_KEY, storedText } from "../support/database.ts";
+import { startFakeDeepgram } from "../support/fake-deepgram.ts";
+import { wordsIn } from "../support/fake-speech-audio.ts";
 import { startGateway, startScene } from "../support/gateway.ts";
 
 const SOUND = "a sound in clear ";
@@ -74,4 +77,28 @@ test("one that is still in clear can be read, by several at once", async () => {
 
   expect(copies.map(({ bytes }) => bytes.equals(WAV))).toEqual([true, true, true, true]);
   expect(IN_CLEAR.test(await storedText(gateway.dataDir))).toBe(!ON_POSTGRES);
+});
+
+test("a call that goes over to text and back has one recording", async () => {
+  const speech = { voice: { provider: "deepgram" }, transcriber: { provider: "deepgram" } };
+  const { gateway, chat } = await startScene({
+    script: () => ({ text: "Noted." }),
+    session: { channel: "web" },
+    env: (await startFakeDeepgram()).env,
+    settings: { ...speech, call_handling: { record: true } },
+  });
+  const say = async (word) => {
+    const browser = await openBrowser(`${chat.socket_url}&mode=voice`);
+    browser.speak(word);
+    await expect.poll(browser.heard).toBe("Noted.");
+  };
+
+  await say("hello");
+  await openBrowser(`${chat.socket_url}&mode=text`);
+  await say("again");
+  await chat.end();
+
+  const callersSide = async () => (await download(gateway, chat.id)).bytes.subarray(44).filter((_, at) => at % 4 < 2);
+  await expect.poll(async () => wordsIn(await callersSide())).toBe("hello again");
+  expect(await storedText(gateway.dataDir)).not.toMatch(/WAVEfmt|UklGR/);
 });

@@ -169,7 +169,7 @@ const BEARER = `-H 'Authorization: Bearer ${TOKEN}'`;
 test.each([
   ["a second header", `URL/notes ${BEARER} -H 'X-Tenant: shop/${TOKEN}'`],
   ["the query", `'URL/notes?t=${encodeURIComponent(TOKEN)}' ${BEARER}`],
-  ["the path", "URL/notes/Zq81Lmp0w2Xc -H 'X-Api-Key: Zq81Lmp0w2Xc'"],
+  ["the path", `URL/notes/${encodeURIComponent(TOKEN)} ${BEARER}`],
   ["a JSON body", `URL/notes ${BEARER} --json '{"session":{"ids":["${TOKEN}"]}}'`],
   ["a form", `URL/notes ${BEARER} --data-urlencode 'session=${TOKEN}'`],
   ["a header, from --user", `URL/notes -u 'shop:${TOKEN}' -H 'X-Tenant: ${TOKEN}'`],

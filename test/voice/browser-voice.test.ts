@@ -221,13 +221,19 @@ test("SWML's record_call records both sides, and retention deletes the file", as
   await browser.next("turn_end", 2);
   await chat.end();
   const path = join(gateway.dataDir, "recordings", `${chat.id}.wav`);
-  const channel = (index) =>
-    readFileSync(path)
+  const channel = async (index) => {
+    const response = await fetch(`${gateway.url}/api/v1/sessions/${chat.id}/recording`, {
+      headers: { "x-api-key": API_KEY },
+    });
+    return Buffer.from(await response.arrayBuffer())
       .subarray(44)
       .filter((_, at) => (at >> 1) % 2 === index);
+  };
 
-  await expect.poll(() => wordsIn(channel(0))).toBe("hello");
-  expect(channel(1).some(Boolean)).toBe(true);
+  await expect.poll(async () => wordsIn(await channel(0))).toBe("hello");
+  expect((await channel(1)).some(Boolean)).toBe(true);
+  // Neither the header nor any stretch of silence shows in the file.
+  expect([readFileSync(path).includes("WAVE"), readFileSync(path).includes(Buffer.alloc(8))]).toEqual([false, false]);
   await gateway.internals.upkeep.run(Date.now() + 25 * 3_600_000);
   expect(existsSync(path)).toBe(false);
 });

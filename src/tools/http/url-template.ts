@@ -96,8 +96,8 @@ function encodeAt(position: Position | undefined, value: Json | undefined, place
       isArgument ? "invalid" : "failed",
     );
   }
-  if (position === "path")
-    return placeholder.path[0] === "secret" ? encoded.replace(/%2F|%3A/g, decodeURIComponent) : encoded;
+  const spansSegments = placeholder.path[0] === "secret" && placeholder.filters.at(-1) !== "urlencode";
+  if (position === "path") return spansSegments ? encoded.replace(/%2F|%3A/g, decodeURIComponent) : encoded;
   if (position === "host" && !/^[\w.:-]+$/.test(asText(value)))
     throw new ToolError("bad_url", `Not run: ${name} is not part of a host name.`);
   return asText(value);
