@@ -23,8 +23,8 @@ const HIDDEN_RESULT = JSON.stringify({ status: "succeeded" });
 export function summaryOf(ledger: Ledger, call: CallRecord): ToolCallSummary {
   const { masked, value } = ledger.masking.call(call);
   const shown = masked ?? value;
-  const { id, name, status, result, latency_ms } = shown;
-  return { id, name, arguments: shown.arguments, status, result, latency_ms };
+  const { id, name, status, result, latency_ms, may_have_happened } = shown;
+  return { id, name, arguments: shown.arguments, status, result, latency_ms, may_have_happened };
 }
 
 /** Emits `tool_started`, once for each call. */

@@ -10,7 +10,7 @@ import type { Database, Tables } from "./tables.ts";
 export type Series = Tables["call_series"];
 
 /** The series' status for calls that timed out and may have happened. */
-export const TIMED_OUT_WRITE = "timed_out_write" as Series["status"];
+export const TIMED_OUT_WRITE = "timed_out_write";
 const FINDS_TIMED_OUT_WRITES: readonly ToolCall["status"][] = ["timed_out", "unknown"];
 
 export interface SeriesFilter {
@@ -40,7 +40,9 @@ export function matchingSeries(
   if (assistant_id) query = query.where("call_series.assistant_id", "=", assistant_id);
   if (tool) query = query.where("call_series.tool", "=", tool);
   if (status) {
-    const more = status.some((each) => FINDS_TIMED_OUT_WRITES.includes(each)) ? [TIMED_OUT_WRITE] : [];
+    const more: Series["status"][] = status.some((each) => FINDS_TIMED_OUT_WRITES.includes(each))
+      ? [TIMED_OUT_WRITE]
+      : [];
     query = query.where("call_series.status", "in", [...status, ...more]);
   }
   if (channel) query = query.where("call_series.channel", "in", channel);

@@ -73,7 +73,13 @@ export interface Tables extends ManagementTables, KnowledgeTables, DeliveryTable
     /** The post-prompt's answer. */
     summary?: string | null;
   };
-  call_series: { id: string; assistant_id: string; tool: string; status: ToolCall["status"]; channel: Channel };
+  call_series: {
+    id: string;
+    assistant_id: string;
+    tool: string;
+    status: ToolCall["status"] | "timed_out_write";
+    channel: Channel;
+  };
   // In these three, `body` has sensitive values masked. `sealed` is the whole, kept while the session can resume.
   session_states: { session_id: string; updated_at: string; body: string; sealed: string | null };
   entries: { session_id: string; seq: number; body: string; sealed: string | null };

@@ -1,5 +1,9 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { functionTool, startScene } from "../support/gateway.ts";
+import { openDatabase } from "../../src/store/store.ts";
+import { API_KEY } from "../support/client.ts";
+import { storeSettings } from "../support/database.ts";
+import { functionTool, startGateway, startScene, temporaryDirectory } from "../support/gateway.ts";
 
 test("a write that timed out is counted and found as unknown, and a read that timed out is not", async () => {
   const { gateway, assistant, chat } = await startScene({
@@ -29,4 +33,24 @@ test("a write that timed out is counted and found as unknown, and a read that ti
       { name: "find", unknown_writes: 0 },
     ],
   });
+  const metrics = await fetch(`${gateway.url}/metrics`, { headers: { "x-api-key": API_KEY } });
+  expect((await metrics.text()).match(/^callwright_unknown_writes_total.*/gm)).toEqual([
+    'callwright_unknown_writes_total{tool="book"} 1',
+  ]);
+});
+
+test("a timed-out write that format 009 stored is found as unknown", async () => {
+  const { tables } = JSON.parse(
+    readFileSync(new URL("../durability/formats/009-cluster.json", import.meta.url), "utf8"),
+  );
+  const dataDir = temporaryDirectory();
+  const databaseUrl = (await storeSettings(dataDir)).CALLWRIGHT_DATABASE_URL;
+  const database = await openDatabase({ dataDir, databaseUrl }, "009-cluster");
+  for (const table of ["call_series", "tool_calls"]) await database.insertInto(table).values(tables[table]).execute();
+  await database.destroy();
+
+  const gateway = await startGateway({ dataDir });
+
+  expect(await gateway.call("GET", "/api/v1/tool-calls?status=unknown")).toMatchObject([{ name: "book" }]);
+  expect(await gateway.call("GET", "/api/v1/tool-calls?status=timed_out")).toHaveLength(2);
 });

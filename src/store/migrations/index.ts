@@ -10,6 +10,7 @@ import { signIns } from "./008-sign-ins.ts";
 import { cluster } from "./009-cluster.ts";
 import { requests } from "./010-requests.ts";
 import { contactZones } from "./011-contact-zones.ts";
+import { timedOutWrites } from "./012-timed-out-writes.ts";
 
 /** Applied in the order of their names. A released one is never edited. */
 export const migrations: Record<string, Migration> = {
@@ -24,4 +25,5 @@ export const migrations: Record<string, Migration> = {
   "009-cluster": cluster,
   "010-requests": requests,
   "011-contact-zones": contactZones,
+  "012-timed-out-writes": timedOutWrites,
 };
