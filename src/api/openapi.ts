@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import * as z from "zod";
 import { findingSchema } from "../definitions/finding.ts";
 import { mapStrings } from "../definitions/json.ts";
+import { giveWay } from "../gateway/give-way.ts";
 import { scopesOf } from "./admission.ts";
 import { type JsonSchema, jsonSchemaOf } from "./json-schema.ts";
 import { isTelenowPath, type Route, takesIdempotencyKey } from "./route.ts";
@@ -38,12 +39,13 @@ class Components {
   }
 }
 
-export function openApiDocument(routes: readonly Route[]): object {
+export async function openApiDocument(routes: readonly Route[]): Promise<object> {
   const { version } = createRequire(import.meta.url)("../../package.json");
   const components = new Components();
   const paths: Record<string, Record<string, object>> = {};
   // The dashboard's files are served under wildcards, which OpenAPI cannot express.
   for (const route of routes.filter(({ url }) => !url.includes("*"))) {
+    await giveWay();
     const path = route.url.replace(/:(\w+)/g, "{$1}");
     paths[path] = { ...paths[path], [route.method.toLowerCase()]: operationOf(route, components) };
   }

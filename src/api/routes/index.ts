@@ -62,6 +62,8 @@ const readiness = defineRoute({
   },
 });
 
+let document: Promise<string> | undefined;
+
 const openApi = defineRoute({
   method: "GET",
   url: "/openapi.json",
@@ -74,7 +76,9 @@ const openApi = defineRoute({
       import("../openapi.ts"),
       import("../pages/assets.ts"),
     ]);
-    return sendAsset("openapi.json", request, reply, () => Buffer.from(JSON.stringify(openApiDocument(routes))));
+    document ??= openApiDocument(routes).then(JSON.stringify);
+    const text = await document;
+    return sendAsset("openapi.json", request, reply, () => Buffer.from(text));
   },
 });
 
