@@ -76,3 +76,29 @@ test.each([
   change(file);
   expect((await inspectAgent(file)).findings.map((finding) => finding.path)).toContain(path);
 });
+
+const presets = { es: { overrides: { agent: { first_message: "Hola." }, tts: { voice_id: "voz" } } }, fr: {} };
+const spanish = { name: "Spanish", code: "es-MX", voice: "openai.nova" };
+
+test.each([
+  [
+    "vapi",
+    (file) => Object.assign(file.transcriber, { language: "multi" }),
+    "en es fr de hi ru pt ja it nl".split(" "),
+  ],
+  ["a Retell LLM", (file) => Object.assign(file, { language: ["es-419", "en-US"] }), ["es-419", "en-US"]],
+  [
+    "elevenlabs",
+    (file) => Object.assign(file.conversation_config, { language_presets: presets }),
+    ["en", { language: "es", first_message: "Hola.", voice: { provider: "elevenlabs", name: "voz" } }, "fr"],
+  ],
+  [
+    "swml",
+    (file) => file.sections.main[5].ai.languages.push(spanish),
+    ["en-US", { language: "es-MX", voice: { provider: "openai", name: "nova" } }],
+  ],
+])("the languages of %s are those that a call follows", async (name, change, languages) => {
+  const file = structuredClone(samples[name]);
+  change(file);
+  expect((await inspectAgent(file)).assistant).toMatchObject({ language: languages[0], languages });
+});

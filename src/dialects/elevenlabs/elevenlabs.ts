@@ -2,7 +2,16 @@ import { isJsonObject, type JsonObject } from "../../definitions/json.ts";
 import { secretReference } from "../../definitions/secret-reference.ts";
 import { type Draft, NOW, type Placeholders } from "../hosted/draft.ts";
 import { type Export, hostedDialect, isOn, isSet, warnIfSet } from "../hosted/export.ts";
-import { hintsOf, languageAt, modelNamed, postPromptOf, TEMPERATURE, webhookAt } from "../hosted/services.ts";
+import {
+  hintsOf,
+  LANGUAGE_TAG,
+  languageSettings,
+  modelNamed,
+  postPromptOf,
+  TEMPERATURE,
+  tagsAt,
+  webhookAt,
+} from "../hosted/services.ts";
 import { bounded, missingDocuments } from "../hosted/tools.ts";
 import type { Fields } from "../swml/fields.ts";
 import { headersOf, namedIn, secretOf } from "./requests.ts";
@@ -148,7 +157,7 @@ function readConversation(config: Fields, draft: Draft): void {
   Object.assign(draft.settings, {
     system_prompt: draft.text(prompt, "prompt"),
     first_message: draft.text(agent, "first_message"),
-    language: languageAt(agent, "language"),
+    ...languagesOf(config, voice.model, draft),
     model: {
       ...model,
       temperature: prompt.number("temperature", TEMPERATURE),
@@ -163,7 +172,24 @@ function readConversation(config: Fields, draft: Draft): void {
       hints: hintsOf(config.object("asr").names("keywords")),
     },
   } satisfies Draft["settings"]);
-  warnIfSet(config, { language_presets: "The assistant speaks one language. Import a copy of it for each other one." });
+}
+
+/** The agent's own language, and one for each preset. */
+function languagesOf(config: Fields, model: string | undefined, draft: Draft): ReturnType<typeof languageSettings> {
+  const presets = config.object("language_presets");
+  const others = Object.keys(presets.source)
+    .filter((language) => LANGUAGE_TAG.test(language))
+    .map((language) => {
+      const overrides = presets.object(language).object("overrides");
+      const name = overrides.object("tts").text("voice_id");
+      // The English-only models have a multilingual successor, which ElevenLabs takes for a preset.
+      const voice = name
+        ? { provider: "elevenlabs", name, model: model?.replace(/(?<=(?:turbo|flash)_v2)$/, "_5") }
+        : undefined;
+      return { language, voice, first_message: draft.text(overrides.object("agent"), "first_message") };
+    });
+  const [own = others.length > 0 ? "en" : undefined] = tagsAt(config.object("agent"), "language");
+  return languageSettings(own ? [{ language: own }, ...others] : [], config, "language_presets");
 }
 
 function readPlatform(platform: Fields, draft: Draft): void {

@@ -89,6 +89,12 @@ function bodyOf(tool: Fields, type: string, name: string, host: Host): ToolBody 
       return { type };
     case "skip_turn":
       return { type: "builtin", config: { function: "wait_for_user" } };
+    case "language_detection":
+      return draft.changed(
+        tool.path,
+        "It is left out: a call follows its caller among the languages by itself.",
+        "info",
+      );
     case "play_keypad_touch_tone":
       return { type: "dtmf" };
     case "voicemail_detection": {

@@ -1,4 +1,4 @@
-import type { AssistantInput } from "../../definitions/assistant.ts";
+import type { AssistantInput, LanguageSettings } from "../../definitions/assistant.ts";
 import type { JsonObject } from "../../definitions/json.ts";
 import { escapeText, parseTemplate, placeholdersOf } from "../../definitions/template/template.ts";
 import { entriesOf, type ServerDefinition } from "../../definitions/tool.ts";
@@ -30,17 +30,45 @@ export function otherModel(name: string, path: string, draft: Draft): Model {
   return {};
 }
 
-const LANGUAGE_TAG = /^[a-z]{2,3}(?:-\w{2,8}){0,2}$/i;
+export const LANGUAGE_TAG = /^[a-z]{2,3}(?:-[a-z\d]{2,8}){0,2}$/i;
+const MOST_LANGUAGES = 20;
+/** The platforms' `multi` is Deepgram's, which follows a caller among these. */
+const MULTI = ["en", "es", "fr", "de", "hi", "ru", "pt", "ja", "it", "nl"];
 
-/** The language that a call starts in. */
-export function languageAt(fields: Fields, key: string): string | undefined {
+/** The language tags under `key`, which is one or a list. */
+export function tagsAt(fields: Fields, key: string): string[] {
   const given = fields.names(key) ?? [];
-  const [first, ...others] = given.filter((name) => LANGUAGE_TAG.test(name));
-  const unknown = given.filter((name) => !LANGUAGE_TAG.test(name));
-  if (others.length > 0) fields.warn(key, `The assistant speaks one language, ${first}.`);
+  const unknown = given.filter((name) => name !== "multi" && !LANGUAGE_TAG.test(name));
   if (unknown.length > 0)
     fields.warn(key, `"${unknown.join('", "')}" is ignored, as it names no language. Write a tag, such as es-MX.`);
-  return first;
+  if (given.includes("multi"))
+    fields.warn(
+      key,
+      `"multi" has become the languages ${MULTI.join(", ")}. List those that your callers speak instead.`,
+    );
+  return given.flatMap((name) => (name === "multi" ? MULTI : unknown.includes(name) ? [] : name));
+}
+
+/** A call begins in the first of `given`, and may follow its caller to the others. `fields` is where they were read. */
+export function languageSettings(
+  given: readonly LanguageSettings[],
+  fields: Fields,
+  key: string,
+): Pick<AssistantInput, "language" | "languages"> {
+  const distinct = given.filter(({ language }, at) => given.findIndex((other) => other.language === language) === at);
+  if (distinct.length > MOST_LANGUAGES) fields.warn(key, `Only the first ${MOST_LANGUAGES} languages are kept.`);
+  const languages = distinct
+    .slice(0, MOST_LANGUAGES)
+    .map((each) => (each.voice || each.first_message ? each : each.language));
+  return { language: distinct[0]?.language, languages: languages.length > 1 ? languages : undefined };
+}
+
+export function languagesAt(fields: Fields, key: string): Pick<AssistantInput, "language" | "languages"> {
+  return languageSettings(
+    tagsAt(fields, key).map((language) => ({ language })),
+    fields,
+    key,
+  );
 }
 
 /** Deepgram's `word:2` boosts a word. */

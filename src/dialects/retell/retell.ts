@@ -4,7 +4,7 @@ import type { JsonObject } from "../../definitions/json.ts";
 import type { Draft } from "../hosted/draft.ts";
 import { type Export, hostedDialect, isOn, isSet, warnIfSet } from "../hosted/export.ts";
 import { type Exit, type FlowNode, setSteps } from "../hosted/graph.ts";
-import { hintsOf, languageAt, modelNamed, postPromptOf, TEMPERATURE, webhookAt } from "../hosted/services.ts";
+import { hintsOf, languagesAt, modelNamed, postPromptOf, TEMPERATURE, webhookAt } from "../hosted/services.ts";
 import { ANY_NUMBER, bounded, missingDocuments, rememberTool, secondsAt } from "../hosted/tools.ts";
 import type { Fields } from "../swml/fields.ts";
 import { readFlow } from "./flow.ts";
@@ -184,7 +184,7 @@ function readAgent(agent: Fields, engine: Fields, draft: Draft): void {
   });
   Object.assign(draft.settings, {
     external_id: agent.text("agent_id"),
-    language: languageAt(agent, "language"),
+    ...languagesAt(agent, "language"),
     voice: {
       name: agent.text("voice_id"),
       model: agent.text("voice_model"),

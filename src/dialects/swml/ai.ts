@@ -65,7 +65,7 @@ export function translateAi(source: JsonObject, path: string, translation: Trans
     system_prompt: instructions.filter(Boolean).join("\n\n"),
     first_message: wording.read(params, "static_greeting"),
     speaks_first: !params.flag("wait_for_user"),
-    language: languages.code,
+    ...languages.settings,
     time_zone: timeZoneOf(params),
     model: { name: params.text("ai_model"), ...samplingOf(prompt) },
     voice: languages.voice,

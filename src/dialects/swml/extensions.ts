@@ -24,6 +24,7 @@ const ASSISTANT_FIELDS = [
   "first_message",
   "speaks_first",
   "language",
+  "languages",
   "time_zone",
   "model",
   "voice",

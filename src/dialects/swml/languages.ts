@@ -1,5 +1,7 @@
+import type { AssistantInput } from "../../definitions/assistant.ts";
 import type { CallHandling } from "../../definitions/call-handling.ts";
 import { isJsonObject, type Json } from "../../definitions/json.ts";
+import { LANGUAGE_TAG, languageSettings } from "../hosted/services.ts";
 import { type Fields, listOf } from "./fields.ts";
 import { type Filler, fillersOf } from "./fillers.ts";
 import { hintOf, type Voice, voiceOf } from "./voice.ts";
@@ -7,7 +9,7 @@ import { hintOf, type Voice, voiceOf } from "./voice.ts";
 export interface Languages {
   /** The conversation's own comes first. */
   names: string[];
-  code: string | undefined;
+  settings: Pick<AssistantInput, "language" | "languages">;
   voice: Voice | undefined;
   /** What the model is told about them. */
   instruction: string | undefined;
@@ -23,21 +25,30 @@ export function translateLanguages(ai: Fields): Languages {
   const start = multilingual.text("start_language");
   const isMultilingual = Object.keys(multilingual.source).length > 0;
   const entries = (isMultilingual ? multilingual : ai).objects("languages").map((fields) => {
-    const code = fields.names("code", "language")?.find((tag) => tag !== "multi" && tag !== "default");
+    const given = fields.names("code", "language") ?? [];
+    const code = given.find((tag) => tag !== "multi" && tag !== "default");
+    const unused = given.filter((tag) => tag !== code && tag !== "default");
+    if (unused.length > 0)
+      fields.warn("code", `"${unused.join('", "')}" is ignored. List each language with one code.`);
     return { fields, code, name: fields.text("name") ?? code, fillers: fields.whole("function_fillers", "fillers") };
   });
   const first = entries.find(({ code }) => code === start) ?? entries[0];
-  for (const { fields } of entries.filter((entry) => entry !== first)) {
-    if (fields.get("voice", "engine", "model"))
-      fields.warn("voice", "This voice is ignored: a call keeps the voice of its first language.");
-  }
   const code = start ?? first?.code;
+  const others = entries.flatMap(({ fields, code: language }) =>
+    language && language !== code && LANGUAGE_TAG.test(language) ? { language, voice: voiceIn(fields) } : [],
+  );
+  const allowed = (multilingual.names("allowed") ?? []).filter((tag) => LANGUAGE_TAG.test(tag));
+  const spoken = [
+    ...(code && LANGUAGE_TAG.test(code) ? [{ language: code }] : []),
+    ...others,
+    ...allowed.map((language) => ({ language })),
+  ];
   const listed = [first?.name, ...entries.map(({ name }) => name), ...(multilingual.names("allowed") ?? [])];
   const names = [...new Set(listed.filter((name) => name !== undefined))];
   const shared = multilingual.whole("function_fillers");
   return {
     names,
-    code,
+    settings: { ...languageSettings(spoken, ai, "languages"), language: code },
     voice: first && voiceIn(first.fields),
     instruction: instructionFor(names, code),
     fillersFor: (functionName) => [

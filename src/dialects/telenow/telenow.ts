@@ -12,7 +12,7 @@ import {
 import { misspellingOf } from "../../definitions/spelling.ts";
 import type { ToolInput } from "../../definitions/tool.ts";
 import type { Dialect, Translation } from "../dialect.ts";
-import { languageAt } from "../hosted/services.ts";
+import { languagesAt } from "../hosted/services.ts";
 import { nativeFieldCount } from "../native.ts";
 import type { Fields } from "../swml/fields.ts";
 import { callHandlingOf, lineAt, openingOf } from "./calls.ts";
@@ -106,7 +106,7 @@ export const telenow: Dialect = {
       system_prompt: withVariables(agent.systemPrompt ?? ""),
       first_message: opening.text && withVariables(opening.text),
       speaks_first: (opening.agentSpeaks && !opening.text) || undefined,
-      language: languageAt(stt, "language"),
+      ...languagesAt(stt, "language"),
       model: modelOf(agent, read.object("llmConfig"), translation),
       transcriber: agent.sttProvider
         ? { provider: read.text("sttProvider"), name: read.text("sttModel") ?? stt.text("model") }

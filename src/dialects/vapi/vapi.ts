@@ -1,7 +1,7 @@
 import { asText, isJsonObject, type JsonObject, omit } from "../../definitions/json.ts";
 import type { Draft } from "../hosted/draft.ts";
 import { type Export, hostedDialect, isOn, isSet, warnIfSet } from "../hosted/export.ts";
-import { languageAt, webhookAt } from "../hosted/services.ts";
+import { languagesAt, webhookAt } from "../hosted/services.ts";
 import { END_CALL, missingDocuments, PRESS_KEYS, TRANSFER, transferTool } from "../hosted/tools.ts";
 import { nativeFieldCount } from "../native.ts";
 import type { Fields } from "../swml/fields.ts";
@@ -144,6 +144,8 @@ function readSettings(at: Layers, model: Layers, draft: Draft): void {
   const subscriber = at("serverMessages");
   const webhook = server && webhookAt(server, holder.pathOf("server"), draft);
   const events = webhook ? eventsOf(subscriber, draft) : [];
+  const transcriber = part("transcriber");
+  const spoken = ["languages", "language"].find((key) => isSet(transcriber.source[key]));
   draft.trace({
     system_prompt: model("messages").pathOf("messages"),
     first_message: at("firstMessage").pathOf("firstMessage"),
@@ -155,9 +157,9 @@ function readSettings(at: Layers, model: Layers, draft: Draft): void {
     first_message:
       isGenerated || isAudio || waits ? undefined : promptOf("first_message", [opening], draft) || undefined,
     speaks_first: isGenerated || isAudio || undefined,
-    language: languageAt(part("transcriber"), "language") ?? languageAt(at("language"), "language"),
+    ...(spoken ? languagesAt(transcriber, spoken) : languagesAt(at("language"), "language")),
     model: modelOf(model, draft),
-    transcriber: speechServiceOf(part("transcriber"), "transcriber", draft),
+    transcriber: speechServiceOf(transcriber, "transcriber", draft),
     voice: speechServiceOf(part("voice"), "voice", draft),
     call_handling: callHandlingOf(at, draft),
     server,
