@@ -6,6 +6,7 @@ import type { ToolDefinition } from "../definitions/tool.ts";
 import { MAX_AGENT_BYTES } from "../dialects/agent-text.ts";
 import type { SecretValues } from "../dialects/inline-secrets.ts";
 import type { Include, Included } from "../dialects/swml/signatures.ts";
+import { textOf } from "../egress/content.ts";
 import { isSuccess } from "../egress/exchange.ts";
 import { compileTool } from "../tools/compile-tool.ts";
 import type { ToolServices } from "../tools/tool-kind.ts";
@@ -107,5 +108,5 @@ async function askForSignatures(
       Promise.reject(signal.aborted ? new Error(`It did not answer in ${TIMEOUT_SECONDS} seconds.`) : error),
     );
   if (!isSuccess(reply.status)) throw new Error(`It answered HTTP ${reply.status}.`);
-  return new TextDecoder().decode(reply.body);
+  return textOf(reply);
 }

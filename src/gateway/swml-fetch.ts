@@ -4,6 +4,7 @@ import { GatewayError, messageOf } from "../definitions/errors.ts";
 import { describeFinding } from "../definitions/finding.ts";
 import { isJsonObject, type Json, type JsonObject } from "../definitions/json.ts";
 import { MAX_AGENT_BYTES } from "../dialects/agent-text.ts";
+import { textOf } from "../egress/content.ts";
 import { isSuccess, type Reply } from "../egress/exchange.ts";
 import type { Address } from "../tools/script/address.ts";
 import type { ToolServices } from "../tools/tool-kind.ts";
@@ -72,7 +73,7 @@ export async function fetchDocument(first: Address, context: FetchContext, servi
       throw failed(cause, "Check the URL, and that its server is running.");
     });
     const { value, findings } = isSuccess(reply.status)
-      ? await readDocument(reply.body)
+      ? await readDocument(Buffer.from(textOf(reply)))
       : { value: null, findings: [] };
     // The TypeScript SDK's routing callback answers with the route to ask instead.
     const route = isJsonObject(value) && value.action === "redirect" ? value.route : undefined;
