@@ -3,7 +3,8 @@ import { startScene } from "../support/gateway.ts";
 export const call = (name, given = {}) => ({ toolCall: { name, arguments: given } });
 export const offered = (request) =>
   (request.tools ?? []).map((tool) => tool.function.name).filter((name) => name !== "no_tools");
-export const promptOf = (request) => request.messages[0].content;
+/** Without the date that the gateway adds. */
+export const promptOf = (request) => request.messages[0].content.replace(/\n\nToday is .*$/, "");
 export const logOf = ({ transcript }) => transcript.flatMap(({ kind, text }) => (kind === "log" ? text : []));
 
 export const swml = (...main) => ({ version: "1.0.0", sections: { main } });
