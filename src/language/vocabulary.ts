@@ -5,7 +5,7 @@ import { fr } from "./vocabularies/fr.ts";
 import { hi } from "./vocabularies/hi.ts";
 import { pt } from "./vocabularies/pt.ts";
 import type { Phrases, WordLists } from "./word-lists.ts";
-import { fold, primaryLanguage } from "./words.ts";
+import { primaryLanguage, withoutMarks } from "./words.ts";
 
 /** One language's word lists, compiled as they are needed. Its methods take the text that `inPlainWords` gives. */
 export class Vocabulary {
@@ -20,7 +20,7 @@ export class Vocabulary {
 
   /** The source of a regular expression that matches any phrase of the list. */
   anyOf(list: keyof Phrases): string {
-    return `(?:${fold(this.lists[list].trim()).split(/,\s+/).join("|")})`;
+    return `(?:${withoutMarks(this.lists[list].trim()).split(/,\s+/).join("|")})`;
   }
 
   /** Compiles `source` once, under `name`. */

@@ -1,9 +1,10 @@
 /** Lower case, without apostrophes or Latin accents. Devanagari's vowel signs are marks too, but carry the word. */
 export function fold(text: string): string {
-  return text
-    .toLowerCase()
-    .normalize("NFD")
-    .replace(/[\u0300-\u036f'’]/g, "");
+  return withoutMarks(text.toLowerCase());
+}
+
+export function withoutMarks(text: string): string {
+  return text.normalize("NFD").replace(/[\u0300-\u036f'’]/g, "");
 }
 
 /** Folded words, separated by single spaces, without punctuation. */

@@ -78,7 +78,7 @@ export async function compileTool(
   const accept: ArgumentCheck = (model) => check(boundNames.length > 0 ? omit(model, boundNames) : model);
   const { contract, ...runs } = assemble(kind, kind.compile(config.value, context), context, schema, accept);
   if (kind.native) contract.offer.native = kind.native(config.value);
-  findings.push(...context.findings, ...speechFindings(contract));
+  findings.push(...context.findings, ...speechFindings(contract), ...prefetchFindings(contract));
 
   const agentTool = await compileAgentTool(contract).catch((error: unknown) => {
     findings.push({
@@ -89,6 +89,19 @@ export async function compileTool(
   });
   if (!agentTool || hasErrors(findings)) return { findings };
   return { value: { tool: agentTool, destinations: context.destinations, ...runs }, findings };
+}
+
+function prefetchFindings({ definition, risk, isAsync, isTerminal, offer }: ToolContract): Finding[] {
+  if (!definition.prefetch) return [];
+  const required = [offer.parameters.required ?? []].flat();
+  const isPlainRead =
+    risk === "read" && !isAsync && !isTerminal && !definition.requires_confirmation && !definition.trigger;
+  const messages = [
+    !isPlainRead &&
+      'Only a plain read can run unasked. Set risk_level to "read", with no is_async, trigger or confirmation.',
+    required.length > 0 && `It runs before the model can give ${required.join(", ")}. Bind that in config.parameters.`,
+  ];
+  return messages.flatMap((message) => (message ? [{ level: "error", path: "prefetch", message }] : []));
 }
 
 function namesBound(bindings: readonly Binding[], toModel: boolean): string[] {

@@ -56,6 +56,8 @@ export class OtherVoices {
     if (own !== text) this.#hasEcho = true;
     if (isFaint) level.forgetVoice();
     else if (isLoud && !isOverAgent) level.takeAsVoice();
-    return own;
+    // A word or two after an echo are more likely its misheard end, unless the agent has stopped.
+    const isRemnant = own !== text && countWords(own) < SHORTEST_ECHO_WORDS && this.#speaker.isSpeaking;
+    return isRemnant ? "" : own;
   }
 }

@@ -6,6 +6,8 @@ import type { AudioFormat } from "./ports.ts";
 const QUIETEST_SPEECH = 200;
 const TIMES_THE_NOISE = 3;
 const NOISE_RISE_MS = 20_000;
+const OPENING_MS = 500;
+const LOUDEST_ASSUMED_NOISE = 700;
 /** A sound that is this many times weaker than the caller's voice is someone else's. About 18 dB. */
 const BACKGROUND_RATIO = 8;
 const VOICE_MEMORY_MS = 1000;
@@ -29,8 +31,10 @@ export class SoundLevel {
   backgroundMs = 0;
   #runMs = 0;
   #quietMs = 0;
-  #level = 0;
+  /** The quietest moment of the present sound. */
+  #lowest = 0;
   #noise = 0;
+  #heardMs = 0;
   #recentSound = 0;
   #voice = 0;
   readonly #isMulaw: boolean;
@@ -53,7 +57,9 @@ export class SoundLevel {
     // The noise estimate falls at once and rises slowly, so that speech, with its gaps, does not become noise.
     const ms = audio.length / this.#bytesPerMs;
     const rise = Math.min(1, ms / NOISE_RISE_MS);
-    this.#level = level;
+    // A line that hums does so from its start, though it may open with a little digital silence.
+    if (this.#noise === 0 && this.#heardMs < OPENING_MS) this.#noise = Math.min(level, LOUDEST_ASSUMED_NOISE);
+    this.#heardMs += ms;
     this.#noise = level < this.#noise ? level : this.#noise + (level - this.#noise) * rise;
     const standsOut = level >= QUIETEST_SPEECH && level >= this.#noise * TIMES_THE_NOISE;
     if (standsOut && level * BACKGROUND_RATIO >= this.#voice) this.#noteSound(level, ms, now);
@@ -79,7 +85,7 @@ export class SoundLevel {
 
   /** The present sound comes to no words, or its audio has stopped coming. */
   endSound(isNoise: boolean): void {
-    if (isNoise) this.#noise = Math.max(this.#noise, this.#level);
+    if (isNoise) this.#noise = Math.max(this.#noise, this.#lowest);
     this.#runMs = 0;
     this.isSounding = false;
   }
@@ -87,6 +93,7 @@ export class SoundLevel {
   #noteSound(level: number, ms: number, now: number): void {
     if (now - this.lastSoundAt > LONGEST_GAP_MS) this.stretchStartedAt = now;
     this.#recentSound += (level - this.#recentSound) * Math.min(1, ms / Math.min(VOICE_MEMORY_MS, this.soundMs + ms));
+    this.#lowest = this.#runMs === 0 ? level : Math.min(this.#lowest, level);
     this.lastSoundAt = now;
     this.soundMs += ms;
     this.#runMs += ms;

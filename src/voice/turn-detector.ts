@@ -93,6 +93,7 @@ export class TurnDetector {
   readonly #options: DetectorOptions;
   #open: Open | undefined;
   #canAsk = false;
+  #hasAnswered = false;
   #pausedAt = Number.NEGATIVE_INFINITY;
   #pauses = 0;
   /** An utterance that ended without its final transcript, which may yet come. */
@@ -152,6 +153,7 @@ export class TurnDetector {
     const text = this.#withoutTaken(transcript);
     const open = text === "" ? this.#open : this.#owe(this.#lateStart());
     this.#abandoned = undefined;
+    this.#hasAnswered ||= wasAsked === true;
     if (!open) return;
     // The transcriber has heard a silence where the level has not, so what the level hears is noise.
     const isNoise = level.isSounding && !wasAsked && !open.hasPaused;
@@ -287,7 +289,9 @@ export class TurnDetector {
     const aheadOfEnd = (silentSince: number): number => silentSince + this.#waitMs(open) - GUESS_AHEAD_MS;
     // On a line too quiet for the level, only the words show a pause.
     if (!open.hasPaused) return Math.max(aheadOfEnd(open.wordsAt), open.wordsAt + (open.isStable ? 0 : SETTLED_MS));
-    const hasAllWords = open.isStable || open.wordsAt >= this.#pausedAt + TRANSCRIPT_LAG_MS;
+    // A transcriber that answers when asked is about to, and its interim may lack the last word.
+    const isLate = !this.#hasAnswered && open.wordsAt >= this.#pausedAt + TRANSCRIPT_LAG_MS;
+    const hasAllWords = open.isStable || isLate;
     return hasAllWords ? aheadOfEnd(this.#pausedAt) : Number.POSITIVE_INFINITY;
   }
 

@@ -47,6 +47,7 @@ export async function startCall({
   cache = fixedAudioCache(),
   voiceFails = () => false,
   result = () => ({ status: "shipped" }),
+  turnModel,
 } = {}) {
   const clock = fakeClock(0);
   const sleep = (ms, signal) =>
@@ -59,7 +60,18 @@ export async function startCall({
   const compiled = await compileAssistant(draft.value);
   expect([...draft.findings, ...compiled.findings].filter(({ level }) => level === "error")).toEqual([]);
   const { agent } = compiled.value;
-  const seen = { requests: [], runs: [], synthesised: [], audio: [], clears: [], events: [], faults: [], recorded: [] };
+  const seen = {
+    requests: [],
+    runs: [],
+    given: [],
+    voices: [],
+    synthesised: [],
+    audio: [],
+    clears: [],
+    events: [],
+    faults: [],
+    recorded: [],
+  };
   const entries = new Map();
   let call: VoiceCall;
   let listener: object;
@@ -73,7 +85,7 @@ export async function startCall({
       clock,
       model: {
         async generate(request, { onText, onCall }, signal) {
-          const index = seen.requests.push({ at: clock.now(), messages: request.messages }) - 1;
+          const index = seen.requests.push({ at: clock.now(), system: request.system, messages: request.messages }) - 1;
           const step = typeof script === "function" ? script(request) : script[index];
           if (!step) throw new Error(`The script has no step ${index + 1}.`);
           await sleep(firstTokenMs, signal);
@@ -90,6 +102,7 @@ export async function startCall({
       },
       async runTool({ definition }, invocation, { signal }) {
         seen.runs.push({ at: clock.now(), name: invocation.name });
+        seen.given.push(invocation.arguments);
         await sleep(definition.metadata.ms, signal).catch(() => {});
         const data = result(invocation);
         return { status: "succeeded", text: JSON.stringify(data), data, actions: definition.metadata.actions };
@@ -137,7 +150,8 @@ export async function startCall({
   const synthesiser = {
     voiceKey: "test",
     warm() {},
-    async synthesise({ text }, onAudio, signal) {
+    async synthesise({ text, language }, onAudio, signal) {
+      seen.voices.push(language);
       seen.synthesised.push(text);
       await sleep(firstAudioMs, signal);
       if (voiceFails(text)) throw new GatewayError("model_failed", { problem: "The voice is down.", fix: "" });
@@ -158,9 +172,15 @@ export async function startCall({
         listener = given;
         Object.assign(listening, { options, isOpen: true });
         const close = () => Object.assign(listening, { isOpen: false });
-        return { write() {}, finalize: () => false, update: (change) => Object.assign(options, change), close };
+        return {
+          write() {},
+          finalize: () => listening.finalize?.() ?? false,
+          update: (change) => Object.assign(options, change),
+          close,
+        };
       },
     }),
+    turnModel: () => turnModel,
     async loadAudio(url) {
       const audio = new Uint8Array(tone(2000, format, 1000));
       textOfAudio.set(audio.buffer, url);

@@ -4,6 +4,7 @@ import { connectors } from "../../definitions/connectors/connectors.ts";
 import { GatewayError, invalid } from "../../definitions/errors.ts";
 import type { Finding } from "../../definitions/finding.ts";
 import { asText, type JsonObject } from "../../definitions/json.ts";
+import { textOf } from "../../egress/content.ts";
 import { EgressError } from "../../egress/errors.ts";
 import { fullValues } from "../../tools/connectors/operation.ts";
 import { VendorApi } from "../../tools/connectors/vendor-api.ts";
@@ -19,7 +20,7 @@ const TIMEOUT_MS = 10_000;
 export function apiOf({ vault, egress }: Pick<Gateway, "vault" | "egress">, connection: Connection): VendorApi {
   return new VendorApi(vault.connections.account(connection), async (request) => {
     const reply = await egress.send({ ...request, signal: AbortSignal.timeout(TIMEOUT_MS), maxBytes: MAX_REPLY_BYTES });
-    return { httpStatus: reply.status, headers: reply.headers, text: reply.body.toString(), inDoubt: false };
+    return { httpStatus: reply.status, headers: reply.headers, text: textOf(reply), inDoubt: false };
   });
 }
 

@@ -2,6 +2,7 @@ import { type Finding, underPath } from "../../definitions/finding.ts";
 import type { CompiledAssistant } from "../compile-assistant.ts";
 import { mapInTurns } from "../give-way.ts";
 import { conductFindings } from "./conduct.ts";
+import { listeningFindings } from "./listening.ts";
 import { promptPlaceholderFindings, toolPlaceholderFindings } from "./placeholders.ts";
 import { reachFindings, toolCountFindings } from "./reach.ts";
 import { wordingFindings } from "./wording.ts";
@@ -13,5 +14,10 @@ export async function lintAssistant({ agent }: CompiledAssistant): Promise<Findi
   const ofTools = await mapInTurns([...agent.tools.values()], (tool, index) =>
     TOOL_RULES.flatMap((rule) => underPath(`tools[${index}]`, rule(tool, agent))),
   );
-  return [...promptPlaceholderFindings(agent), ...toolCountFindings(agent), ...ofTools.flat()];
+  return [
+    ...promptPlaceholderFindings(agent),
+    ...toolCountFindings(agent),
+    ...listeningFindings(agent),
+    ...ofTools.flat(),
+  ];
 }

@@ -145,7 +145,7 @@ function modelStepsOf({ caller, entries, calls }: PastExchange, tools: Tools, fa
       return held && !tools.get(held.name)?.read_back ? [{ read_back: held.confirmation?.read_back }] : [];
     }
     const made = calls
-      .filter(({ response, name }) => response === seq && !tools.get(name)?.trigger)
+      .filter(({ response, name, prefetched }) => response === seq && !prefetched && !tools.get(name)?.trigger)
       .map(({ name, arguments: given }) => ({ name, with: Object.keys(given).length > 0 ? given : undefined }));
     const [only, another] = made;
     if (kind !== undefined || (text === "" && !only)) return [];

@@ -3,6 +3,7 @@ import { isTrue } from "../../definitions/flag.ts";
 import { asText, type Json, type JsonObject, parseJson } from "../../definitions/json.ts";
 import { encodeUrlPart } from "../../definitions/template/filters.ts";
 import { numberOf } from "../../dialects/swml/fields.ts";
+import { textOf } from "../../egress/content.ts";
 import { isSuccess } from "../../egress/exchange.ts";
 import { formFields } from "../http/body.ts";
 import { HTTP_METHODS } from "../http/endpoint.ts";
@@ -39,7 +40,7 @@ export async function sendRequest(
   const body = method === "GET" ? undefined : bodyOf(config.body, headers, expansion);
   const seconds = numberOf(expansion.value(config.timeout)) || DEFAULT_TIMEOUT_SECONDS;
   const place = `${method} ${url.origin}${url.pathname}`;
-  const reply = await egress
+  const { text, ...reply } = await egress
     .send({
       ...{ url, method, body, headers: { "user-agent": "Callwright", ...headers } },
       signal: AbortSignal.timeout(Math.ceil(Math.min(Math.abs(seconds), LONGEST_TIMEOUT_SECONDS) * 1000)),
@@ -47,9 +48,9 @@ export async function sendRequest(
       maxRedirects: 5,
       bodyIsSecret: expansion.origin.secretOf !== undefined,
     })
+    .then((answer) => ({ ...answer, text: textOf(answer) }))
     .catch((error: unknown) => Promise.reject(new ScriptError(`${place}: ${messageOf(error)}`)));
 
-  const text = new TextDecoder().decode(reply.body);
   const parsed = isTrue(config.save_variables) ? parseJson(text) : undefined;
   const result = isSuccess(reply.status) ? "success" : "failed";
   const variables = {
