@@ -62,6 +62,7 @@ export async function admitSessionSocket(
     token,
     mode,
     showsToolData,
+    isKeyed: keyId !== undefined,
     mayBeTelenow: query.get("client") === "telenow",
   });
   return (socket) => {

@@ -132,7 +132,7 @@ export class Conversation {
     this.#dialogue.emit(event);
   }
 
-  /** Only between turns: `agent` is the same assistant, with tools of this conversation's own. */
+  /** `agent` is the same assistant, with tools of this conversation's own. */
   extendAgent(agent: Agent): void {
     this.#dialogue.agent = inLanguage(agent, this.state.language);
     this.#dialogue.ledger.useAgent(agent);

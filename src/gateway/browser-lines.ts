@@ -17,7 +17,7 @@ export interface SocketRequest {
   showsToolData: boolean;
   mayBeTelenow: boolean;
   /** The session was made with an API key, not by a public page. */
-  isKeyed?: boolean;
+  isKeyed: boolean;
 }
 
 /** With the token that it was last opened with. */
@@ -32,7 +32,7 @@ export function isOnLine(session: LiveSession, token: string): boolean {
 export async function admitBrowser(
   gateway: Gateway,
   session: LiveSession,
-  { token, mode, showsToolData, mayBeTelenow, isKeyed = false }: SocketRequest,
+  { token, mode, showsToolData, mayBeTelenow, isKeyed }: SocketRequest,
 ): Promise<(socket: WebSocket) => void> {
   const { channel } = session.caller;
   if (channel !== "web" && channel !== "chat") {

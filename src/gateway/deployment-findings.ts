@@ -10,6 +10,7 @@ import type { Settings } from "../providers/language/choice.ts";
 import { vendorFindings } from "../providers/language/language-model.ts";
 import type { Destination } from "../tools/compile-context.ts";
 import { connectionFinding, connectorUses } from "./connections/findings.ts";
+import { giveWay } from "./give-way.ts";
 import { agentsOf } from "./squad.ts";
 import { credentialVariable, type Vault } from "./vault.ts";
 
@@ -43,6 +44,7 @@ export async function credentialFindings(
   for (const use of uses)
     findings.push(...[await connectionFinding(vault, use, levelOf(use.name))].filter((found) => found !== undefined));
   for (const name of names.filter((each) => !uses.some((use) => use.name === each))) {
+    await giveWay();
     if (name.startsWith(KEYPAD_SECRET_PREFIX) || (await vault.find(name)) !== undefined) continue;
     const message = `The credential "${name}" is not set. Add it with POST /api/v1/credentials, or set ${credentialVariable(name)}.`;
     findings.push({ level: levelOf(name), path: joinPath(placeOf(name, Object(definition))), message });

@@ -214,17 +214,16 @@ test("a client tool fails clearly with no browser, and is in doubt if the browse
   await expect.poll(async () => (await chat.record()).tool_calls[1].status).toBe("unknown");
 });
 
-test("a browser registers only the tools that its assistant allows, and only for its own session", async () => {
+test("with an API key, a browser registers any tool that shadows none, and only for its own session", async () => {
   const script = [
     { toolCall: { name: "scrollTo", arguments: { selector: "#top" } } },
     { text: "There." },
     { text: "Hi." },
   ];
-  const settings = { browser_tools: ["scrollTo", "getCartTotal"] };
-  const { chat, llm, gateway, assistant } = await webScene({ script, settings, tools: lookupTool() });
+  const { chat, llm, gateway, assistant } = await webScene({ script, tools: lookupTool() });
   const browser = await openBrowser(chat.socket_url);
 
-  browser.send({ type: "register_tools", tools: [{ name: "scrollTo" }, { name: "lookup" }, { name: "refund" }] });
+  browser.send({ type: "register_tools", tools: [{ name: "scrollTo" }, { name: "lookup" }, { name: "next_step" }] });
   browser.send({
     type: "register_tools",
     tools: [{ name: "getCartTotal", parameters: { type: "object", properties: { a: { $ref: "#/nowhere" } } } }],
@@ -237,7 +236,7 @@ test("a browser registers only the tools that its assistant allows, and only for
 
   expect(asked).toMatchObject({ name: "scrollTo", arguments: { selector: "#top" } });
   expect(browser.ofType("error")).toMatchObject([
-    { code: "forbidden", message: expect.stringContaining('"lookup", "refund"') },
+    { code: "forbidden", message: expect.stringContaining('"lookup", "next_step"') },
     { code: "validation_error" },
   ]);
   const offered = llm.requests.map(({ tools }) => tools.map((tool) => tool.function.name).join());
