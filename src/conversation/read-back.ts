@@ -47,9 +47,10 @@ export async function wordReadBack(
 
   const templated = template && renderSpoken(dialogue, tool, template, scope);
   if (template && templated) {
-    const unsaid = details.filter(
-      (detail) => isMoney && MONEY_OR_PAYEE.test(detail.path.join(".")) && !isSaidBy(template, detail, scope),
-    );
+    const saysCurrency = details.some((detail) => hasCurrency(detail) && templated.includes(detail.spoken));
+    const isOwed = ({ path }: Detail): boolean =>
+      isMoney && MONEY_OR_PAYEE.test(path.join(".")) && !(saysCurrency && path.at(-1) === "currency");
+    const unsaid = details.filter((detail) => isOwed(detail) && !isSaidBy(template, detail, scope));
     const text = ledger.masking.speech(templated);
     const question = closingQuestion(text, details, agent.language);
     const isFixed = question !== undefined && String(template.at(-1)).trimEnd().endsWith(question);
@@ -77,15 +78,19 @@ function leavesOf(value: Json, path: string[]): [string[], Json][] {
   return value === null || value === "" ? [] : [[path, value]];
 }
 
+/** It is a number that is said as "$40". */
+function hasCurrency({ value, spoken }: Detail): boolean {
+  return /^[\d.]+$/.test(asText(value)) && /\p{Sc}|[A-Z]{3}/u.test(spoken);
+}
+
 function listed(details: readonly Detail[]): string {
-  const nameOf = (path: string[]): string => nameInWords(path.filter((step) => !/^\d+$/.test(step)).join(" "));
-  // "$40" has said its currency.
-  const saysCurrency = details.some(
-    ({ value, spoken }) => /^[\d.]+$/.test(asText(value)) && /\p{Sc}|[A-Z]{3}/u.test(spoken),
-  );
+  const saysCurrency = details.some(hasCurrency);
   return details
     .filter(({ path }) => !(saysCurrency && path.at(-1) === "currency"))
-    .map(({ path, spoken }) => `${nameOf(path)} ${spoken}`)
+    .map((detail) => {
+      const name = nameInWords(detail.path.filter((step) => !/^\d+$/.test(step)).join(" "));
+      return `${hasCurrency(detail) ? name.replace(/(?: in)? cents$/, "") : name} ${detail.spoken}`;
+    })
     .join(", ");
 }
 
@@ -93,7 +98,6 @@ function listed(details: readonly Detail[]): string {
 function isSaidBy(template: Template, { path, value }: Detail, scope: JsonObject): boolean {
   const placeholders = placeholdersOf(template).filter((placeholder) => placeholder.path[0] === "arguments");
   if (placeholders.some((placeholder) => placeholder.path.slice(1).every((step, at) => step === path[at]))) return true;
-  if (path.at(-1) === "currency" && placeholders.some(({ filters }) => filters.includes("money"))) return true;
   const rest = render(template, { ...scope, arguments: {} });
   const zeros = typeof value !== "number" ? "" : Number.isInteger(value) ? "(?:\\.0+)?" : "0*";
   const exact = escapeRegExp(asText(value)) + zeros;

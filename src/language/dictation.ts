@@ -41,13 +41,13 @@ export function readDictation(text: string, vocabulary: Vocabulary): Dictated[] 
     if (number) return [{ kind: "digits", text: number.digits }, number.until - at];
     const times = vocabulary.lists.repeaters.findIndex((words) => words.split(" ").includes(word)) + 2;
     if (times > 1 && next.length === 1) return [{ kind: "letter", text: next.repeat(times) }, 2];
+    const correction = phraseAt(at, "correction");
+    if (correction > 0) return [{ kind: "correction", text: "" }, correction];
     if (/^[a-z]$/.test(word)) return [{ kind: "letter", text: word }, 1];
     for (const [list, symbol] of SYMBOLS) {
       const length = phraseAt(at, list);
       if (length > 0) return [{ kind: "symbol", text: symbol }, length];
     }
-    const correction = phraseAt(at, "correction");
-    if (correction > 0) return [{ kind: "correction", text: "" }, correction];
     return [vocabulary.is(word, "hesitation") ? undefined : { kind: "word", text: text.slice(start, end) }, 1];
   };
 

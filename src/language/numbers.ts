@@ -61,14 +61,15 @@ export function numbersAmong(tokens: readonly Token[], vocabulary: Vocabulary): 
     for (;;) {
       const hasAnd = vocabulary.is(wordAt(until), "and");
       const next = valueAt(until + Number(hasAnd));
-      if (!next || value === 0 || next.value === 0) return { value, until };
+      if (!next || value === 0 || next.value === 0 || tokens[until]?.isSetOff) return { value, until };
       const lastPart = next.value === 100 ? value % 1000 : value;
       const isFrenchTens = vocabulary.language === "fr" && [60, 80].includes(value % 100);
       const room = value % 1000 === 0 ? 1000 : value % 100 === 0 ? 100 : value % 10 === 0 && value % 100 >= 20 ? 10 : 0;
       // In "eight hundred five five five", the fives are digits of their own.
       const opensDigits = room > 10 && !hasAnd && next.value < 10 && (valueAt(next.until)?.value ?? 10) < 10;
-      if ((next.value === 100 || next.value === 1000) && lastPart > 0 && lastPart < next.value && !hasAnd)
-        value += lastPart * (next.value - 1);
+      // Spanish and Portuguese have a word for each of the hundreds.
+      const multiplies = next.value === 1000 || (next.value === 100 && !(200 in vocabulary.lists.numbers));
+      if (multiplies && lastPart > 0 && lastPart < next.value && !hasAnd) value += lastPart * (next.value - 1);
       else if (next.value < (isFrenchTens ? 20 : room) && !opensDigits) value += next.value;
       else return { value, until };
       until = next.until;

@@ -25,6 +25,8 @@ export interface Token {
   word: string;
   start: number;
   end: number;
+  /** A comma or a full stop parts it from the one before. */
+  isSetOff: boolean;
 }
 
 export function tokensOf(text: string): Token[] {
@@ -32,6 +34,7 @@ export function tokensOf(text: string): Token[] {
     word: /^[a-z\d]+$/.test(word) ? word : fold(word),
     start: index,
     end: index + word.length,
+    isSetOff: index > 1 && ",;.".includes(text.charAt(index - 2)),
   }));
 }
 

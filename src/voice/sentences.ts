@@ -16,7 +16,7 @@ const ABBREVIATIONS = new Map(
 );
 const MAY_END = /[.!?…]\S*\s+\S|[。！？।؟\n]/;
 /** An initial, a title with no vowel such as "Dr", or the number of a list's item. */
-const SHORTENED = /(?:(?:^|[\s.])(?:\p{L}|\p{Lu}[b-df-hj-np-tv-xz]{1,2}|Mme)|^\s*\d{1,2})\.$/u;
+const SHORTENED = /(?:(?:^|[\s.])(?:\p{L}|[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,2}|Mme)|^\s*\d{1,2})\.$/u;
 const segmenter = new Intl.Segmenter("en", { granularity: "sentence" });
 
 /** How long the first sentence is, or 0 if the text does not yet show where it ends. */
@@ -34,7 +34,8 @@ export function firstSentenceLength(text: string, language: string): number {
 
 function goesOn(sentence: string, rest: string, language: string): boolean {
   const last = /\S*$/.exec(sentence.slice(-20))?.[0] ?? "";
-  if (SHORTENED.test(sentence) || ABBREVIATIONS.get(language)?.has(last)) return true;
+  // English ones, such as "Prof.", are used in every language.
+  if (SHORTENED.test(sentence) || [language, "en"].some((each) => ABBREVIATIONS.get(each)?.has(last))) return true;
   if (!/^\d{1,2}\.$/.test(last)) return false;
   // German writes "am 3. Oktober", and so do many languages of which nothing more is known here.
   const next = fold(/^\p{L}*/u.exec(rest)?.[0] ?? "");

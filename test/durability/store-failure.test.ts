@@ -59,3 +59,21 @@ test("an erasure that another reader keeps in the log says so, and is completed 
   expect([status, body.error.message]).toEqual([503, expect.stringContaining("another program is reading")]);
   await expect.poll(() => storedText(gateway.dataDir)).not.toContain("Quince Lane");
 });
+
+test("when the store fails under a write, the message that is sent again does not write again", async () => {
+  const book = { toolCall: { name: "book" } };
+  const { chat, backend, gateway } = await startScene({
+    script: [book, { text: "Booked." }, book, { text: "Booked." }],
+    env: { CALLWRIGHT_LOG_LEVEL: "silent" },
+    answer: () => sql`pragma query_only = on`.execute(database).then(() => ({ json: { ok: true } })),
+    tools: (backend) => [functionTool(backend, "book")],
+  });
+  const { database } = gateway.internals.store;
+
+  const refused = await gateway.request("POST", `/api/v1/sessions/${chat.id}/messages`, { text: "Book." });
+  await sql`pragma query_only = off`.execute(database);
+
+  expect(refused.status).toBe(503);
+  expect(await chat.say("Book.")).toMatchObject({ text: "Booked.", tool_calls: [{ status: "succeeded" }] });
+  expect(backend.requests).toHaveLength(1);
+});

@@ -54,6 +54,9 @@ test.each([
   ["Fine by me", "Yes, I think so", 0],
   ["Yes, but make it fifty", "YES", 0],
   ["Yes 50", "YES", 0],
+  ["Okay, um...", "YES", 0],
+  ["yes. I mean no", "YES", 0],
+  ["Yes, that's not a problem", "YES", 1],
   ["Sí, pero mañana", "YES", 0],
 ])(
   "%j goes to a judge that sees only the read-back and the answer; on %j there are %i payments",
@@ -174,4 +177,17 @@ test("a held call survives a restart, and the end of its session cancels it", as
 
   expect(backend.requests).toHaveLength(1);
   expect((await resumed.record()).tool_calls.map(({ status }) => status)).toEqual(["succeeded", "cancelled"]);
+});
+
+test("a yes with a question runs the call, and the model answers though the tool has its own message", async () => {
+  const messages = [{ type: "request_complete", content: "Paid." }];
+  const { chat, backend, llm } = await scene([pay(), { text: "YES" }, { text: "They are in Leeds." }], {
+    reply: "message",
+    messages,
+  });
+  await chat.say("Pay.");
+
+  expect((await chat.say("Yes. What's their address?")).text).toBe("Paid. They are in Leeds.");
+  expect(backend.requests).toHaveLength(1);
+  expect(llm.requests[1].messages[0].content).toMatch(/also when it goes on to ask/);
 });

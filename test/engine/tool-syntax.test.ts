@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { SpeakableText, ToolSyntax } from "../../src/conversation/tool-syntax.ts";
+import { startCall } from "../voice/call-harness.ts";
 
 const syntax = new ToolSyntax(["saveAnswer", "book"]);
 
@@ -65,4 +66,18 @@ test("ordinary words are not held back", () => {
     " shipped",
     ".",
   ]);
+});
+
+test.each([
+  ["<reasoning>They want a van.</reasoning>Yes.", "Yes."],
+  ["[THINK]Hm.[/THINK]Yes.", "Yes."],
+  ["<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Yes.", "Yes."],
+  ["NO_RESPONSE_NEEDED", ""],
+])("of %j, in any pieces, %j is said", async (written, said) => {
+  const call = await startCall({ script: [{ text: [...written] }] });
+
+  await call.say("Is it there?");
+  await call.wait(2000);
+
+  expect([call.synthesised.join(""), call.requests.length]).toEqual([said, 1]);
 });

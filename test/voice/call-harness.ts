@@ -48,6 +48,7 @@ export async function startCall({
   voiceFails = () => false,
   result = () => ({ status: "shipped" }),
   turnModel,
+  isSmall,
 } = {}) {
   const clock = fakeClock(0);
   const sleep = (ms, signal) =>
@@ -84,6 +85,7 @@ export async function startCall({
     {
       clock,
       model: {
+        isSmall,
         async generate(request, { onText, onCall }, signal) {
           const index = seen.requests.push({ at: clock.now(), system: request.system, messages: request.messages }) - 1;
           const step = typeof script === "function" ? script(request) : script[index];

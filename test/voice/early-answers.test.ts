@@ -133,3 +133,16 @@ test("a caller who quotes the agent is not taken for its echo", async () => {
 
   expect(call.callerLines()).toEqual(["no not Friday before noon."]);
 });
+
+test("a small model does not become the judge after a speculative start", async () => {
+  const script = ({ messages }) =>
+    messages[0].text.startsWith("book") && messages.length === 1
+      ? { call: "book", arguments: { day: "Friday" } }
+      : { text: "YES" };
+  const call = await readingBack(SPLIT, { script, isSmall: true });
+  await call.untilAgentEnds();
+
+  await call.talk(["who is this", 4000]);
+
+  expect(call.runs).toEqual([]);
+});

@@ -5,13 +5,13 @@ import { rewriteTranscript } from "../../src/voice/hints.ts";
 import { withoutSounds } from "../../src/voice/listening-words.ts";
 import { spokenForm } from "../../src/voice/spoken-text.ts";
 
-function piecesOf(chunks) {
+function piecesOf(chunks, language) {
   const pieces = [];
   let rest = "";
   for (const [index, chunk] of [...chunks, ""].entries()) {
     rest += chunk;
     for (;;) {
-      const length = pieceLength(rest, { isFirst: pieces.length === 0, isEnded: index === chunks.length });
+      const length = pieceLength(rest, { isFirst: pieces.length === 0, isEnded: index === chunks.length }, language);
       if (length === 0) break;
       pieces.push(rest.slice(0, length));
       rest = rest.slice(length);
@@ -30,6 +30,14 @@ test.each([
   ["已经发货。周五到。", ["已经发货。", "周五到。"]],
 ])("%j is cut where a speaker would pause", (text, pieces) => {
   expect(piecesOf([...text])).toEqual(pieces);
+});
+
+test.each([
+  ["de-DE", ["Ja.", " Prof. Weber kommt am 3. Oktober um 9 Uhr.", " Passt das?"]],
+  ["es-MX", ["Sí.", " La Dra. Ruiz está en Avda. Juárez.", " ¿Le sirve?"]],
+  ["en-US", ["Yes.", " It ships on March 3.", " Is 2 p.m. fine?"]],
+])("in %s, an abbreviation or an ordinal ends no sentence", (language, pieces) => {
+  expect(piecesOf([...pieces.join("")], language)).toEqual(pieces);
 });
 
 test("however text arrives, its pieces are bounded, whole characters, and add up to it", () => {
