@@ -23,11 +23,11 @@ export function openServices(choices, env, options = {}) {
 
   const listen = (changes = {}) => {
     const settings = { format: WIDEBAND, language: "en-US", hints: [], endpointMs: 700, ...changes };
-    const heard = { starts: 0, interims: [], stable: [], finals: [], failures: [] };
+    const heard = { starts: 0, interims: [], stable: [], finals: [], endings: [], failures: [] };
     const stream = transcriber.listen(settings, {
       onSpeechStart: () => heard.starts++,
       onInterim: (text, isStable) => (isStable ? heard.stable : heard.interims).push(text),
-      onFinal: (text) => heard.finals.push(text),
+      onFinal: (text, ending) => heard.finals.push(text) && heard.endings.push(ending),
       onFailure: (error) => heard.failures.push(error),
     });
     onTestFinished(() => stream.close());

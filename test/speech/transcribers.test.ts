@@ -29,9 +29,17 @@ describe.each([NOVA, FLUX, OPENAI])("$provider $name", (transcriber) => {
 
   test("gives the words before the endpoint", async () => {
     const { caller } = await start(transcriber);
-    caller.play("book a taxi", 300);
-    await expect.poll(() => (transcriber === NOVA ? caller.interims : caller.stable)).toContain("book a taxi");
-    expect(caller.finals).toEqual([]);
+    caller.play("book a taxi", 200);
+    const wasAsked = caller.stream.finalize();
+    expect(wasAsked).toBe(transcriber === NOVA);
+    await expect.poll(() => (wasAsked ? caller.finals : caller.stable)).toEqual(["book a taxi"]);
+  });
+
+  test("hears one short word after which the audio stops", async () => {
+    const { caller } = await start(transcriber);
+    caller.play(500, spoken("no", WIDEBAND, 160));
+    caller.stream.finalize();
+    await expect.poll(() => caller.finals.filter(Boolean)).toEqual(["no"]);
   });
 
   test("ends an utterance when the audio stops coming", async () => {
@@ -45,8 +53,8 @@ describe.each([NOVA, FLUX, OPENAI])("$provider $name", (transcriber) => {
     caller.play("one", 900);
     await expect.poll(() => caller.finals).toEqual(["one"]);
     caller.stream.update({ endpointMs: 2000 });
-    caller.play("two", 1500, "three", 2200);
-    await expect.poll(() => caller.finals).toEqual(["one", "two three"]);
+    caller.play("two and", 1500, "three", 2200);
+    await expect.poll(() => caller.finals).toEqual(["one", "two and three"]);
   });
 
   test("takes frames that are empty or cut inside a sample, and more hints than the service does", async () => {
@@ -112,10 +120,101 @@ describe("Deepgram", () => {
   });
 });
 
+describe("asking Nova for the words", () => {
+  test("interim results come once a second, and the rest at the request", async () => {
+    const { caller } = await start(NOVA);
+    caller.play("one two three four five six", 120);
+    caller.stream.finalize();
+    caller.play(900, "end", 900);
+    await expect.poll(() => caller.finals).toEqual(["one two three four five six", "end"]);
+    expect(caller.interims).toEqual(["one two three four", "end"]);
+    expect(caller.endings).toEqual([{ wasAsked: true }, undefined]);
+  });
+
+  test("an answer counts though it is not marked as one", async () => {
+    const { caller } = await start(NOVA);
+    caller.play(spoken("no", WIDEBAND, 160), 120);
+    caller.stream.finalize();
+    await expect.poll(() => caller.finals).toEqual(["no"]);
+    expect(caller.endings).toEqual([{ wasAsked: true }]);
+  });
+
+  test("with no answer, the endpoint gives the words", async () => {
+    const { caller } = await start(NOVA, { ignoresFinalize: true });
+    caller.play("yes", 120);
+    caller.stream.finalize();
+    caller.play(900);
+    await expect.poll(() => caller.finals).toEqual(["yes"]);
+  });
+
+  test("of three pauses before the first answer, only the last ends the words", async () => {
+    const { caller, fake } = await start(NOVA);
+    const socket = await connection(fake);
+    caller.play(20);
+    await expect.poll(() => socket.audio).toHaveLength(1);
+    for (const group of ["four one", "five", "six"]) {
+      caller.play(group, 140);
+      caller.stream.finalize();
+    }
+    await expect.poll(() => caller.finals).toEqual(["four one five six"]);
+    expect(caller.stable).toEqual([]);
+  });
+
+  test("a request that the connection took with it is made again, at the same place", async () => {
+    const script = { ignoresFinalize: true };
+    const { caller, fake } = await start(NOVA, script);
+    caller.play("to Oslo", 120);
+    caller.stream.finalize();
+    caller.play("now", 40);
+    const first = await connection(fake);
+    await expect.poll(() => first.messages).toEqual([{ type: "Finalize" }]);
+    script.ignoresFinalize = false;
+    first.drop();
+    await expect.poll(() => caller.finals[0]).toBe("to Oslo");
+    expect(caller.endings[0]).toEqual({ wasAsked: true });
+  });
+});
+
+test("Flux's verdict comes with the words, and is low where only its timeout ended the turn", async () => {
+  const { caller } = await start(FLUX);
+  caller.play("cancel it", 300, "send it to", 900);
+  await expect.poll(() => caller.finals).toEqual(["cancel it", "send it to"]);
+  expect(caller.endings).toEqual([{ endProbability: 0.7 }, { endProbability: 0.05 }]);
+});
+
+test.each([
+  ["nova-3", { model: "nova-3", language: "multi" }],
+  ["flux", { model: "flux-general-multi" }],
+])("%s listens for several languages", async (name, query) => {
+  const { caller, fake } = await start({ ...NOVA, name }, {}, { language: "multi", hints: ["Acme"] });
+  caller.play("hola", 900);
+  await expect.poll(() => caller.finals).toEqual(["hola"]);
+  expect(fake.connections[0].query).toMatchObject({ ...query, keyterm: "Acme" });
+});
+
+test.each([
+  { transcriber: NOVA, connections: 1 },
+  { transcriber: FLUX, connections: 1 },
+  { transcriber: NOVA, refusesConfigure: "ConfigureFailure", connections: 2 },
+  { transcriber: NOVA, refusesConfigure: "Error", connections: 2 },
+])(
+  "$transcriber.name takes new key terms mid-sentence, and loses no word (refusal: $refusesConfigure)",
+  async ({ transcriber, refusesConfigure, connections }) => {
+    const { caller, fake } = await start(transcriber, { refusesConfigure }, { hints: ["Acme"] });
+    caller.play("send it to", 300);
+    await expect.poll(() => caller.interims).toContain("send it to");
+    caller.stream.update({ hints: ["Oslo"] });
+    await expect.poll(() => fake.connections.at(-1).keyterms).toEqual(["Oslo"]);
+    caller.play("Oslo", 900);
+    await expect.poll(() => caller.finals).toEqual(["send it to Oslo"]);
+    expect(fake.connections).toHaveLength(connections);
+  },
+);
+
 describe("losing the service", () => {
   test.each([NOVA, FLUX])("$name reconnects mid-sentence, and no word is lost or doubled", async (transcriber) => {
     const { caller, fake } = await start(transcriber);
-    caller.play("hello", 900, "send it to", 150);
+    caller.play("hello", 700, "send it to", 300);
     await expect.poll(() => caller.interims).toContain("send it to");
     fake.connections[0].drop();
     caller.play("the harbour", 900);
@@ -124,7 +223,7 @@ describe("losing the service", () => {
 
   test("settled words are carried over, and only the rest is played again", async () => {
     const { caller, fake } = await start(NOVA);
-    caller.play("send it to", 150);
+    caller.play("send it to", 300);
     await expect.poll(() => caller.interims).toContain("send it to");
     fake.connections[0].stable("send it to");
     await expect.poll(() => caller.stable).toEqual(["send it to"]);
@@ -157,7 +256,7 @@ describe("losing the service", () => {
       { ...deepgram.env, ...openai.env },
     );
     const caller = services.listen();
-    caller.play("cancel my", 150);
+    caller.play(400, "cancel my", 150);
     await expect.poll(() => caller.interims).toContain("cancel my");
     status = 503;
     deepgram.connections[0].drop();

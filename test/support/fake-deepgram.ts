@@ -45,11 +45,12 @@ function checkListen({ path, query, params }): void {
     refuseIf(!/^flux-general-(en|multi)$/.test(model), 400, NO_SUCH_MODEL);
     for (const name in query) refuseIf(!FLUX_PARAMETER.test(name), 400, `Unknown query parameter: ${name}`);
     refuseIf(query.language_hint && model.endsWith("-en"), 400, "language_hint needs flux-general-multi.");
-    refuseIf(isOutside(query.eot_timeout_ms, 500, 10_000), 400, "eot_timeout_ms is out of range.");
+    refuseIf(isOutside(query.eot_timeout_ms, 500, 60_000), 400, "eot_timeout_ms is out of range.");
     refuseIf(isOutside(query.eager_eot_threshold, 0.3, query.eot_threshold ?? 0.7), 400, "Bad eager_eot_threshold.");
     return;
   }
   refuseIf(!/^(nova|enhanced|base)/.test(model) || !LANGUAGE.test(query.language ?? "en"), 400, NO_SUCH_MODEL);
+  refuseIf(query.language === "multi" && !/^nova-([23](-general)?|3-medical)$/.test(model), 400, NO_SUCH_MODEL);
   refuseIf(query.keyterm && !model.startsWith("nova-3"), 400, "`keyterm` is only supported for Nova-3 and Flux.");
   refuseIf(query.keywords && model.startsWith("nova-3"), 400, "Keywords are not supported for Nova-3.");
   refuseIf(isOutside(query.utterance_end_ms, 1000, 5000), 400, "utterance_end_ms is out of range.");

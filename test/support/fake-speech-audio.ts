@@ -71,13 +71,14 @@ export class Ear {
       const frame = toSamples(this.#held.subarray(0, size), this.#format.encoding);
       this.#held = this.#held.subarray(size);
       const isLoud = frame.reduce((sum, sample) => sum + sample * sample, 0) / frame.length > 400 ** 2;
-      const word = isLoud ? void this.#burst.push(frame) : this.#endBurst();
+      const word = isLoud ? void this.#burst.push(frame) : this.endWord();
       this.nowMs += FRAME_MS;
       this.#onStep(isLoud, word);
     }
   }
 
-  #endBurst(): Word | undefined {
+  /** The word whose sound has reached up to now, if any. */
+  endWord(): Word | undefined {
     const frames = this.#burst.splice(0);
     if (frames.length < 7) return undefined;
     const samples = frames.slice(1, -1).flatMap((frame) => [...frame]);

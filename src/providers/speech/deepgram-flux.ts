@@ -11,8 +11,12 @@ const EAGER_THRESHOLD = 0.5;
 /** A turn is announced only once its first word is out, so that much audio before an idle update may be speech. */
 const ANNOUNCED_WITHIN_MS = 1500;
 
+/**
+ * A turn that times out still reports its confidence, and the turn detector goes on waiting if that is low.
+ * A longer timeout would only hold back words that are plainly whole, such as a number's last digits.
+ */
 function timeoutMs({ endpointMs }: ListenOptions): number {
-  return Math.min(Math.max(endpointMs, 500), 10_000);
+  return Math.min(Math.max(endpointMs, 500), 60_000);
 }
 
 function queryOf(name: string, options: ListenOptions): URLSearchParams {
@@ -50,7 +54,10 @@ function turnReader(listener: LinkListener): (message: JsonObject) => void {
   };
 }
 
-/** Deepgram's /v2/listen, whose model judges from the words when a turn is over. */
+/**
+ * Deepgram's /v2/listen, whose model judges from the words when a turn is over.
+ * Its `ForceEndTurn` is no `finalize`: it decodes nothing more, so it can lose the last word, and it forestalls the verdict.
+ */
 export function deepgramFlux(service: Service, egress: Egress): Recogniser {
   return (options, listener) => {
     const query = queryOf(service.name ?? "flux", options);

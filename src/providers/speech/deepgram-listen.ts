@@ -15,6 +15,8 @@ const WORD_GAP_MARGIN_MS = 300;
 const WORD_GAP_RANGE_MS = [1000, 5000] as const;
 /** A result that reaches to within this of the audio's end answers `Finalize`, though it may lack `from_finalize`. */
 const FINALIZE_SLACK_MS = 100;
+/** Deepgram's regional hosts take no new key terms on an open stream. */
+const REGIONAL_HOST = /\/\/api\.\w+\.deepgram\.com/;
 /** Any other region, such as that of de-DE, is refused. */
 const REGIONAL = "en-US en-AU en-GB en-IN en-NZ es-419 fr-CA de-CH nl-BE pt-BR pt-PT zh-CN zh-TW zh-HK".split(" ");
 
@@ -61,7 +63,7 @@ class ResultReader {
   }
 
   noteFinalize(audioMs: number): void {
-    this.#askedAtMs = [...this.#askedAtMs.slice(-1), audioMs];
+    this.#askedAtMs.push(audioMs);
   }
 
   read(message: JsonObject): void {
@@ -90,18 +92,18 @@ class ResultReader {
     this.#hasUnsettledWords = false;
     this.#settledUntilMs = endMs;
     if (endMs !== undefined) this.#listener.onSettled(text, endMs);
-    const askedAtMs = this.#askedAtMs.at(-1);
-    const isAnswer =
-      (endMs ?? 0) >= (askedAtMs ?? Infinity) - FINALIZE_SLACK_MS || (from_finalize && this.#askedAtMs.length <= 1);
-    if (isAnswer) this.#finish(true);
+    const covered = this.#askedAtMs.filter((askedAtMs) => askedAtMs <= (endMs ?? 0) + FINALIZE_SLACK_MS).length;
+    const answered = Math.max(covered, from_finalize ? 1 : 0);
+    this.#askedAtMs.splice(0, answered);
+    // If the caller has paused again since, more words are on their way.
+    const isUpToDate = this.#askedAtMs.length === 0;
+    if (answered > 0 && isUpToDate) this.#finish(true);
     else if (this.#activeAtMs === undefined) return;
     else if (speech_final || (endMs ?? 0) - this.#activeAtMs >= this.#wordGapMs) this.#finish();
-    else if (words) this.#listener.onInterim(text, askedAtMs === undefined);
-    if (from_finalize) this.#askedAtMs.shift();
+    else if (words) this.#listener.onInterim(text, isUpToDate);
   }
 
   #finish(wasAsked?: boolean): void {
-    if (wasAsked) this.#askedAtMs = [];
     const text = this.#settled;
     this.#settled = "";
     this.#activeAtMs = undefined;
@@ -113,9 +115,28 @@ class ResultReader {
 export function deepgramListen(service: Service, egress: Egress): Recogniser {
   return (options, listener) => {
     const reader = new ResultReader(listener, options.endpointMs);
-    const query = queryOf(service.name ?? DEFAULT_MODEL, options);
-    const onMessage = (message: JsonObject): void => reader.read(message);
-    const socket = openDeepgramSocket(egress, { service, route: "/v1/listen", query, onMessage }, listener);
+    const model = service.name ?? DEFAULT_MODEL;
+    let query = queryOf(model, options);
+    let takesTerms = false;
+    let isConfiguring = false;
+    const onMessage = (message: JsonObject): void => {
+      if (message.type === "ConfigureFailure") listener.onOutdated();
+      else if (message.type === "ConfigureSuccess") isConfiguring = false;
+      else reader.read(message);
+    };
+    const socket = openDeepgramSocket(
+      egress,
+      { service, route: "/v1/listen", query, onMessage },
+      {
+        ...listener,
+        onOpen() {
+          takesTerms = model.startsWith("nova-3") && !REGIONAL_HOST.test(service.baseUrl);
+          listener.onOpen();
+        },
+        // A server that does not know `Configure` answers with an error, which is no reason to fall back.
+        onBroken: (failure) => (isConfiguring ? listener.onOutdated() : listener.onBroken(failure)),
+      },
+    );
     let isIdle = true;
     let sentBytes = 0;
     const keepAlive = setInterval(() => {
@@ -128,7 +149,15 @@ export function deepgramListen(service: Service, egress: Egress): Recogniser {
         sentBytes += audio.length;
         socket.send(audio);
       },
-      update: (changed) => String(queryOf(service.name ?? DEFAULT_MODEL, changed)) === String(query),
+      update(changed) {
+        const wanted = queryOf(model, changed);
+        if (String(wanted) === String(query)) return true;
+        if (!takesTerms || isConfiguring || changed.endpointMs !== options.endpointMs) return false;
+        query = wanted;
+        isConfiguring = true;
+        socket.send(JSON.stringify({ type: "Configure", keyterms: wanted.getAll("keyterm") }));
+        return true;
+      },
       finalize() {
         reader.noteFinalize(sentBytes / bytesPerMs(options.format));
         socket.send('{"type":"Finalize"}');

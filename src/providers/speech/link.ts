@@ -10,6 +10,8 @@ export interface LinkListener {
   /** The audio up to that time need not be heard again: `text` is all that it gave to the utterance under way. */
   onSettled(text: string, untilMs: number): void;
   onFinal(text: string, untilMs: number | undefined, ending?: TranscriptEnding): void;
+  /** It could not take an update after all, and a new link has to. */
+  onOutdated(): void;
   onBroken(failure: SpeechFailure): void;
 }
 

@@ -20,7 +20,7 @@ const RETRY_PAUSES_MS = [100, 400, 1500, 3000];
 const SOUND_AFTER_MS = 10_000;
 /** How long a new link has, beyond the endpoint, to take up an utterance that the last one left open. */
 const TAKE_UP_MS = 2000;
-const STALL_MS = 1000;
+const STALL_MS = 500;
 
 interface Utterance {
   /** Words from earlier links, whose audio is gone. */
@@ -28,7 +28,6 @@ interface Utterance {
   /** Those and the present link's settled words. */
   settled: string;
   latest: string;
-  stallWatch: NodeJS.Timeout;
 }
 
 /** Keeps the audio that has not become words yet, and plays it to the next link when one breaks. */
@@ -36,12 +35,16 @@ export class ResilientStream implements TranscriptStream {
   readonly #recognisers: RestingList<Recogniser>;
   readonly #listener: TranscriptListener;
   readonly #log: AudioLog;
+  readonly #stallWatch: NodeJS.Timeout;
   #options: ListenOptions;
   #recogniser: Recogniser;
   #link: Link | undefined;
   /** Undefined until the link is open. */
   #openedAt: number | undefined;
   #needsNewLink = false;
+  #canFinalize = false;
+  /** Where in the audio the words were last asked for, until they come. */
+  #askedAt: number | undefined;
   #attempts: Attempts<Recogniser> | undefined;
   #utterance: Utterance | undefined;
   /** Waits to reconnect, or for a new link to take up the utterance. */
@@ -54,6 +57,7 @@ export class ResilientStream implements TranscriptStream {
     this.#listener = listener;
     this.#log = new AudioLog(bytesIn(KEPT_AUDIO_MS, options.format));
     this.#recogniser = recognisers.inOrder()[0] as Recogniser;
+    this.#stallWatch = this.#watchForStall();
     this.#connect();
   }
 
@@ -74,14 +78,14 @@ export class ResilientStream implements TranscriptStream {
   }
 
   finalize(): boolean {
-    if (this.#openedAt === undefined || !this.#link?.finalize) return false;
-    this.#link.finalize();
-    return true;
+    this.#askedAt = this.#log.end;
+    if (this.#openedAt !== undefined) this.#link?.finalize?.();
+    return this.#canFinalize;
   }
 
   close(): void {
     this.#isClosed = true;
-    clearInterval(this.#utterance?.stallWatch);
+    clearInterval(this.#stallWatch);
     this.#disconnect();
   }
 
@@ -116,16 +120,19 @@ export class ResilientStream implements TranscriptStream {
       },
       onFinal: (text, untilMs, ending) => {
         this.#log.dropBefore(untilMs === undefined ? this.#log.end : positionOf(untilMs));
+        if (ending?.wasAsked || !this.#canFinalize) this.#askedAt = undefined;
         this.#attempts = undefined;
         this.#recognisers.restore(this.#recogniser);
         this.#finish(joinWords(this.#utterance?.carried ?? "", text), ending);
       },
+      onOutdated: () => this.#connect(),
       onBroken: (failure) => this.#recover(failure),
     });
+    this.#canFinalize = this.#link.finalize !== undefined;
   }
 
   #replay(): void {
-    const { format, endpointMs } = this.#options;
+    const { endpointMs } = this.#options;
     const utterance = this.#utterance;
     this.#openedAt = Date.now();
     if (utterance) {
@@ -133,13 +140,20 @@ export class ResilientStream implements TranscriptStream {
       this.#timer = setTimeout(() => this.#finish(utterance.latest), endpointMs + TAKE_UP_MS);
     }
     const audio = this.#log.read();
-    const step = bytesIn(REPLAY_FRAME_MS, format);
+    const askedAt = Math.max(0, (this.#askedAt ?? 0) - this.#log.start);
+    this.#writeInFrames(audio.subarray(0, askedAt));
+    if (askedAt > 0) this.#link?.finalize?.();
+    this.#writeInFrames(audio.subarray(askedAt));
+  }
+
+  #writeInFrames(audio: Uint8Array): void {
+    const step = bytesIn(REPLAY_FRAME_MS, this.#options.format);
     for (let at = 0; at < audio.length; at += step) this.#link?.write(audio.subarray(at, at + step));
   }
 
   #heard(): Utterance {
     clearTimeout(this.#timer);
-    this.#utterance ??= { carried: "", settled: "", latest: "", stallWatch: this.#watchForStall() };
+    this.#utterance ??= { carried: "", settled: "", latest: "" };
     return this.#utterance;
   }
 
@@ -147,14 +161,16 @@ export class ResilientStream implements TranscriptStream {
   #watchForStall(): NodeJS.Timeout {
     let seen = this.#log.end;
     return setInterval(() => {
-      if (this.#log.end === seen) this.write(silence(STALL_MS, this.#options.format));
+      // A short word may not have been announced yet when the audio stops.
+      const followsAsk = seen - (this.#askedAt ?? -Infinity) < bytesIn(STALL_MS, this.#options.format);
+      if (this.#log.end === seen && (this.#utterance || followsAsk))
+        this.write(silence(STALL_MS, this.#options.format));
       seen = this.#log.end;
     }, STALL_MS);
   }
 
   #finish(text: string, ending?: TranscriptEnding): void {
     clearTimeout(this.#timer);
-    clearInterval(this.#utterance?.stallWatch);
     this.#utterance = undefined;
     if (this.#needsNewLink) this.#connect();
     this.#listener.onFinal(text, ending);
