@@ -5,32 +5,32 @@ import { DIALECTS } from "../../test/support/carriers/dialects.ts";
 import { API_KEY, connect } from "../../test/support/client.ts";
 import { startServer } from "../processes.ts";
 import { CALLWRIGHT } from "../turns/measure.ts";
-import { type AgentPlan, type Contestant, PROMPT, TOOL_DESCRIPTION } from "./contestant.ts";
-import { DELAYS_MS, FILLER } from "./services.ts";
+import { type AgentPlan, type Contestant, LISTENERS, PROMPT, TOOL_DESCRIPTION } from "./contestant.ts";
+import { FILLER } from "./services.ts";
 
-function assistant(listener: string, toolUrl: string, { reply, risk, fillerDelayMs }: AgentPlan): object {
+function assistant(toolUrl: string, { listener, reply, risk, fillerDelayMs }: AgentPlan): object {
   const messages = [
     ...(reply === "message" ? [{ type: "request_complete", content: "It has {{result.status}}." }] : []),
     ...(fillerDelayMs === undefined ? [] : [{ type: "request_start", content: FILLER }]),
   ];
+  const parameters = { properties: { reference: { type: "string" } }, required: ["reference"] };
+  const tool = {
+    name: "find_parcel",
+    description: TOOL_DESCRIPTION,
+    type: "function",
+    parameters_schema: { type: "object", ...(reply === "prefetch" ? { properties: {} } : parameters) },
+    config: { url: toolUrl, protocol: "telenow" },
+    risk_level: risk,
+    ...(reply === "prefetch" ? { prefetch: true } : { reply }),
+    messages,
+  };
   return {
     name: "Parcel desk",
     system_prompt: PROMPT,
-    transcriber: { provider: "deepgram", name: listener },
+    transcriber: { provider: "deepgram", name: LISTENERS[listener] },
     voice: { provider: "deepgram" },
-    call_handling: { endpoint_ms: DELAYS_MS.endpoint, filler_delay_ms: fillerDelayMs },
-    tools: [
-      {
-        name: "find_parcel",
-        description: TOOL_DESCRIPTION,
-        type: "function",
-        parameters_schema: { type: "object", properties: { reference: { type: "string" } }, required: ["reference"] },
-        config: { url: toolUrl, protocol: "telenow" },
-        risk_level: risk,
-        reply,
-        messages,
-      },
-    ],
+    call_handling: { filler_delay_ms: fillerDelayMs },
+    tools: reply === "plain" ? [] : [tool],
   };
 }
 
@@ -51,27 +51,24 @@ async function bindNumber(api, assistant_id: string): Promise<(callId: string) =
   };
 }
 
-/** `listener` is the Deepgram model, which decides the protocol. */
-export const callwright =
-  (listener: string): Contestant =>
-  async ({ env, toolUrl }, plan) => {
-    const dataDir = mkdtempSync(join(tmpdir(), "callwright-bench-"));
-    const server = await startServer(CALLWRIGHT, {
-      ...env,
-      CALLWRIGHT_API_KEY: API_KEY,
-      CALLWRIGHT_DATA_DIR: dataDir,
-      CALLWRIGHT_EGRESS_ALLOW: new URL(toolUrl).origin,
-    });
-    const stop = () => server.stop().then(() => rmSync(dataDir, { recursive: true }));
-    const api = connect(server.url);
-    const { id } = await api
-      .importAgent(assistant(listener, toolUrl, plan))
-      .catch((error) => stop().then(() => Promise.reject(error)));
-    const inBrowser = async () => (await api.startSession(id, { channel: "web" })).socket_url;
-    return {
-      newCall: plan.isOnPhone ? await bindNumber(api, id) : inBrowser,
-      usage: server.usage,
-      pid: server.pid,
-      stop,
-    };
+export const callwright: Contestant = async ({ env, toolUrl }, plan) => {
+  const dataDir = mkdtempSync(join(tmpdir(), "callwright-bench-"));
+  const server = await startServer(CALLWRIGHT, {
+    ...env,
+    CALLWRIGHT_API_KEY: API_KEY,
+    CALLWRIGHT_DATA_DIR: dataDir,
+    CALLWRIGHT_EGRESS_ALLOW: new URL(toolUrl).origin,
+  });
+  const stop = () => server.stop().then(() => rmSync(dataDir, { recursive: true }));
+  const api = connect(server.url);
+  const { id } = await api
+    .importAgent(assistant(toolUrl, plan))
+    .catch((error) => stop().then(() => Promise.reject(error)));
+  const inBrowser = async () => (await api.startSession(id, { channel: "web" })).socket_url;
+  return {
+    newCall: plan.isOnPhone ? await bindNumber(api, id) : inBrowser,
+    usage: server.usage,
+    pid: server.pid,
+    stop,
   };
+};

@@ -1,41 +1,49 @@
 import { chosen, installPythonPeers, printTable } from "../processes.ts";
 import { callwright } from "./callwright.ts";
-import type { Contestant } from "./contestant.ts";
+import { type Contestant, LISTENERS } from "./contestant.ts";
 import { peer } from "./peers.ts";
 import { startServices } from "./services.ts";
-import { workloads } from "./workloads.ts";
+import { type Workload, workloads } from "./workloads.ts";
 
-// The peers work ahead only on Flux's eager end of turn, so that is what they listen with.
-const contestants: Record<string, Contestant> = {
-  callwright: callwright("flux-general-en"),
-  "callwright, nova": callwright("nova-3"),
-  pipecat: peer("pipecat"),
-  livekit: peer("livekit"),
-};
+const contestants: Record<string, Contestant> = { callwright, pipecat: peer("pipecat"), livekit: peer("livekit") };
 
-/** Voice calls in real time, on scripted services. Takes about five minutes for each contestant. */
+/** The figures on each transcriber. Both run at once, since a few calls leave a core all but idle. */
+async function measureOnEach(start: Contestant, { plan, toolMs, measure }: Workload) {
+  const entrants = [];
+  try {
+    for (const listener of Object.keys(LISTENERS) as (keyof typeof LISTENERS)[]) {
+      const services = await startServices(toolMs);
+      entrants.push({ listener, services, agent: await start(services, { ...plan, listener }) });
+    }
+    return await Promise.all(
+      entrants.map(async ({ listener, services, agent }) => ({ listener, figures: await measure(agent, services) })),
+    );
+  } finally {
+    for (const { agent, services } of entrants) await agent.stop().then(services.close);
+  }
+}
+
+/** Voice calls in real time, on scripted services. BENCH_WORKLOADS picks some, with semicolons between the names. */
 export async function run(): Promise<void> {
   installPythonPeers();
-  const rows: Record<string, Record<string, number>> = {};
-  for (const { plan, toolMs, measure } of workloads) {
+  const tables: Record<string, Record<string, Record<string, number>>> = { nova: {}, flux: {} };
+  const wanted = process.env.BENCH_WORKLOADS?.split(";");
+  for (const workload of workloads.filter(({ name }) => wanted?.includes(name) ?? true)) {
     for (const [name, start] of chosen(contestants)) {
-      const services = await startServices(toolMs);
-      const agent = await start(services, plan);
       try {
-        for (const [figure, value] of Object.entries(await measure(agent, services)))
-          rows[figure] = { ...rows[figure], [name]: value };
+        for (const { listener, figures } of await measureOnEach(start, workload)) {
+          for (const [figure, value] of Object.entries(figures)) {
+            const row = `${workload.name}, ${figure}`;
+            tables[listener][row] = { ...tables[listener][row], [name]: value };
+          }
+        }
       } catch (error) {
         // On a slow machine a contestant can fall behind for good. The others' figures are still worth having.
-        console.error(`${name} has no figures for one workload. ${error.message}`);
+        console.error(`${name} has no figures for "${workload.name}". ${error.message}`);
         process.exitCode = 1;
-      } finally {
-        await agent.stop();
-        services.close();
       }
     }
   }
-  printTable(
-    "Voice calls. From the end of speech, the serial path takes 1,870 ms; the limits are 1,270 and 840 ms",
-    rows,
-  );
+  for (const [listener, rows] of Object.entries(tables))
+    printTable(`Voice calls on ${LISTENERS[listener]}, from the end of speech to the answer`, rows);
 }

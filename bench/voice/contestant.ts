@@ -3,10 +3,16 @@ import type { Services } from "./services.ts";
 export const PROMPT = "You take calls for a courier. Look each parcel up before you say where it is.";
 export const TOOL_DESCRIPTION = "Finds a parcel by its reference.";
 
+export const LISTENERS = { nova: "nova-3", flux: "flux-general-en" };
+
 /** The agent to build: one tool, `find_parcel(reference)`, which posts to `services.toolUrl`. */
 export interface AgentPlan {
-  /** `message` speaks "It has {status}." with no second model request. */
-  reply: "model" | "message";
+  listener: keyof typeof LISTENERS;
+  /**
+   * `plain` has no tool. `message` speaks "It has {status}." with no second model request.
+   * `prefetch` runs the tool as the call begins, and puts its result in the history.
+   */
+  reply: "plain" | "model" | "message" | "prefetch";
   /** A `write` must not start on an interim transcript. */
   risk: "read" | "write";
   /** Say `FILLER` if the tool takes longer than this. */

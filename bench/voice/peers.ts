@@ -4,11 +4,12 @@ import { DELAYS_MS, FILLER } from "./services.ts";
 
 /** The agent in peers/voice/NAME_agent.py. */
 export function peer(name: "pipecat" | "livekit"): Contestant {
-  return async ({ env, toolUrl }, { reply, fillerDelayMs, isOnPhone = false }) => {
+  return async ({ env, toolUrl }, { listener, reply, fillerDelayMs, isOnPhone = false }) => {
     const plan = {
       prompt: PROMPT,
       toolDescription: TOOL_DESCRIPTION,
       toolUrl,
+      listener,
       reply,
       isOnPhone,
       endpointMs: DELAYS_MS.endpoint,

@@ -15,7 +15,7 @@ const TURN_EVERY_MS = 10_000;
 const MEASURED_MS = 20_000;
 const LATE_MS = 20;
 
-const contestants: Record<string, Contestant> = { callwright: callwright("flux-general-en"), pipecat: peer("pipecat") };
+const contestants: Record<string, Contestant> = { callwright, pipecat: peer("pipecat") };
 
 const pin = (pid: number, cores: number | string) =>
   execFileSync("taskset", ["--all-tasks", "--pid", "--cpu-list", `${cores}`, `${pid}`]);
@@ -75,7 +75,7 @@ class Crowd {
 async function measure(start: Contestant): Promise<Record<string, number>[]> {
   const arrivals = new Arrivals();
   const services = await startServices(200, arrivals.note);
-  const agent = await start(services, { reply: "model", risk: "read", isOnPhone: true });
+  const agent = await start(services, { listener: "flux", reply: "model", risk: "read", isOnPhone: true });
   const crowd = new Crowd();
   const rows = [];
   pin(agent.pid, 0);

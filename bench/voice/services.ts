@@ -5,7 +5,7 @@ import { fromSamples } from "../../src/voice/audio/samples.ts";
 import { createFakeDeepgram } from "../../test/support/fake-deepgram.ts";
 import { createFakeOpenAi } from "../../test/support/fake-openai.ts";
 
-export const DELAYS_MS = { transcribe: 100, endpoint: 700, firstToken: 300, token: 10, firstAudio: 150 };
+export const DELAYS_MS = { transcribe: 100, endpoint: 500, firstToken: 300, token: 10, firstAudio: 150 };
 export const FILLER = "One moment.";
 /** The voice's audio is a constant level that says what kind of text it was made from, and survives resampling. */
 export const LEVELS = { other: 2000, filler: 4000, result: 6000 };
@@ -16,11 +16,15 @@ const VOICE_MS_PER_CHARACTER = 25;
 export async function startServices(toolMs: number, onAudio?: (connection: object, totalMs: number) => void) {
   const seen = { modelRequests: 0, toolAskedAt: 0 };
   // The answer depends on the tool's result, so a contestant that skipped the tool could not give it.
-  const script = ({ messages }) => {
+  const script = ({ messages, tools }) => {
     seen.modelRequests++;
     const last = messages.findLast(({ role }) => role === "user" || role === "tool");
-    if (last.role === "user") return { toolCall: { name: "find_parcel", arguments: { reference: "P-100000" } } };
-    const status = JSON.stringify(last.content).includes(STATUS) ? STATUS : "vanished";
+    const firstWords = messages.findIndex(({ role }) => role === "user");
+    // A result from before the caller's first words was fetched ahead, and answers every question.
+    const isFetchedAhead = JSON.stringify(messages.slice(0, firstWords)).includes(STATUS);
+    if (last.role === "user" && tools?.length && !isFetchedAhead)
+      return { toolCall: { name: "find_parcel", arguments: { reference: "P-100000" } } };
+    const status = last.role === "user" || JSON.stringify(last.content).includes(STATUS) ? STATUS : "vanished";
     return {
       text: `That parcel has ${status} and is due on Friday in the early afternoon. Anything more?`.split(/(?= )/),
     };
@@ -38,7 +42,7 @@ export async function startServices(toolMs: number, onAudio?: (connection: objec
   await once(server.listen(0, "127.0.0.1"), "listening");
   const deepgram = await createFakeDeepgram({
     onAudio,
-    transcribeMs: DELAYS_MS.transcribe,
+    latencyMs: DELAYS_MS.transcribe,
     firstAudioMs: DELAYS_MS.firstAudio,
     onSpeak({ text, format }) {
       const level = text.includes(STATUS) ? LEVELS.result : text.includes(FILLER) ? LEVELS.filler : LEVELS.other;

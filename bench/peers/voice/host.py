@@ -39,7 +39,10 @@ async def parcel_status(reference: str) -> dict:
 @app.websocket("/")
 async def call(websocket: WebSocket):
     await websocket.accept()
-    await peer.take_call(websocket, plan, parcel_status, app.state.http)
+    prompt = plan.prompt
+    if plan.reply == "prefetch":
+        prompt += f" The caller's parcel: {json.dumps(await parcel_status('P-100000'))}"
+    await peer.take_call(websocket, plan, prompt, parcel_status, app.state.http)
 
 
 config = uvicorn.Config(app, loop="uvloop", log_level="error", ws_per_message_deflate=False)

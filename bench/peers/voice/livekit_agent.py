@@ -1,5 +1,7 @@
-"""LiveKit Agents with its speed options: preemptive generation and synthesis on Flux's eager end of turn, and no
-endpointing delay of its own. There is no room: the socket stands in for WebRTC."""
+"""LiveKit Agents with its speed options: preemptive generation and synthesis, on Flux's eager end of turn or on Nova's
+first final result. There is no room: the socket stands in for WebRTC.
+
+Its voice model cannot hear the caller's tones, so loudness stands in for it."""
 
 import asyncio
 import logging
@@ -7,9 +9,10 @@ import os
 import time
 from contextlib import nullcontext, suppress
 
+import numpy
 from fastapi import WebSocketDisconnect
 from livekit import rtc
-from livekit.agents import Agent, AgentSession, RunContext, StopResponse, function_tool
+from livekit.agents import Agent, AgentSession, RunContext, StopResponse, function_tool, inference
 from livekit.agents.voice import io
 from livekit.plugins import deepgram, openai
 
@@ -17,6 +20,27 @@ SAMPLE_RATE = 16_000
 DEEPGRAM_URL = os.environ["DEEPGRAM_BASE_URL"]
 
 logging.getLogger("livekit").setLevel(logging.ERROR)
+
+
+class Loudness:
+    def predict(self, samples):
+        return float(numpy.abs(samples).max() > 1000)
+
+    def reset(self):
+        pass
+
+
+inference.vad._NativeVAD = Loudness
+
+
+def listening(plan, http):
+    if plan.listener == "flux":
+        url = f"{DEEPGRAM_URL}/v2/listen"
+        stt = deepgram.STTv2(base_url=url, eager_eot_threshold=0.5, eot_timeout_ms=plan.endpointMs, http_session=http)
+        return stt, {"turn_detection": "stt", "endpointing": {"min_delay": 0}}
+    # The default endpoint, 25 ms, would spend the three preemptive attempts on the gaps between the caller's words.
+    stt = deepgram.STT(base_url=f"{DEEPGRAM_URL}/v1/listen", endpointing_ms=50, http_session=http)
+    return stt, {"turn_detection": "vad", "endpointing": {"min_delay": plan.endpointMs / 1000}}
 
 
 class Microphone(io.AudioInput):
@@ -71,7 +95,7 @@ class Loudspeaker(io.AudioOutput):
             await self.websocket.send({"type": "websocket.send", **frame})
 
 
-async def take_call(websocket, plan, parcel_status, http):
+async def take_call(websocket, plan, prompt, parcel_status, http):
     @function_tool(description=plan.toolDescription)
     async def find_parcel(context: RunContext, reference: str):
         filler = plan.filler and context.with_filler(plan.filler["text"], delay=plan.filler["delayMs"] / 1000)
@@ -82,21 +106,16 @@ async def take_call(websocket, plan, parcel_status, http):
         context.session.say(f"It has {result['status']}.")
         raise StopResponse
 
+    stt, turn_ending = listening(plan, http)
     session = AgentSession(
-        stt=deepgram.STTv2(
-            base_url=f"{DEEPGRAM_URL}/v2/listen",
-            eager_eot_threshold=0.5,
-            eot_timeout_ms=plan.endpointMs,
-            http_session=http,
-        ),
+        stt=stt,
         llm=openai.LLM(model="gpt-4o-mini", base_url=os.environ["OPENAI_BASE_URL"]),
         tts=deepgram.TTS(base_url=f"{DEEPGRAM_URL}/v1/speak", sample_rate=SAMPLE_RATE, http_session=http),
-        vad=None,
+        vad=inference.VAD(),
         turn_handling={
-            "turn_detection": "stt",
-            "endpointing": {"min_delay": 0},
+            **turn_ending,
             # The adaptive mode asks LiveKit's hosted model.
-            "interruption": {"mode": "vad", "min_duration": 0, "resume_false_interruption": False},
+            "interruption": {"mode": "vad", "min_duration": 0.05, "resume_false_interruption": False},
             "preemptive_generation": {"enabled": True, "preemptive_tts": True},
         },
         aec_warmup_duration=None,
@@ -104,7 +123,8 @@ async def take_call(websocket, plan, parcel_status, http):
     )
     session.input.audio = microphone = Microphone()
     session.output.audio = Loudspeaker(websocket)
-    await session.start(Agent(instructions=plan.prompt, tools=[find_parcel]), record=False)
+    tools = [] if plan.reply == "plain" else [find_parcel]
+    await session.start(Agent(instructions=prompt, tools=tools), record=False)
     async for audio in websocket.iter_bytes():
         microphone.frames.put_nowait(audio)
     await session.aclose()

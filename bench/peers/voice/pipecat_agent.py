@@ -1,10 +1,14 @@
-"""Pipecat with its speed options: Flux's eager end of turn, and tokens streamed to the voice."""
+"""Pipecat with its speed options: Flux's eager end of turn, Finalize on Nova, and tokens streamed to the voice.
+
+Its voice and turn models cannot judge the caller's tones. Loudness stands in for the first, and for the second the turn
+ends as soon as Nova's words are in, as if Smart Turn said "complete" in no time."""
 
 import asyncio
 import json
 import os
 import sys
 
+import numpy
 from loguru import logger
 
 logger.remove()
@@ -12,6 +16,7 @@ logger.add(sys.stderr, level="ERROR")
 
 from pipecat.adapters.llm.schemas.function_schema import FunctionSchema
 from pipecat.adapters.llm.schemas.tools_schema import ToolsSchema
+from pipecat.audio.vad.vad_analyzer import VADAnalyzer, VADParams
 from pipecat.frames.frames import (
     FunctionCallResultProperties,
     InputAudioRawFrame,
@@ -22,14 +27,17 @@ from pipecat.frames.frames import (
 from pipecat.pipeline.pipeline import Pipeline
 from pipecat.pipeline.worker import PipelineParams, PipelineWorker
 from pipecat.processors.aggregators.llm_context import LLMContext
-from pipecat.processors.aggregators.llm_response_universal import LLMContextAggregatorPair
+from pipecat.processors.aggregators.llm_response_universal import LLMContextAggregatorPair, LLMUserAggregatorParams
 from pipecat.serializers.base_serializer import FrameSerializer
 from pipecat.serializers.twilio import TwilioFrameSerializer
 from pipecat.services.deepgram.flux.stt import DeepgramFluxSTTService
+from pipecat.services.deepgram.stt import DeepgramSTTService
 from pipecat.services.deepgram.tts import DeepgramTTSService
 from pipecat.services.openai.llm import OpenAILLMService
 from pipecat.services.tts_service import TextAggregationMode
 from pipecat.transports.websocket.fastapi import FastAPIWebsocketParams, FastAPIWebsocketTransport
+from pipecat.turns.user_stop import SpeechTimeoutUserTurnStopStrategy
+from pipecat.turns.user_turn_strategies import UserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
 
 SAMPLE_RATE = 16_000
@@ -48,27 +56,44 @@ class RawAudio(FrameSerializer):
         return InputAudioRawFrame(audio=data, sample_rate=SAMPLE_RATE, num_channels=1)
 
 
+class Loudness(VADAnalyzer):
+    def num_frames_required(self):
+        return self.sample_rate // 50
+
+    def voice_confidence(self, buffer):
+        return float(numpy.frombuffer(buffer, numpy.int16).max() > 1000)
+
+
+def listening(plan):
+    if plan.listener == "flux":
+        settings = DeepgramFluxSTTService.Settings(eot_timeout_ms=plan.endpointMs)
+        url = f"{DEEPGRAM_URL}/v2/listen"
+        stt = DeepgramFluxSTTService(api_key=DEEPGRAM_KEY, url=url, enable_eager_end_of_turn=True, settings=settings)
+        return stt, LLMUserAggregatorParams()
+    # Nova's own endpoint, 10 ms by default, would end a result at every word of the caller's.
+    settings = DeepgramSTTService.Settings(endpointing=plan.endpointMs)
+    return DeepgramSTTService(api_key=DEEPGRAM_KEY, base_url=DEEPGRAM_URL, settings=settings), LLMUserAggregatorParams(
+        vad_analyzer=Loudness(params=VADParams(start_secs=0.1, min_volume=0)),
+        user_turn_strategies=UserTurnStrategies(stop=[SpeechTimeoutUserTurnStopStrategy(user_speech_timeout=0)]),
+    )
+
+
 async def twilio_serializer(websocket):
     await websocket.receive_json()
     start = (await websocket.receive_json())["start"]
     return TwilioFrameSerializer(start["streamSid"], params=TwilioFrameSerializer.InputParams(auto_hang_up=False))
 
 
-async def take_call(websocket, plan, parcel_status, _http):
+async def take_call(websocket, plan, prompt, parcel_status, _http):
     serializer, rate = (await twilio_serializer(websocket), PHONE_RATE) if plan.isOnPhone else (RawAudio(), SAMPLE_RATE)
     transport = FastAPIWebsocketTransport(
         websocket,
         FastAPIWebsocketParams(audio_in_enabled=True, audio_out_enabled=True, serializer=serializer),
     )
-    stt = DeepgramFluxSTTService(
-        api_key=DEEPGRAM_KEY,
-        url=f"{DEEPGRAM_URL}/v2/listen",
-        enable_eager_end_of_turn=True,
-        settings=DeepgramFluxSTTService.Settings(eot_timeout_ms=plan.endpointMs),
-    )
+    stt, turn_taking = listening(plan)
     llm = OpenAILLMService(
         base_url=os.environ["OPENAI_BASE_URL"],
-        settings=OpenAILLMService.Settings(model="gpt-4o-mini", system_instruction=plan.prompt),
+        settings=OpenAILLMService.Settings(model="gpt-4o-mini", system_instruction=prompt),
     )
     tts = DeepgramTTSService(
         api_key=DEEPGRAM_KEY, base_url=DEEPGRAM_URL, text_aggregation_mode=TextAggregationMode.TOKEN
@@ -87,7 +112,8 @@ async def take_call(websocket, plan, parcel_status, _http):
 
     llm.register_function("find_parcel", find_parcel)
     tool = FunctionSchema("find_parcel", plan.toolDescription, {"reference": {"type": "string"}}, ["reference"])
-    user, assistant = LLMContextAggregatorPair(LLMContext(tools=ToolsSchema([tool])))
+    context = LLMContext() if plan.reply == "plain" else LLMContext(tools=ToolsSchema([tool]))
+    user, assistant = LLMContextAggregatorPair(context, user_params=turn_taking)
     worker = PipelineWorker(
         Pipeline([transport.input(), stt, user, llm, tts, transport.output(), assistant]),
         params=PipelineParams(audio_in_sample_rate=rate, audio_out_sample_rate=rate),
