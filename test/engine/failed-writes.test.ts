@@ -17,6 +17,7 @@ test.each([
   ["a 504", [{ status: 504 }]],
   ["a 524", [{ status: 524 }]],
   ["a 404 after a redirect", [{ status: 303, headers: { location: "/receipt" } }, { status: 404 }]],
+  ["a redirect that leads nowhere", [{ status: 303 }]],
 ])("after %s a write may have happened: its repeat waits for the caller, and has the same key", async (_, replies) => {
   const { chat, backend } = await startScene({
     script: [book, book, { text: "Shall I try again?" }, book, { text: "Booked." }, book, { text: "Booked." }],
@@ -33,6 +34,20 @@ test.each([
 
   const [first, retry, another] = keysOf(backend);
   expect([retry === first, another === first]).toEqual([true, false]);
+});
+
+test.each([
+  ["swaig", { text: 'Warning: undefined index\n{"response": "Booked."}' }],
+  ["vapi", { json: { results: [{ toolCallId: "another", result: "Booked." }] } }],
+])("a %s write that gets a 200 with no readable result is not repeated in that turn", async (protocol, reply) => {
+  const { chat, backend } = await startScene({
+    script: [book, book, { text: "It may have gone through." }],
+    answer: () => reply,
+    tools: (backend) => [bookTool(backend, { config: { protocol } })],
+  });
+
+  expect((await chat.say("Book it.")).tool_calls).toMatchObject([{ status: "unknown" }, { status: "rejected" }]);
+  expect(backend.requests).toHaveLength(1);
 });
 
 test.each([
@@ -103,6 +118,8 @@ test.each([
   ["Latin-1", { "content-type": "text/plain; charset=ISO-8859-1" }, latin, "succeeded", NAME],
   ["UTF-16", { "content-type": 'text/plain; charset="utf-16le"' }, Buffer.from(NAME, "utf16le"), "succeeded", NAME],
   ["gzip", { "content-encoding": "gzip" }, gzipSync(NAME), "succeeded", NAME],
+  ["an encoding that is a charset", { "content-encoding": "UTF-8" }, NAME, "succeeded", NAME],
+  ["the charset binary", { "content-type": "application/json; charset=binary" }, NAME, "succeeded", NAME],
   ["broken gzip", { "content-encoding": "gzip" }, NAME, "failed", "could not be unpacked as gzip"],
   [
     "gzip that unpacks past the cap",

@@ -121,11 +121,12 @@ export function compileTransport(
   };
 }
 
-/** Whether a failure says nothing of what became of the request: a proxy gave up on it, or a redirect followed it. */
+/** Whether a failure says nothing of what became of the request: a proxy gave up on it, or it was redirected. */
 export function leavesDoubt(status: number, redirects: readonly number[] = []): boolean {
   if (status === 502 || status === 504 || (status >= 520 && status <= 529)) return true;
   // After a 307 or 308 the same request is made again, so a 4xx is the backend's own refusal of it.
-  return !isSuccess(status) && redirects.some((redirect) => redirect < 307 || status >= 500);
+  const isSeeOther = (code: number): boolean => code > 300 && code < 304;
+  return !isSuccess(status) && (isSeeOther(status) || redirects.some((code) => isSeeOther(code) || status >= 500));
 }
 
 export function isAnswer(result: HttpAnswer | ToolOutcome): result is HttpAnswer {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { capped, failure } from "../../conversation/outcomes.ts";
+import { capped, failure, noAnswer } from "../../conversation/outcomes.ts";
 import type { ToolOutcome } from "../../conversation/ports.ts";
 import type { Action } from "../../definitions/action.ts";
 import { isTrue } from "../../definitions/flag.ts";
@@ -22,10 +22,11 @@ export const replyShape = {
 };
 export type ReplyConfig = z.infer<z.ZodObject<typeof replyShape>>;
 
-export function readSwaigReply(text: string, config: ReplyConfig): ToolOutcome {
+export function readSwaigReply(text: string, config: ReplyConfig, isWrite: boolean): ToolOutcome {
   const reply = text.trim() === "" ? {} : parseJson(text);
   if (isJsonObject(reply)) return outcomeOfReply(reply, config, false);
-  return failure("failed", "bad_reply", `The reply is not a JSON object: ${capped(text, QUOTED_CHARACTERS)}`);
+  const message = `The reply is not a JSON object: ${capped(text, QUOTED_CHARACTERS)}`;
+  return noAnswer({ timedOut: false, inDoubt: isWrite }, message);
 }
 
 /** `isExpanded`: the reply came out of a template, so none of its texts is read as one again. */
