@@ -104,11 +104,12 @@ export class Redactor {
     if (this.#numbers.size === 0) return spans;
     let open: { start: number; digits: string }[] = [];
     let end = 0;
-    for (const { 0: group, index } of text.matchAll(/\d+/g)) {
-      const goesOn = index === end + 1 && " -".includes(text.charAt(end));
+    // In a URL or a form, a space is %20 or a plus.
+    for (const { 1: gap = "", 2: group = "", index } of text.matchAll(/([ +-]|%20)?(\d+)/g)) {
+      const goesOn = index === end;
       open = goesOn ? open.filter(({ digits }) => digits.length < LONGEST_SPACED_NUMBER) : [];
-      open.push({ start: index, digits: "" });
-      end = index + group.length;
+      open.push({ start: index + gap.length, digits: "" });
+      end = index + gap.length + group.length;
       for (const number of open) {
         number.digits += group;
         if (this.#numbers.has(number.digits)) spans.push([number.start, end]);

@@ -30,6 +30,29 @@ test.each([
   expect(llm.requests.at(-1).messages.at(-1).content).toBe(said.at(-1));
 });
 
+test("a card that is sent in groups in a URL and a form is masked there too", async () => {
+  const { chat, backend } = await startScene({
+    script: [{ toolCall: { name: "charge", arguments: { number: "4000 0566 5566 5556" } } }, { text: "Done." }],
+    tools: ({ url }) => [
+      {
+        name: "charge",
+        description: "Charges a card.",
+        type: "api_request",
+        parameters_schema: objectSchema({ number: "string" }),
+        config: { url: `${url}/{{arguments.number}}`, body_format: "form", body: { card: "{{arguments.number}}" } },
+      },
+    ],
+  });
+
+  await chat.say("Use 4000 0566 5566 5556.");
+
+  expect(backend.requests[0].path).toBe("/4000%200566%205566%205556");
+  expect((await chat.record()).tool_calls[0].attempts[0].request).toMatchObject({
+    url: `${backend.url}/[redacted]`,
+    body: "card=[redacted]",
+  });
+});
+
 test("a card reaches its tool, and is in no record or file", async () => {
   const number = "4000056655665556";
   const { chat, backend, gateway } = await startScene({
