@@ -19,7 +19,6 @@ turns:
       never_says: $21.82
   - caller: Yes.
     interrupts: { after_words: 4 }
-    model: { call: book_ride }
     expect:
       calls: { name: book_ride, status: awaiting_confirmation }
       says: $21.82

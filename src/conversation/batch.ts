@@ -1,4 +1,3 @@
-import { isSpoken } from "../definitions/caller.ts";
 import type { CallRecord, Entry } from "../definitions/record.ts";
 import { isOpen } from "../definitions/tool-call.ts";
 import type { AgentTool } from "./agent.ts";
@@ -12,7 +11,7 @@ import { cancelled, failure, rejected } from "./outcomes.ts";
 import { offeredTools } from "./policy.ts";
 import type { ToolOutcome } from "./ports.ts";
 import { type EarlyRead, INTERRUPTED, runCall } from "./tool-run.ts";
-import type { Dialogue, Turn } from "./turn.ts";
+import { type Dialogue, isSpeaking, type Turn } from "./turn.ts";
 
 const OFFER_KEYPAD =
   " That is the second failure, so offer the keypad: the caller can key the number in, followed by #, or type it.";
@@ -57,9 +56,9 @@ export function admit(turn: Turn, entry: Entry, { calls, truncated }: ModelRespo
   });
 }
 
-function hasMisheardBefore({ ledger, session }: Dialogue, call: CallRecord): boolean {
-  const previous = ledger.findCall((other) => other !== call && other.name === call.name);
-  return isSpoken(session.caller.channel) && previous?.status === "invalid";
+function hasMisheardBefore(dialogue: Dialogue, call: CallRecord): boolean {
+  const previous = dialogue.ledger.findCall((other) => other !== call && other.name === call.name);
+  return isSpeaking(dialogue) && previous?.status === "invalid";
 }
 
 function unknownTool(dialogue: Dialogue, name: string): ToolOutcome {

@@ -198,6 +198,7 @@ function asksTheSame(one: ModelRequest, other: ModelRequest): boolean {
 /** Plays nothing, but has the real speaker make the audio of the first words that are no filler. */
 function preparingSpeaker(speaker: Speaker, isCurrent: () => boolean): Speaker {
   return {
+    isTextOnly: speaker.isTextOnly,
     open(kind): Playback {
       const silent = textSpeaker.open(kind);
       let text = "";

@@ -38,6 +38,8 @@ export interface Playback {
 /** Plays what is opened on it in that order, one at a time. */
 export interface Speaker {
   open(kind: "answer" | "line" | "filler"): Playback;
+  /** The channel could carry speech, but its caller is only typing and reading. */
+  readonly isTextOnly?: boolean;
   /** This may soon be opened, so its audio is worth making now. `isStart`: more text will follow it.
    * `isFixed`: it is the assistant's own text, so other calls may share the audio. */
   prepare?(text: string, isStart: boolean, isFixed?: boolean): void;

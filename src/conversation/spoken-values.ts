@@ -1,15 +1,14 @@
-import { isSpoken } from "../definitions/caller.ts";
 import type { Json, JsonObject } from "../definitions/json.ts";
 import { describeParameter, type Parameter, parametersOf } from "../definitions/parameter.ts";
 import { asSpeech, renderWhole, wordingOf } from "../definitions/template/render.ts";
 import { printTemplate, type Template } from "../definitions/template/template.ts";
 import { sayMoment, sayMoney, spellOut } from "../language/wording.ts";
 import type { AgentTool } from "./agent.ts";
-import type { Dialogue } from "./turn.ts";
+import { type Dialogue, isSpeaking } from "./turn.ts";
 
 const NAMES_CURRENCY =
   /\p{Sc}|currency|\b(?:d[oó]llars?|d[oó]lares|euros?|pounds?|pesos?|rupees?|reais|cents?|usd|eur|gbp|inr)\b/iu;
-const IN_MINOR_UNITS = /\bcents\b|\bpaise\b|minor unit|smallest (?:currency )?unit/;
+const MENTIONS_MINOR_UNITS = /\bcents\b|\bpaise\b|minor unit|smallest (?:currency )?unit/;
 const SPELLED: readonly Parameter["kind"][] = ["phone", "postcode", "card", "code"];
 const SHORTEST_SPELLED = 5;
 
@@ -48,14 +47,14 @@ export function sayValue(
   const { kind, isDeclared, words } = parameter;
   const text = asSpeech(value);
   const wording = { ...wordingOf(path, scope), language: dialogue.agent.language };
-  if (kind === "amount" && (wording.currency || isDeclared)) {
-    const inMinorUnits = wording.inMinorUnits || IN_MINOR_UNITS.test(words);
-    return sayMoney(text, wording.language, { ...wording, inMinorUnits }) ?? text;
-  }
+  // "In cents" and "not in cents" cannot be told apart safely, so such an amount is said as the number that it is.
+  const hasKnownUnit = wording.inMinorUnits || !MENTIONS_MINOR_UNITS.test(words);
+  if (kind === "amount" && hasKnownUnit && (wording.currency || isDeclared))
+    return sayMoney(text, wording.language, wording) ?? text;
   const isCode = /^\+\d{8,15}$/.test(text) || (SPELLED.includes(kind) && /^(?=.*\d)[\w+() .-]{1,34}$/.test(text));
   // Written, a number is easier to read as it is.
   const isSpelled =
-    isCode && isSpoken(dialogue.session.caller.channel) && (isDeclared || text.length >= SHORTEST_SPELLED);
+    isCode && isSpeaking(dialogue) && (isDeclared || text.length >= SHORTEST_SPELLED);
   // A bare "12:30" may be a score or a length.
   const isMoment = kind === "time" || kind === "date" || /^\d{4}-/.test(text);
   // A value that is masked must stay as the mask knows it.

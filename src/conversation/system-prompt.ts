@@ -1,8 +1,7 @@
-import { isSpoken } from "../definitions/caller.ts";
 import { localTime } from "../definitions/local-time.ts";
 import type { Agent } from "./agent.ts";
 import { flowInstructions } from "./flow/offer.ts";
-import { type Dialogue, renderPrompt } from "./turn.ts";
+import { type Dialogue, isSpeaking, renderPrompt } from "./turn.ts";
 
 /** A time that changed with each turn would spoil the provider's cache of all that follows it. */
 const TIME_STANDS_MS = 15 * 60_000;
@@ -30,7 +29,7 @@ function situation(dialogue: Dialogue): string {
   const isReplaced = dialogue.ledger.state.instructions?.replaces_prompt;
   const tags = languages.length > 1 && languages.map((each) => each.language).join(", ");
   return [
-    (isReplaced || !given.medium) && isSpoken(dialogue.session.caller.channel) && SPEAKING,
+    (isReplaced || !given.medium) && isSpeaking(dialogue) && SPEAKING,
     (isReplaced || !given.date) && presentTime(dialogue),
     tags &&
       `The caller may speak any of ${tags}. Reply in ${language}, or in another of these if they use or ask for it.`,

@@ -115,7 +115,7 @@ export async function perform(
   announce(dialogue, call);
 
   const startMessage = turn.over ? undefined : sayStart(turn, tool, call);
-  if (startMessage) await startMessage;
+  if (startMessage) await startMessage.then(() => (isWrite ? dialogue.ports.speaker.untilCallerIsQuiet?.() : undefined));
   if (!isWrite && !tool.isAsync) return read(turn, tool, call, invocation, early);
 
   const written = write(turn, tool, call, { ...invocation, idempotency_key: key });

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { Performance, TerminalAction } from "../definitions/action.ts";
-import type { Caller } from "../definitions/caller.ts";
+import { type Caller, isSpoken } from "../definitions/caller.ts";
 import type { ConversationEvent } from "../definitions/event.ts";
 import { localTime } from "../definitions/local-time.ts";
 import type { CallRecord, Entry, Invocation, Timings } from "../definitions/record.ts";
@@ -55,6 +55,10 @@ export interface Dialogue {
 
 /** What prompts and spoken templates can read. Never a secret. */
 export type PromptScope = Pick<Invocation, "variables" | "call" | "now" | "local"> & { caller: Caller };
+
+export function isSpeaking({ session, ports }: Dialogue): boolean {
+  return isSpoken(session.caller.channel) && !ports.speaker.isTextOnly;
+}
 
 export function scopeOf({ agent, ledger, ports, session }: Dialogue): PromptScope {
   return promptScope(session, ledger.state.variables, ports.clock.now(), agent.definition.time_zone, agent.language);

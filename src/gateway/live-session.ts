@@ -173,6 +173,9 @@ export class LiveSession {
       clock: systemClock,
       watcher: this.watch,
       speaker: {
+        get isTextOnly() {
+          return session.line !== textLine && session.line.voice === undefined && session.caller.channel === "web";
+        },
         open: (kind) => this.line.speaker.open(kind),
         prepare: (text, isStart, isFixed) => this.line.speaker.prepare?.(text, isStart, isFixed),
         setWaiting: (waiting, holdAudioUrl) => this.line.speaker.setWaiting?.(waiting, holdAudioUrl),

@@ -4,7 +4,7 @@ import { digitsOf, type SaidNumber } from "./numbers.ts";
 import { VOCABULARIES } from "./vocabulary.ts";
 import { inPlainWords } from "./words.ts";
 
-const CARD_LENGTHS = [16, 15, 19, 14, 13];
+const CARD_LENGTHS = [16, 15, 19, 14];
 const SHORTEST_PART = 3;
 const MOST_PARTS = 6;
 const MENTIONS_CARD = /card|tarjeta|carte|karte|cartao|कार्ड|visa|amex/;

@@ -83,7 +83,7 @@ export class TurnTaking {
   }
 
   get callerIsActive(): boolean {
-    return this.#detector.text !== "" || this.#pending !== undefined;
+    return this.#detector.isOpen || this.#pending !== undefined;
   }
 
   soundChanged(): void {
@@ -137,9 +137,11 @@ export class TurnTaking {
   untilQuiet(): Promise<void> | undefined {
     const { clock } = this.#options;
     const remainingMs = this.#mayWriteAt - clock.now();
-    if (this.#detector.isOpen) return new Promise((resolve) => this.#onQuiet.push(resolve));
-    if (remainingMs <= 0) return undefined;
-    return new Promise<void>((resolve) => clock.after(remainingMs, resolve)).then(() => this.untilQuiet());
+    if (!this.#detector.isOpen && remainingMs <= 0) return undefined;
+    return new Promise<void>((resolve) => {
+      if (this.#detector.isOpen) this.#onQuiet.push(resolve);
+      else clock.after(remainingMs, resolve);
+    }).then(() => this.untilQuiet());
   }
 
   /** The agent has been given the floor from outside, so further speech has to take it anew. */

@@ -312,10 +312,12 @@ export class VoiceCall {
     const { type } = event;
     if (type === "session_end") this.close();
     if (type === "tool_finished" || type === "turn_end") this.#idle.restart();
-    if (this.#agent.definition !== this.#services.agent().definition) {
-      this.#agent = this.#services.agent();
+    const [before, agent] = [this.#agent, this.#services.agent()];
+    this.#agent = agent;
+    // A guess was made in the voice of the agent and the language that led before.
+    if (before.definition !== agent.definition || before.language !== agent.language) this.#synthesis.dropGuesses();
+    if (before.definition !== agent.definition) {
       this.#chosenVoice = undefined;
-      this.#synthesis.dropGuesses();
       this.#hearing.restart();
     }
     if (event.type !== "turn_end") return;

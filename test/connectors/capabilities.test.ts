@@ -336,7 +336,7 @@ test("Telenow's payment tool is gated without the flag, under its own parameter 
   const config = { capability: "payment.link", settings: { currency: "INR" } };
   const { vendors, chat, confirm } = await telenow("razorpay", { parameters, config });
   expect((await chat.say('{"amount":"600","phone":"+919876543210"}')).text).toMatch(
-    /amount 600, phone \+919876543210, currency INR/,
+    /amount ₹600, phone \+919876543210/,
   );
   expect(vendors.requests).toEqual([]);
   await confirm();

@@ -99,6 +99,13 @@ test.each([
     "Monday, March 1, 2027?",
   ],
   [{ properties: { day: "string" }, given: { day: "2027-02-30" }, read_back: "{{day|date}}?" }, "2027-02-30?"],
+  [
+    {
+      properties: { amount: { type: "number", description: "Not in cents." }, currency: "string" },
+      given: { amount: 4, currency: "USD" },
+    },
+    "To confirm: act, amount 4, currency USD. Shall I go ahead?",
+  ],
   [PAYMENT, "To confirm: act, amount €1,234.50. Shall I go ahead?"],
   [{ ...PAYMENT, read_back: "¿Pago {{amount|money}}?", settings: { language: "es-ES" } }, "¿Pago 1234,50 €?"],
   [{ ...PAYMENT, read_back: "Pay {{amount}}?" }, "Pay €1,234.50?"],
