@@ -6,6 +6,8 @@ const milliseconds = z.int().min(0).max(86_400_000);
 export const callHandlingSchema = z.strictObject({
   /** The silence that ends the caller's turn. */
   endpoint_ms: z.int().min(10).max(10_000).optional(),
+  /** Also judges from the sound of the caller's voice whether their turn is over, with this model on the gateway's CPU. */
+  turn_model: z.literal("smart-turn-v3").optional(),
   /** False: the agent cannot be talked over. */
   barge_in: z.boolean().optional(),
   barge_in_min_words: z.int().min(1).max(100).optional(),

@@ -52,10 +52,6 @@ export class VoiceCalls {
   open(session: LiveSession, transport: AudioTransport): VoiceCall {
     const { format } = transport;
     const definition = (): AssistantDefinition => session.runnable.compiled.agent.definition;
-    const speakingNow = (): SpeechChoices => {
-      const { languages, language } = session.conversation.agent;
-      return languages.find((each) => each.language === language && each.voice) ?? definition();
-    };
     const reportFault = (err: unknown): void =>
       this.#environment.log.error(
         { err, session_id: session.id, redactor: session.secrets.redactor },
@@ -68,7 +64,9 @@ export class VoiceCalls {
       cache: this.#fixedAudio,
       agent: () => session.conversation.agent,
       transcriber: () => this.servicesOf(definition()).transcriber,
-      synthesiser: (voice) => this.servicesOf(voice ? { voice } : speakingNow()).synthesiser,
+      synthesiser: (voice) =>
+        this.servicesOf(voice ? { voice } : definition()).synthesiserFor(session.conversation.agent.language),
+      turnModel: () => this.servicesOf(definition()).openTurnModel(),
       loadAudio: (url) => this.#files.load(url, format),
       openRecording: () => this.#record(session, format.sampleRate, reportFault),
       reportFault,

@@ -8,7 +8,14 @@ import type { ModelOptions } from "./models.ts";
 import type { Environment, Settings } from "./settings.ts";
 import type { VoiceCalls } from "./voice-calls.ts";
 
-type VoiceSettings = Pick<AssistantDefinition, "voice" | "transcriber" | "call_handling" | "squad">;
+type VoiceSettings = Pick<
+  AssistantDefinition,
+  "voice" | "transcriber" | "language" | "languages" | "call_handling" | "squad"
+>;
+
+function namesService({ voice, transcriber, languages = [] }: VoiceSettings): boolean {
+  return Boolean(voice || transcriber) || languages.some((each) => typeof each !== "string" && each.voice);
+}
 
 export interface VoiceEnvironment extends ModelOptions {
   settings: Settings;
@@ -33,7 +40,7 @@ export class Voices {
 
   /** Rejects with `provider_not_configured`, naming the setting. */
   async assertSetUp(definition: AssistantDefinition): Promise<void> {
-    if (definition.voice || definition.transcriber) (await this.calls()).servicesOf(definition);
+    if (namesService(definition)) (await this.calls()).servicesOf(definition);
   }
 
   async fetchModels(definition: AssistantDefinition): Promise<void> {
@@ -48,7 +55,7 @@ export class Voices {
 /** Offline. None is an error, since the assistant can still chat. */
 export async function voiceFindings(definition: VoiceSettings | undefined, env: Environment): Promise<Finding[]> {
   const findings: Finding[] = [];
-  if (definition?.voice || definition?.transcriber)
+  if (definition && namesService(definition))
     findings.push(...(await import("../providers/speech/index.ts")).speechFindings(definition, env));
   for (const [index, hint] of definition?.call_handling?.hints?.entries() ?? []) {
     const problem = typeof hint !== "string" && (await import("../voice/hints.ts")).patternOf(hint);

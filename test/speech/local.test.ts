@@ -55,6 +55,49 @@ describe("with the real models", () => {
     expect(await finalsOf(heard)).toEqual([""]);
   });
 
+  async function wordsHeard(text, options, choices = {}, language = undefined) {
+    const heard = local(choices).listen(options);
+    heard.play(500, callerSays(text, { language }), 1000);
+    return (await finalsOf(heard, 1, WITH_DOWNLOADS_MS))[0];
+  }
+
+  test("digits are heard as digits when they are due", async () => {
+    expect(await wordsHeard("five, five, five", {})).not.toMatch(/five, five, five/i);
+    expect(await wordsHeard("five, five, five", { expectsDigits: true })).toBe("Five, five, five.");
+  });
+
+  test.each([
+    ["I don't know.", /^I don't know/],
+    ["No.", /^No\b/],
+    ["Can I talk to someone?", /talk to someone/],
+    ["My number is four one five.", /^My number is four,? one,? five/],
+    ["five five, no, six", /five,? no,? six/],
+    ["sixteen, fifty two", /sixteen,? fifty.two/i],
+  ])("%s is still heard when digits are due", async (text, words) => {
+    expect(await wordsHeard(text, { expectsDigits: true })).toMatch(words);
+  });
+
+  test("a name among the hints is heard, but not put in place of other words", async () => {
+    const hints = ["Kavanagh", "Okafor", "savings"];
+
+    expect(await wordsHeard("This is Mister Kavanagh.", {})).not.toMatch(/Kavanagh/);
+    expect(await wordsHeard("This is Mister Kavanagh.", { hints })).toMatch(/Kavanagh/);
+    expect(await wordsHeard("I am saving up for a check.", { hints })).toMatch(/saving up/);
+  });
+
+  test.each([
+    ["de", "Guten Tag, wo ist meine Bestellung?", /Bestellung/],
+    ["en-us", "Good morning, where is my order?", /my order/],
+  ])(
+    "%s is told from an assistant's other languages",
+    { timeout: WITH_DOWNLOADS_MS },
+    async (language, text, words) => {
+      const choices = { languages: ["en-US", "de-DE"] };
+
+      expect(await wordsHeard(text, { language: "multi", hints: ["Hamburg"] }, choices, language)).toMatch(words);
+    },
+  );
+
   test("another language is heard by Whisper", { timeout: WITH_DOWNLOADS_MS }, async () => {
     const heard = local().listen({ language: "de-DE" });
     heard.play(500, callerSays("Guten Tag, wo ist meine Bestellung?", { language: "de" }), 1000);
@@ -111,6 +154,26 @@ describe("the first use", () => {
     expect(new Set(hub.requests.map(({ path }) => path)).size).toBe(hub.requests.length);
   });
 
+  test("fetches what each language needs, and the turn model", async () => {
+    await hubThat(() => ({ text: "x" }));
+    const languages = ["en-US", { language: "en-GB", voice: { name: "en_GB-cori-high" } }, "de-DE"];
+    const { fetchModels, notices } = openServices({ languages, call_handling: { turn_model: "smart-turn-v3" } }, {});
+    await fetchModels();
+
+    expect(notices.flatMap((notice) => /^Fetching .* (\S+) into/.exec(notice)?.[1] ?? [])).toEqual([
+      "whisper-base",
+      DEFAULT_VOICE,
+      "en_GB-cori-high",
+      "smart-turn-v3",
+    ]);
+  });
+
+  test("a language's own voice must be set up", () => {
+    const languages = ["en-US", { language: "es-MX", voice: { provider: "elevenlabs" } }];
+
+    expect(() => openServices({ languages }, {})).toThrow(/ELEVENLABS_API_KEY/);
+  });
+
   test("fetches nothing when a hosted service comes first", async () => {
     const hub = await hubThat(() => ({ status: 404 }));
     await openServices({}, { DEEPGRAM_API_KEY: "key" }).fetchModels();
@@ -143,6 +206,9 @@ test.each([
   [{ transcriber: { provider: "local", name: "whisper-huge" } }, "transcriber.name", /whisper-tiny/],
   [{ language: "de" }, "voice", /only English/],
   [{ language: "de", transcriber: { name: "moonshine-base" } }, "transcriber", /Use whisper-base/],
+  [{ languages: ["en-US", "es-MX"] }, "voice", /only English.*es-MX/],
+  [{ languages: ["en-US", "es-MX"], transcriber: { name: "moonshine-base" } }, "transcriber", /es-MX/],
+  [{ languages: ["en", { language: "es", voice: { provider: "local" } }] }, "languages[1].voice", /only English/],
 ])("%j gets a finding", (choices, path, message) => {
   expect(speechFindings(choices, {})).toContainEqual({
     level: "warning",

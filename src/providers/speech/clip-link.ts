@@ -16,13 +16,14 @@ interface Draft {
   /** It holds all the speech up to this time. */
   voiceEndMs: number;
   controller: AbortController;
-  isPending: boolean;
 }
 
 const ONSET_MS = 80;
 const LEAD_IN_MS = 400;
 /** A pause this long may be the end, so recognition begins while the endpoint is still awaited. */
 const PAUSE_MS = 200;
+/** Most of a "six" is too faint to count as voice, and a clip that is cut beside it is misheard. */
+const FAINT_DIGIT_MS = 400;
 /** Early looks at an utterance, so that an interruption has words to be judged by. */
 const LOOKS_AT_MS = [700, 1800];
 /** Each draft hears the clip from its start, so a long one is closed at its next pause. */
@@ -47,6 +48,8 @@ export class ClipLink implements Link {
   #clipStartMs = 0;
   #utteranceStartMs: number | undefined;
   #draft: Draft | undefined;
+  /** Of this utterance and earlier ones. A recogniser that is behind is spared the early looks. */
+  #pendingDrafts = 0;
   /** The utterance as reported so far: the words of its closed clips, and of the latest draft. */
   #settled = "";
   #drafted = "";
@@ -101,20 +104,22 @@ export class ClipLink implements Link {
     const isPaused = quietMs >= Math.min(PAUSE_MS, this.#options.endpointMs);
     if (isPaused && this.#draft?.voiceEndMs !== this.#voiceEndMs) this.#recognise(true, clipMs >= LONG_CLIP_MS);
     else if (!isPaused && clipMs >= LONGEST_CLIP_MS) this.#recognise(false, true);
-    else if (!isPaused && LOOKS_AT_MS.includes(spokenMs) && !this.#draft?.isPending) this.#recognise(false, false);
-    if (quietMs >= this.#options.endpointMs) this.#finish();
+    else if (!isPaused && LOOKS_AT_MS.includes(spokenMs) && this.#pendingDrafts === 0) this.#recognise(false, false);
+    const { endpointMs, expectsDigits } = this.#options;
+    if (quietMs >= endpointMs + (expectsDigits ? FAINT_DIGIT_MS : 0)) this.#finish();
   }
 
   #recognise(isPaused: boolean, closesClip: boolean): void {
     const nowMs = this.#nowMs;
     const audio = this.#log.read(bytesIn(nowMs, this.#options.format));
-    const draft = { voiceEndMs: isPaused ? this.#voiceEndMs : -1, controller: new AbortController(), isPending: true };
+    const draft = { voiceEndMs: isPaused ? this.#voiceEndMs : -1, controller: new AbortController() };
     const { signal } = closesClip ? this.#closed : draft.controller;
     this.#draft?.controller.abort();
     this.#draft = draft;
+    this.#pendingDrafts++;
     if (closesClip) this.#startClip(nowMs);
     this.#report(this.#transcribe(audio, signal), (words) => {
-      draft.isPending = false;
+      this.#pendingDrafts--;
       if (words === undefined) return;
       const text = joinWords(this.#settled, words);
       this.#drafted = text;

@@ -1,8 +1,8 @@
+import { type AssistantDefinition, languagesOf } from "../../definitions/assistant.ts";
 import { GatewayError } from "../../definitions/errors.ts";
-import type { Finding } from "../../definitions/finding.ts";
-import type { SpeechService } from "../../definitions/speech.ts";
+import { type Finding, underPath } from "../../definitions/finding.ts";
 import type { Egress } from "../../egress/egress.ts";
-import type { Synthesiser, Transcriber } from "../../voice/ports.ts";
+import type { Synthesiser, Transcriber, TurnModel } from "../../voice/ports.ts";
 import type { Settings } from "../language/choice.ts";
 import { type Resolution, type Role, resolveRole } from "./choice.ts";
 import { ClipLink } from "./clip-link.ts";
@@ -11,21 +11,26 @@ import { deepgramListen } from "./deepgram-listen.ts";
 import { FallbackVoice } from "./fallback-voice.ts";
 import { HostedVoice } from "./hosted-voice.ts";
 import type { Recogniser } from "./link.ts";
-import { fetchLocalModel, type LocalOptions, localRecogniser, localVoice } from "./local/local-speech.ts";
+import {
+  fetchLocalModel,
+  fetchTurnModel,
+  type LocalOptions,
+  localRecogniser,
+  localTurnModel,
+  localVoice,
+} from "./local/local-speech.ts";
 import { openAiTranscription } from "./openai-transcription.ts";
 import { RealtimeVoice } from "./realtime-voice.ts";
 import { ResilientStream } from "./resilient-stream.ts";
 import { RestingList } from "./resting-list.ts";
-import { primaryLanguage } from "./voice-names.ts";
+import { languagesToHear, primaryLanguage } from "./voice-names.ts";
 
 export { closeLocalSpeech } from "./local/local-speech.ts";
 
-/** An assistant is one. */
-export interface SpeechChoices {
-  transcriber?: SpeechService;
-  voice?: SpeechService;
-  language?: string;
-}
+export type SpeechChoices = Pick<
+  AssistantDefinition,
+  "transcriber" | "voice" | "language" | "languages" | "call_handling"
+>;
 
 export interface SpeechOptions extends LocalOptions {
   env: Settings;
@@ -37,6 +42,10 @@ export interface SpeechOptions extends LocalOptions {
 export interface SpeechServices {
   transcriber: Transcriber;
   synthesiser: Synthesiser;
+  /** The language's own voice, or else `synthesiser`. */
+  synthesiserFor(language: string): Synthesiser;
+  /** Each call needs its own. Undefined unless the assistant asks for one. */
+  openTurnModel(): TurnModel | undefined;
   /** Downloads the local models that are first choices. Otherwise their first use does. */
   fetchModels(): Promise<void>;
 }
@@ -45,11 +54,12 @@ const ROLES = ["transcriber", "voice"] as const;
 
 type Usable = Exclude<Resolution, { kind: "unusable" }>;
 
-function usableFor(
-  role: Role,
-  choices: SpeechChoices,
-  options: SpeechOptions,
-): { members: Usable[]; reserves: Usable[] } {
+interface Choice {
+  members: Usable[];
+  reserves: Usable[];
+}
+
+function usableFor(role: Role, choices: SpeechChoices, options: SpeechOptions): Choice {
   const { resolutions, reserves } = resolveRole(role, choices[role], options.env);
   const isUsable = (resolution: Resolution): resolution is Usable => resolution.kind !== "unusable";
   const usable = resolutions.filter(isUsable);
@@ -61,23 +71,25 @@ function usableFor(
   return { members: usable.length > 0 ? usable : [{ kind: "local", name: undefined }], reserves: [] };
 }
 
-function languageFindings(role: Role, first: Resolution | undefined, { language = "en" }: SpeechChoices): Finding[] {
+function languageFindings(role: Role, first: Resolution | undefined, choices: SpeechChoices): Finding[] {
   const knowsOnlyEnglish = first?.kind === "local" && (role === "voice" || first.name?.startsWith("moonshine"));
-  if (!knowsOnlyEnglish || primaryLanguage(language) === "en") return [];
+  const served = languagesOf(choices).filter(({ voice }) => role === "transcriber" || !voice);
+  const { language } = served.find((each) => primaryLanguage(each.language) !== "en") ?? {};
+  if (!knowsOnlyEnglish || !language) return [];
   const fix = role === "voice" ? "Set up a hosted voice." : "Use whisper-base, or a hosted transcriber.";
   const message = `The local ${role} knows only English, and the assistant's language is ${language}. ${fix}`;
   return [{ level: "warning", path: role, message }];
 }
 
-function recogniserOf(usable: Usable, options: SpeechOptions): Recogniser {
+function recogniserOf(usable: Usable, options: SpeechOptions, languages: readonly string[]): Recogniser {
   if (usable.kind === "hosted" && usable.service.provider === "deepgram") {
     const protocol = usable.service.name?.startsWith("flux") ? deepgramFlux : deepgramListen;
     return protocol(usable.service, options.egress);
   }
   const clips =
     usable.kind === "local"
-      ? localRecogniser(usable.name, options)
-      : openAiTranscription(usable.service, options.egress);
+      ? localRecogniser(usable.name, options, languages)
+      : openAiTranscription(usable.service, options.egress, languages);
   return (listenOptions, listener) => new ClipLink(clips, listenOptions, listener);
 }
 
@@ -94,33 +106,48 @@ function voiceOf(usable: Usable, options: SpeechOptions): Synthesiser {
  * Throws `provider_not_configured`, naming the setting.
  */
 export function openSpeechServices(choices: SpeechChoices, options: SpeechOptions): SpeechServices {
-  const usable = {
-    transcriber: usableFor("transcriber", choices, options),
-    voice: usableFor("voice", choices, options),
+  const choose = (role: Role, own: SpeechChoices): Choice => {
+    const choice = usableFor(role, own, options);
+    for (const { message } of languageFindings(role, choice.members[0], own)) options.notify(message);
+    return choice;
   };
-  for (const role of ROLES)
-    for (const { message } of languageFindings(role, usable[role].members[0], choices)) options.notify(message);
-  const listOf = <T>(role: Role, make: (usable: Usable, options: SpeechOptions) => T): RestingList<T> => {
-    const made = (list: Usable[]): T[] => list.map((each) => make(each, options));
-    return new RestingList(made(usable[role].members), made(usable[role].reserves));
+  const listOf = <T>({ members, reserves }: Choice, make: (usable: Usable) => T): RestingList<T> =>
+    new RestingList(members.map(make), reserves.map(make));
+  const voiceFrom = (own: SpeechChoices): { choice: Choice; synthesiser: Synthesiser } => {
+    const choice = choose("voice", own);
+    return { choice, synthesiser: new FallbackVoice(listOf(choice, (usable) => voiceOf(usable, options))) };
   };
-  const recognisers = listOf("transcriber", recogniserOf);
+  const languages = languagesOf(choices);
+  const tags = languages.map(({ language }) => language);
+  const hearing = choose("transcriber", choices);
+  const recognisers = listOf(hearing, (usable) => recogniserOf(usable, options, tags));
+  const mainVoice = voiceFrom(choices);
+  const ownVoices = new Map(languages.filter(({ voice }) => voice).map((own) => [own.language, voiceFrom(own)]));
+  const hasTurnModel = choices.call_handling?.turn_model !== undefined;
+  const fetchFirst = async (role: Role, { members: [first] }: Choice): Promise<void> => {
+    if (first?.kind === "local") await fetchLocalModel(role, first.name, languagesToHear("multi", tags), options);
+  };
   return {
     transcriber: { listen: (listenOptions, listener) => new ResilientStream(recognisers, listenOptions, listener) },
-    synthesiser: new FallbackVoice(listOf("voice", voiceOf)),
+    synthesiser: mainVoice.synthesiser,
+    synthesiserFor: (language) => (ownVoices.get(language) ?? mainVoice).synthesiser,
+    openTurnModel: () => (hasTurnModel ? localTurnModel(options) : undefined),
     async fetchModels() {
-      for (const role of ROLES) {
-        const [first] = usable[role].members;
-        if (first?.kind === "local") await fetchLocalModel(role, first.name, choices.language ?? "en", options);
-      }
+      await fetchFirst("transcriber", hearing);
+      for (const tag of tags) await fetchFirst("voice", (ownVoices.get(tag) ?? mainVoice).choice);
+      if (hasTurnModel) await fetchTurnModel(options);
     },
   };
 }
 
 /** Offline. A provider that is not set up is a warning, because the agent can still chat. */
 export function speechFindings(choices: SpeechChoices, env: Settings): Finding[] {
-  return ROLES.flatMap((role) => {
-    const { resolutions, findings } = resolveRole(role, choices[role], env);
-    return [...findings, ...languageFindings(role, resolutions[0], choices)];
-  });
+  const findingsOf = (role: Role, own: SpeechChoices): Finding[] => {
+    const { resolutions, findings } = resolveRole(role, own[role], env);
+    return [...findings, ...languageFindings(role, resolutions[0], own)];
+  };
+  const ofLanguages = (choices.languages ?? []).flatMap((own, index) =>
+    typeof own !== "string" && own.voice ? underPath(`languages[${index}]`, findingsOf("voice", own)) : [],
+  );
+  return [...ROLES.flatMap((role) => findingsOf(role, choices)), ...ofLanguages];
 }

@@ -10,7 +10,7 @@ import type { ClipRecogniser } from "./clip-link.ts";
 import { failureOf, statusFailure } from "./failure.ts";
 import { bearerHeaders, sendToService } from "./hosted-request.ts";
 import { hintsWithin } from "./link.ts";
-import { primaryLanguage } from "./voice-names.ts";
+import { languagesToHear } from "./voice-names.ts";
 
 /** Whisper reads 224 tokens of a prompt. */
 const MAX_PROMPT_BYTES = 600;
@@ -19,10 +19,12 @@ const UPLOAD_FORMAT = { encoding: "pcm16", sampleRate: 16_000 } as const;
 
 type Fields = Record<string, string | string[] | undefined>;
 
-function guidance(model: string, language: string | undefined, hints: string[]): Fields {
-  if (!model.startsWith("gpt-transcribe")) return { language, prompt: hints.join(", ") };
+function guidance(model: string, languages: string[], hints: string[]): Fields {
+  // The older models take one language, and detect it when given none.
+  if (!model.startsWith("gpt-transcribe"))
+    return { language: languages.length > 1 ? [] : languages, prompt: hints.join(", ") };
   // One of these characters in a keyword has the whole request refused.
-  return { "languages[]": language, "keywords[]": hints.map((hint) => hint.replace(/[<>\s]+/g, " ").trim()) };
+  return { "languages[]": languages, "keywords[]": hints.map((hint) => hint.replace(/[<>\s]+/g, " ").trim()) };
 }
 
 function multipart(boundary: string, fields: Fields, wav: Uint8Array): Buffer {
@@ -35,7 +37,7 @@ function multipart(boundary: string, fields: Fields, wav: Uint8Array): Buffer {
 }
 
 /** POST /audio/transcriptions, as OpenAI, Groq, vLLM and the Whisper servers have it. */
-export function openAiTranscription(service: Service, egress: Egress): ClipRecogniser {
+export function openAiTranscription(service: Service, egress: Egress, listed: readonly string[]): ClipRecogniser {
   const url = new URL(`${service.baseUrl}/audio/transcriptions`);
   return {
     prepare: async () => egress.warm(url),
@@ -43,7 +45,7 @@ export function openAiTranscription(service: Service, egress: Egress): ClipRecog
       const boundary = randomUUID();
       const model = service.isVendors ? inService(service.name ?? "gpt-transcribe") : (service.name ?? "whisper-1");
       const sent = hintsWithin(hints, MAX_PROMPT_BYTES);
-      const fields = { model, ...guidance(model, primaryLanguage(language), sent), response_format: "json" };
+      const fields = { model, ...guidance(model, languagesToHear(language, listed), sent), response_format: "json" };
       const body = multipart(boundary, fields, writeWav(convertAudio(audio, format, UPLOAD_FORMAT), UPLOAD_FORMAT));
       const headers = { ...bearerHeaders(service), "content-type": `multipart/form-data; boundary=${boundary}` };
       const reply = await sendToService(egress, service, { url, method: "POST", headers, body, signal });

@@ -66,3 +66,8 @@ export function ownerOf(role: "transcriber" | "voice", name: string): string | u
 export function primaryLanguage(tag: string): string | undefined {
   return /^[a-z]{2,3}(?=$|[-_])/.exec(tag.toLowerCase())?.[0];
 }
+
+/** The primary languages that a stream may hold: its own, or for `multi` those that are listed. Empty for any. */
+export function languagesToHear(language: string, listed: readonly string[]): string[] {
+  return [...new Set((primaryLanguage(language) ? [language] : listed).flatMap((tag) => primaryLanguage(tag) ?? []))];
+}

@@ -1,5 +1,5 @@
 import type { HubFile } from "../../model-hub.ts";
-import { PIPER_VOICE, primaryLanguage } from "../voice-names.ts";
+import { PIPER_VOICE } from "../voice-names.ts";
 
 export interface RecognitionModel {
   family: "moonshine" | "whisper";
@@ -9,6 +9,8 @@ export interface RecognitionModel {
 /** Tells speech from other sound. */
 export const DETECTOR: HubFile = { repository: "onnx-community/pyannote-segmentation-3.0", path: "onnx/model.onnx" };
 
+export const TURN_MODEL: HubFile = { repository: "pipecat-ai/smart-turn-v3", path: "smart-turn-v3.2-cpu.onnx" };
+
 export function recognitionModel(name: string): RecognitionModel | undefined {
   if (/^moonshine-(tiny|base)$/.test(name)) return { family: "moonshine", repository: `onnx-community/${name}-ONNX` };
   if (/^whisper-(tiny|base|small)$/.test(name)) return { family: "whisper", repository: `onnx-community/${name}` };
@@ -16,8 +18,8 @@ export function recognitionModel(name: string): RecognitionModel | undefined {
 }
 
 /** Moonshine's work grows with the clip, where Whisper always hears 30 seconds; but it knows only English. */
-export function defaultRecognitionModel(language: string): string {
-  return primaryLanguage(language) === "en" ? "moonshine-base" : "whisper-base";
+export function defaultRecognitionModel(languages: readonly string[]): string {
+  return languages.join() === "en" ? "moonshine-base" : "whisper-base";
 }
 
 export const DEFAULT_VOICE = "en_US-ljspeech-medium";

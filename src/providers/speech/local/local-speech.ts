@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { messageOf } from "../../../definitions/errors.ts";
-import type { ListenOptions, Synthesiser } from "../../../voice/ports.ts";
+import type { ListenOptions, Synthesiser, TurnModel } from "../../../voice/ports.ts";
 import { inProcess, JobWorker, WorkerUnavailable } from "../../job-worker.ts";
 import { cachePathOf, fetchFromHub, type HubFile } from "../../model-hub.ts";
 import type { Role } from "../choice.ts";
 import type { ClipRecogniser } from "../clip-link.ts";
 import { SpeechFailure } from "../failure.ts";
+import { languagesToHear } from "../voice-names.ts";
 import {
   DEFAULT_VOICE,
   DETECTOR,
@@ -15,9 +16,10 @@ import {
   RECOGNITION_FILES,
   type RecognitionModel,
   recognitionModel,
+  TURN_MODEL,
   voiceFile,
 } from "./catalogue.ts";
-import type { Job, RecognitionFiles } from "./messages.ts";
+import type { Clip, Job, RecognitionFiles } from "./messages.ts";
 
 export interface LocalOptions {
   modelDir: string;
@@ -26,15 +28,25 @@ export interface LocalOptions {
   progress?: NodeJS.WriteStream;
 }
 
-const PACKAGES: Record<Role, readonly string[]> = {
+type Task = Role | "turn model";
+
+const PACKAGES: Record<Task, readonly string[]> = {
   transcriber: ["onnxruntime-node"],
   voice: ["onnxruntime-node", "phonemizer"],
+  "turn model": ["onnxruntime-node"],
 };
+/** A score that says nothing either way. */
+const UNDECIDED = 0.5;
+/** By then the words and the silence have decided. */
+const SCORE_DEADLINE_MS = 1500;
+/** A pause that would wait behind this many gets no score, so that the others get theirs in time. */
+const MOST_WAITING_PAUSES = 4;
 
-// Every version shares the models. The two have a process each, so that an answer being spoken never delays hearing.
-const newWorker = (): JobWorker<Job, string, Uint8Array> => new JobWorker(inProcess("worker", import.meta.url));
-const workers = { transcriber: newWorker(), voice: newWorker() };
+// Every version shares the models. Each task has a process, so that an answer being spoken never delays hearing.
+const newWorker = <Result>(): JobWorker<Job, Result, Uint8Array> => new JobWorker(inProcess("worker", import.meta.url));
+const workers = { transcriber: newWorker<string>(), voice: newWorker<string>(), turnModel: newWorker<number>() };
 const downloads = new Map<string, Promise<void>>();
+let waitingPauses = 0;
 let shutdown = new AbortController();
 
 /** Ends the workers and any download. A later use starts them again. */
@@ -51,7 +63,7 @@ function failure(role: Role, error: unknown): SpeechFailure {
   return new SpeechFailure(kind, `The local ${role} cannot be used: ${messageOf(error)}.`, fix);
 }
 
-function requirePackages(role: Role): void {
+function requirePackages(role: Task): void {
   try {
     for (const name of PACKAGES[role]) createRequire(import.meta.url).resolve(name);
   } catch {
@@ -61,7 +73,7 @@ function requirePackages(role: Role): void {
   }
 }
 
-function obtain(role: Role, name: string, files: readonly HubFile[], options: LocalOptions): Promise<void> {
+function obtain(role: Task, name: string, files: readonly HubFile[], options: LocalOptions): Promise<void> {
   const key = join(options.modelDir, name);
   const download = async (): Promise<void> => {
     requirePackages(role);
@@ -90,10 +102,10 @@ function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> 
 
 async function obtainRecogniser(
   chosen: string | undefined,
-  language: string,
+  languages: readonly string[],
   options: LocalOptions,
 ): Promise<RecognitionFiles> {
-  const name = chosen ?? defaultRecognitionModel(language);
+  const name = chosen ?? defaultRecognitionModel(languages);
   const { family, repository } = recognitionModel(name) as RecognitionModel;
   const wanted = [DETECTOR, ...Object.values(RECOGNITION_FILES).map((path) => ({ repository, path }))];
   await obtain("transcriber", name, wanted, options);
@@ -109,25 +121,34 @@ function obtainVoice(name: string, options: LocalOptions): Promise<void> {
 export async function fetchLocalModel(
   role: Role,
   name: string | undefined,
-  language: string,
+  languages: readonly string[],
   options: LocalOptions,
 ): Promise<void> {
   try {
-    await (role === "voice" ? obtainVoice(name ?? DEFAULT_VOICE, options) : obtainRecogniser(name, language, options));
+    await (role === "voice" ? obtainVoice(name ?? DEFAULT_VOICE, options) : obtainRecogniser(name, languages, options));
   } catch (error) {
     throw failure(role, error);
   }
 }
 
-export function localRecogniser(chosen: string | undefined, options: LocalOptions): ClipRecogniser {
+/** `listed` are the assistant's languages. */
+export function localRecogniser(
+  chosen: string | undefined,
+  options: LocalOptions,
+  listed: readonly string[] = [],
+): ClipRecogniser {
   const run = async (
-    { format, language }: ListenOptions,
+    { format, language, hints, expectsDigits }: ListenOptions,
     audio?: Uint8Array,
     signal?: AbortSignal,
   ): Promise<string> => {
     try {
-      const files = await obtainRecogniser(chosen, language, options);
-      return await workers.transcriber.run({ type: "recognise", files, format, language, audio }, signal);
+      const expected = { languages: languagesToHear(language, listed), hints, expectsDigits };
+      const files = await obtainRecogniser(chosen, expected.languages, options);
+      return await workers.transcriber.run(
+        { type: "recognise", files, expected, clip: audio && { audio, format } },
+        signal,
+      );
     } catch (error) {
       throw failure("transcriber", error);
     }
@@ -154,6 +175,49 @@ export function localVoice(name: string = DEFAULT_VOICE, options: LocalOptions):
       } catch (error) {
         signal.throwIfAborted();
         throw failure("voice", error);
+      }
+    },
+  };
+}
+
+function turnModelFailure(error: unknown, { modelDir }: LocalOptions): Error {
+  const fix = `Put that right, or copy the file to ${cachePathOf(TURN_MODEL, modelDir)}. Calls go on without it.`;
+  return new Error(`The turn model cannot be used: ${messageOf(error)}. ${fix}`);
+}
+
+export function fetchTurnModel(options: LocalOptions): Promise<void> {
+  return obtain("turn model", "smart-turn-v3", [TURN_MODEL], options).catch((error: unknown) => {
+    throw turnModelFailure(error, options);
+  });
+}
+
+/** For one call, whose latest pause alone is worth a score. It begins to load the model at once. */
+export function localTurnModel(options: LocalOptions): TurnModel {
+  const model = cachePathOf(TURN_MODEL, options.modelDir);
+  const score = (clip?: Clip, signal?: AbortSignal): Promise<number> =>
+    workers.turnModel.run({ type: "score", model, clip }, signal).catch((error: unknown) => {
+      throw turnModelFailure(error, options);
+    });
+  const loaded = fetchTurnModel(options).then(async () => void (await score()));
+  // A failure is reported at the next pause.
+  loaded.catch(() => {});
+  let latest = new AbortController();
+  return {
+    async endProbability(audio, format) {
+      latest.abort();
+      const request = new AbortController();
+      latest = request;
+      const timer = setTimeout(() => request.abort(), SCORE_DEADLINE_MS).unref();
+      try {
+        await unlessAborted(loaded, request.signal);
+        if (waitingPauses >= MOST_WAITING_PAUSES) return UNDECIDED;
+        waitingPauses++;
+        return await score({ audio, format }, request.signal).finally(() => waitingPauses--);
+      } catch (error) {
+        if (request.signal.aborted) return UNDECIDED;
+        throw error;
+      } finally {
+        clearTimeout(timer);
       }
     },
   };

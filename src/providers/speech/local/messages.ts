@@ -8,7 +8,21 @@ export interface RecognitionFiles {
   detector: string;
 }
 
-/** Without its audio or text, a job only loads the model. */
+/** What a clip is likely to hold. */
+export interface Expected {
+  /** Such as `de`. Empty if it may be any. */
+  languages: readonly string[];
+  hints: readonly string[];
+  expectsDigits?: boolean;
+}
+
+export interface Clip {
+  audio: Uint8Array;
+  format: AudioFormat;
+}
+
+/** Without its clip or speech, a job only loads the model. */
 export type Job =
-  | { type: "recognise"; files: RecognitionFiles; format: AudioFormat; language: string; audio?: Uint8Array }
+  | { type: "recognise"; files: RecognitionFiles; expected: Expected; clip?: Clip }
+  | { type: "score"; model: string; clip?: Clip }
   | { type: "speak"; model: string; speech?: { text: string; format: AudioFormat } };

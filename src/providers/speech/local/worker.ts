@@ -5,34 +5,40 @@ import { messageOf } from "../../../definitions/errors.ts";
 import { AudioConverter, convertAudio } from "../../../voice/audio/converter.ts";
 import { fromSamples, toSamples } from "../../../voice/audio/samples.ts";
 import type { FromWorker, ToWorker } from "../../job-worker.ts";
-import type { Job } from "./messages.ts";
+import type { Clip, Job } from "./messages.ts";
 import type { Voice } from "./piper.ts";
 import type { Recognise } from "./recogniser.ts";
+import type { ScoreTurn } from "./smart-turn.ts";
 
 const LOADED_MODELS = 4;
 const RECOGNITION_FORMAT = { encoding: "pcm16", sampleRate: 16_000 } as const;
 
 const voices = new LRUCache<string, Voice>({ max: LOADED_MODELS });
 const recognisers = new LRUCache<string, Recognise>({ max: LOADED_MODELS });
+const turnModels = new LRUCache<string, ScoreTurn>({ max: LOADED_MODELS });
 const running = new Map<number, AbortController>();
 let queue: Promise<void> = Promise.resolve();
 
-function send(message: FromWorker<string, Uint8Array>): void {
+function send(message: FromWorker<string | number, Uint8Array>): void {
   // The callback takes the error of a gateway that has just gone.
   process.send?.(message, () => {});
 }
 
-async function recognise(job: Job & { type: "recognise" }, signal: AbortSignal): Promise<string> {
-  const { files, audio, format, language } = job;
+function samplesOf({ audio, format }: Clip): Float32Array {
+  const samples = toSamples(convertAudio(audio, format, RECOGNITION_FORMAT), "pcm16");
+  return new Float32Array(samples).map((sample) => sample / 32_768);
+}
+
+async function recognise({ files, clip, expected }: Job & { type: "recognise" }, signal: AbortSignal): Promise<string> {
   const model = recognisers.get(files.folder) ?? (await (await import("./recogniser.ts")).loadRecogniser(files));
   recognisers.set(files.folder, model);
-  if (!audio) return "";
-  const samples = toSamples(convertAudio(audio, format, RECOGNITION_FORMAT), "pcm16");
-  return model(
-    Float32Array.from(samples, (sample) => sample / 32_768),
-    language,
-    signal,
-  );
+  return clip ? model(samplesOf(clip), expected, signal) : "";
+}
+
+async function score({ model, clip }: Job & { type: "score" }): Promise<number> {
+  const scoreTurn = turnModels.get(model) ?? (await (await import("./smart-turn.ts")).loadSmartTurn(model));
+  turnModels.set(model, scoreTurn);
+  return clip ? scoreTurn(samplesOf(clip)) : 0;
 }
 
 async function speak(id: number, { model, speech }: Job & { type: "speak" }, signal: AbortSignal): Promise<string> {
@@ -53,7 +59,8 @@ async function perform(id: number, job: Job, signal: AbortSignal): Promise<void>
     // A cancellation may be waiting to be read.
     await nextTurn();
     signal.throwIfAborted();
-    send({ id, result: await (job.type === "speak" ? speak(id, job, signal) : recognise(job, signal)) });
+    if (job.type === "score") send({ id, result: await score(job) });
+    else send({ id, result: await (job.type === "speak" ? speak(id, job, signal) : recognise(job, signal)) });
   } catch (error) {
     send({ id, error: messageOf(error) });
   }
