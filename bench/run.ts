@@ -11,6 +11,7 @@ const benchmarks = {
   stalls: () => import("./stalls/run.ts"),
   voice: () => import("./voice/compare.ts"),
   phone: () => import("./voice/phone.ts"),
+  digits: () => import("./digits/run.ts"),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
