@@ -39,6 +39,8 @@ export interface HearOptions {
   startedAt?: number;
   /** They have gone on after a pause that was taken for the end. Unless it was acted on, both parts are one utterance. */
   continues?: boolean;
+  /** The words may be wrong or someone else's. They are answered, but release no held call and start no write. */
+  isUnsure?: boolean;
   /** Gets the events of this turn alone. */
   listener?: Listener;
 }

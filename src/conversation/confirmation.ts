@@ -1,5 +1,6 @@
 import type { CallRecord, HeldCall } from "../definitions/record.ts";
 import { hasReservation, holdsQuestion, plainAnswer } from "../language/answers.ts";
+import { isBackchannel } from "../language/listening-words.ts";
 import type { AgentTool } from "./agent.ts";
 import { finish, refuse, summaryOf } from "./call-endings.ts";
 import { askAside } from "./generation.ts";
@@ -65,17 +66,21 @@ export async function askForConfirmation(turn: Turn): Promise<void> {
 
 /**
  * Spends the caller's one chance to answer, and returns what the turn is to do with the held call, if it stays held.
- * Anything but a plain yes cancels it if the utterance began before its details had been heard, or long after.
+ * Anything but a yes or a murmur cancels it if the utterance began before its details had been heard, or long after.
  */
 export function claimAnswer(dialogue: Dialogue, answer: string, startedAt: number): Opening | undefined {
   const found = heldCall(dialogue);
   if (!found) return undefined;
   const { heard_at: heardAt, read_back } = found.held;
   found.held.heard_at = undefined;
-  const isEarly = heardAt === undefined || startedAt < heardAt;
+  const isEarly = heardAt === undefined || startedAt < heardAt || dialogue.isUnsureOfCaller;
   if (!isEarly && startedAt - heardAt <= CONFIRMATION_LIFETIME_MS)
     return (turn) => answerConfirmation(turn, found, answer);
-  if (isEarly && read_back && plainAnswer(answer, read_back, dialogue.agent.language) === "yes") {
+  if (
+    isEarly &&
+    read_back &&
+    (isBackchannel(answer) || plainAnswer(answer, read_back, dialogue.agent.language) === "yes")
+  ) {
     return (turn) => {
       turn.repeatsQuestion = heardAt !== undefined;
     };

@@ -177,6 +177,7 @@ export class Conversation {
     if (earlier && held?.heard_at === undefined && held) held.heard_at = this.#readBackHeardAt;
     this.#readBackHeardAt = held?.heard_at;
     followCaller(this.#dialogue, text);
+    this.#dialogue.isUnsureOfCaller = options.isUnsure;
     const opening = claimAnswer(this.#dialogue, text, options.startedAt ?? ports.clock.now());
     if (!ledger.state.held) this.#readBackHeardAt = undefined;
     if (!earlier) ledger.state.caller_turns++;

@@ -43,6 +43,8 @@ export function readyPrefetched({ dialogue, signal }: Turn): Promise<void> | und
     const cancel = dialogue.ports.clock.after(LONGEST_WAIT_MS, resolve);
     void Promise.all(dialogue.prefetching).then(cancel).then(resolve);
   }).then(() => {
+    // One that is still running is not waited for again.
+    dialogue.prefetching.clear();
     signal.throwIfAborted();
     hideStale(dialogue);
   });

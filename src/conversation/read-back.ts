@@ -89,7 +89,7 @@ function listed(details: readonly Detail[]): string {
     .filter(({ path }) => !(saysCurrency && path.at(-1) === "currency"))
     .map((detail) => {
       const name = nameInWords(detail.path.filter((step) => !/^\d+$/.test(step)).join(" "));
-      return `${hasCurrency(detail) ? name.replace(/(?: in)? cents$/, "") : name} ${detail.spoken}`;
+      return `${detail.spoken === asText(detail.value) ? name : name.replace(/(?: in)? cents$/, "")} ${detail.spoken}`;
     })
     .join(", ");
 }

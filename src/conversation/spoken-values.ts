@@ -10,6 +10,8 @@ const NAMES_CURRENCY =
   /\p{Sc}|currency|\b(?:d[oó]llars?|d[oó]lares|euros?|pounds?|pesos?|rupees?|reais|cents?|usd|eur|gbp|inr)\b/iu;
 const MENTIONS_MINOR_UNITS = /\bcents\b|\bpaise\b|minor unit|smallest (?:currency )?unit/;
 const SPELLED: readonly Parameter["kind"][] = ["phone", "postcode", "card", "code"];
+/** It has a digit, and is neither a decimal nor words. */
+const CODE = /^(?!\d+\.\d+$|.*\p{Ll}{3} |.* \p{L}\p{Ll}{2})(?=.*\d)[\w+() .-]{1,34}$/u;
 const SHORTEST_SPELLED = 5;
 
 /** A tool's template, with its values said as a person would. Undefined if one is missing. */
@@ -49,12 +51,11 @@ export function sayValue(
   const wording = { ...wordingOf(path, scope), language: dialogue.agent.language };
   // "In cents" and "not in cents" cannot be told apart safely, so such an amount is said as the number that it is.
   const hasKnownUnit = wording.inMinorUnits || !MENTIONS_MINOR_UNITS.test(words);
-  if (kind === "amount" && hasKnownUnit && (wording.currency || isDeclared))
+  if (kind === "amount" && hasKnownUnit && (wording.currency || isDeclared || wording.inMinorUnits))
     return sayMoney(text, wording.language, wording) ?? text;
-  const isCode = /^\+\d{8,15}$/.test(text) || (SPELLED.includes(kind) && /^(?=.*\d)[\w+() .-]{1,34}$/.test(text));
+  const isCode = /^\+\d{8,15}$/.test(text) || (SPELLED.includes(kind) && CODE.test(text));
   // Written, a number is easier to read as it is.
-  const isSpelled =
-    isCode && isSpeaking(dialogue) && (isDeclared || text.length >= SHORTEST_SPELLED);
+  const isSpelled = isCode && isSpeaking(dialogue) && (isDeclared || text.length >= SHORTEST_SPELLED);
   // A bare "12:30" may be a score or a length.
   const isMoment = kind === "time" || kind === "date" || /^\d{4}-/.test(text);
   // A value that is masked must stay as the mask knows it.

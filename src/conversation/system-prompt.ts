@@ -7,7 +7,8 @@ import { type Dialogue, isSpeaking, renderPrompt } from "./turn.ts";
 const TIME_STANDS_MS = 15 * 60_000;
 const GIVES_DATE =
   /\{\{-?[^{}]{0,40}\b(?:now|local\.(?:spoken_)?date)\b|\b(?:today is|today's date|current date)\b[^.\n]{0,20}(?:\{\{|\d)/i;
-const GIVES_MEDIUM = /\b(?:aloud|out loud|text.to.speech|voice (?:agent|assistant|call|conversation)|spoken)\b/i;
+const GIVES_MEDIUM =
+  /\b(?:aloud|out loud|text.to.speech|voice (?:agent|assistant|call|conversation)|(?:is|are|be) spoken)\b/i;
 const SPEAKING =
   "This is a voice call, and your words are spoken aloud. Keep replies short, with no markup, lists or emoji. " +
   "The caller's words come from a transcriber, which may mishear.";

@@ -75,12 +75,14 @@ export async function runCall(turn: Turn, tool: AgentTool, call: CallRecord, ear
 
 const TOO_SOON = rejected("the same request got no answer and may have happened. Ask the caller before trying again.");
 
+const UNSURE = cancelled("the caller's last words were not heard for certain. Check them with the caller first.");
+
 function obstacleTo(turn: Turn, tool: AgentTool, call: CallRecord, invocation: Invocation): ToolOutcome | undefined {
   if (!turn.isInterruptible && (tool.isTerminal || tool.isGated))
     return cancelled("the conversation is already ending.");
   const refusal = refusalOf(turn.dialogue, tool, call);
   if (refusal) return rejected(refusal);
-  if (!tool.isGated) return undefined;
+  if (!tool.isGated) return turn.dialogue.isUnsureOfCaller && tool.risk !== "read" ? UNSURE : undefined;
   if (turn.dialogue.ledger.state.held) return cancelled("another call awaits confirmation. Call this one afterwards.");
   try {
     // The caller is never asked to confirm a request that cannot be made.
@@ -115,7 +117,8 @@ export async function perform(
   announce(dialogue, call);
 
   const startMessage = turn.over ? undefined : sayStart(turn, tool, call);
-  if (startMessage) await startMessage.then(() => (isWrite ? dialogue.ports.speaker.untilCallerIsQuiet?.() : undefined));
+  if (startMessage)
+    await startMessage.then(() => (isWrite ? dialogue.ports.speaker.untilCallerIsQuiet?.() : undefined));
   if (!isWrite && !tool.isAsync) return read(turn, tool, call, invocation, early);
 
   const written = write(turn, tool, call, { ...invocation, idempotency_key: key });

@@ -42,6 +42,8 @@ export interface Dialogue {
   readonly announced: WeakSet<CallRecord>;
   /** From a script that outlasted its turn. It takes effect at the next pause. */
   pendingTerminal?: TerminalAction;
+  /** Their latest words were never final, or were too faint to be surely theirs. */
+  isUnsureOfCaller?: boolean;
   /** Repeats that wait for a call to end. */
   readonly waiters: Map<CallRecord, (() => void)[]>;
   /** Reads that run before they are asked for. */

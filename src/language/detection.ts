@@ -4,6 +4,9 @@ import { countWords, inPlainWords } from "./words.ts";
 
 /** A name or a borrowed word must not change the call's language. */
 const LEAD_TO_SWITCH = 2;
+/** The "de la" of "Maria de la Cruz", and what is spelled, belong to no language. */
+const NAME_OR_LETTER =
+  /(?<=\p{Lu}\p{Ll}+ )(?:(?:de|del|la|las|los|da|do|du|der|le) )+(?=\p{Lu})|(?<!\S)[A-HJ-Za-z](?![\p{L}'’])/gu;
 const SCRIPT_CLASSES: Record<string, string> = {
   Hans: "\\p{sc=Han}",
   Hant: "\\p{sc=Han}",
@@ -31,11 +34,11 @@ function evidenceFor(language: string, words: string): number {
 
 /** The one of `languages` that the text is clearly in, or else `current`. */
 export function languageOf(text: string, languages: readonly string[], current: string): string {
-  const words = inPlainWords(text.slice(0, 1000));
+  const words = inPlainWords(text.slice(0, 1000).replace(NAME_OR_LETTER, " "));
   const scores = languages.map((language) => evidenceFor(language, words));
   const best = Math.max(...scores);
   const present = scores[languages.indexOf(current)] ?? 0;
   // "Hola" or "español" by itself is all the evidence that there can be.
-  const lead = present === 0 && countWords(words) === 1 && words.length > 3 ? 1 : LEAD_TO_SWITCH;
+  const lead = present === 0 && countWords(text) === 1 && words.length > 3 ? 1 : LEAD_TO_SWITCH;
   return best - present >= lead ? (languages[scores.indexOf(best)] as string) : current;
 }

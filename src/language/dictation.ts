@@ -13,6 +13,8 @@ const SYMBOLS = [
   ["dot", "."],
   ["plus", "+"],
 ] as const;
+/** "One second" is not 12. */
+const ORDINAL = /^(?:first|second|third|[a-z]+th)$/;
 const LONGEST_PHRASE = 3;
 
 /** One thing that was dictated. A `word` is neither a number nor a spelled letter. */
@@ -35,12 +37,18 @@ export function readDictation(text: string, vocabulary: Vocabulary): Dictated[] 
   const readAt = (at: number): [Dictated | undefined, length: number] => {
     const { word, start, end } = tokens[at] as Token;
     const next = tokens[at + 1]?.word ?? "";
+    // What is written in capitals or against a digit is part of a code, though it may look like "no" or "at".
+    const written = text.slice(start, end);
+    const isCode =
+      /^[A-Z]{2,}$/.test(written) || (/^[a-z]/.test(word) && /\d/.test(text.charAt(start - 1) + text.charAt(end)));
+    if (isCode) return [{ kind: "letter", text: written }, 1];
     const cue = word.length === 1 ? phraseAt(at + 1, "asIn") : 0;
     if (cue > 0 && tokens[at + 1 + cue]?.word.startsWith(word)) return [{ kind: "letter", text: word }, cue + 2];
     const number = numbers.get(at);
-    if (number) return [{ kind: "digits", text: number.digits }, number.until - at];
+    if (number && !ORDINAL.test(word)) return [{ kind: "digits", text: number.digits }, number.until - at];
     const times = vocabulary.lists.repeaters.findIndex((words) => words.split(" ").includes(word)) + 2;
-    if (times > 1 && next.length === 1) return [{ kind: "letter", text: next.repeat(times) }, 2];
+    if (times > 1 && next.length === 1)
+      return [{ kind: "letter", text: `${word} ${next}` === "double u" ? "w" : next.repeat(times) }, 2];
     const correction = phraseAt(at, "correction");
     if (correction > 0) return [{ kind: "correction", text: "" }, correction];
     if (/^[a-z]$/.test(word)) return [{ kind: "letter", text: word }, 1];
@@ -48,7 +56,7 @@ export function readDictation(text: string, vocabulary: Vocabulary): Dictated[] 
       const length = phraseAt(at, list);
       if (length > 0) return [{ kind: "symbol", text: symbol }, length];
     }
-    return [vocabulary.is(word, "hesitation") ? undefined : { kind: "word", text: text.slice(start, end) }, 1];
+    return [vocabulary.is(word, "hesitation") ? undefined : { kind: "word", text: written }, 1];
   };
 
   const read: Dictated[] = [];
@@ -64,29 +72,34 @@ export function readDictation(text: string, vocabulary: Vocabulary): Dictated[] 
   return read;
 }
 
-/** A short word may be letters that were said together, as "ab" in "ab 1234". Undefined for any other word. */
+/** Undefined for a word that stands for no character. */
 export function charactersOf({ kind, text }: Dictated): string | undefined {
-  if (kind !== "word") return kind === "symbol" ? "" : text;
-  if (RADIO_ALPHABET.has(fold(text))) return text.charAt(0);
-  return /^(?:[A-Z]+|[A-Za-z]{2,3})$/.test(text) ? text : undefined;
+  if (kind !== "word") return text;
+  return RADIO_ALPHABET.has(fold(text)) ? text.charAt(0) : undefined;
 }
 
-/**
- * The characters of a number or a code, likeliest reading first; none if other words stand among them. After "sorry"
- * or "no", the caller may have said one character again, or a group, or everything. Only the value's format can tell.
- */
+/** The characters of a number or a code, likeliest reading first. None if other words stand among them. */
 export function readingsOf(dictated: readonly Dictated[]): string[] {
-  if (dictated.some((item) => charactersOf(item) === undefined)) return [];
+  if (
+    dictated.at(-1)?.kind === "correction" ||
+    dictated[0]?.text === "-" ||
+    dictated.some((item) => charactersOf(item) === undefined)
+  )
+    return [];
   const parts = [""];
-  for (const item of dictated) {
-    if (item.kind === "correction") parts.push("");
-    else parts.push(`${parts.pop()}${charactersOf(item)}`);
-  }
-  const said = parts.filter(Boolean);
-  const last = said.pop() ?? "";
-  const before = said.reduce((kept, part) => kept.slice(0, -part.length) + part, "");
-  const others = Array.from(before, (_, kept) => before.slice(0, kept) + last);
-  return [...new Set([before.slice(0, -last.length) + last, ...others])];
+  for (const item of dictated) parts.push(item.kind === "correction" ? "" : `${parts.pop()}${charactersOf(item)}`);
+  return parts.filter(Boolean).reduce<string[]>(([before = ""], part) => corrected(before, part), []);
+}
+
+/** After "sorry", a caller says again what was wrong: one character, all of it, or a stretch that is much the same. */
+function corrected(before: string, again: string): string[] {
+  const likeness = (kept: number): number =>
+    [...before.slice(kept)].reduce((sum, character, at) => sum + (character === again[at] ? 1 : -1), 0);
+  const alike = Array.from(before, (_, kept) => kept)
+    .filter((kept) => before.length - kept <= again.length && likeness(kept) >= 0)
+    .sort((one, other) => likeness(other) - likeness(one));
+  const others = [before.length - 1, ...(again.length >= before.length ? [0] : [])];
+  return [...new Set([...alike, ...others])].map((kept) => before.slice(0, Math.max(0, kept)) + again);
 }
 
 /** "ana dot ruiz at example dot com". */

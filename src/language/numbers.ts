@@ -67,10 +67,11 @@ export function numbersAmong(tokens: readonly Token[], vocabulary: Vocabulary): 
       const room = value % 1000 === 0 ? 1000 : value % 100 === 0 ? 100 : value % 10 === 0 && value % 100 >= 20 ? 10 : 0;
       // In "eight hundred five five five", the fives are digits of their own.
       const opensDigits = room > 10 && !hasAnd && next.value < 10 && (valueAt(next.until)?.value ?? 10) < 10;
-      // Spanish and Portuguese have a word for each of the hundreds.
+      // Spanish and Portuguese have a word for each of the hundreds, and put "and" before a unit.
       const multiplies = next.value === 1000 || (next.value === 100 && !(200 in vocabulary.lists.numbers));
+      const lacksAnd = room === 10 && !hasAnd && 200 in vocabulary.lists.numbers;
       if (multiplies && lastPart > 0 && lastPart < next.value && !hasAnd) value += lastPart * (next.value - 1);
-      else if (next.value < (isFrenchTens ? 20 : room) && !opensDigits) value += next.value;
+      else if (next.value < (isFrenchTens ? 20 : room) && !opensDigits && !lacksAnd) value += next.value;
       else return { value, until };
       until = next.until;
     }
@@ -82,7 +83,10 @@ export function numbersAmong(tokens: readonly Token[], vocabulary: Vocabulary): 
     const at = from + Number(times > 1);
     const word = wordAt(at);
     const said = valueAt(at);
-    const isBesideNumber = found.at(-1)?.until === from || times > 1 || isNumberAt(at + 1) || wordAt(at + 1) === word;
+    const followsNumber = found.at(-1)?.until === from;
+    // "O" is a letter too, as in "b r o o k e".
+    const isBesideNumber =
+      followsNumber || (word === "oh" && (times > 1 || isNumberAt(at + 1) || wordAt(at + 1) === word));
     if (LETTER_ZEROS.includes(word) ? !said || !isBesideNumber : !said && !/^\d/.test(word)) continue;
     const { value, until } = !said ? { value: word, until: at + 1 } : times > 1 ? said : compose(said);
     const digits = String(value);

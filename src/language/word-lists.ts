@@ -32,6 +32,8 @@ export interface Phrases {
   /** A name follows. */
   introduction: string;
   holdOn: string;
+  /** A list that holds one is over. */
+  listEnd: string;
 
   /** The caller has said what they want. */
   request: string;
@@ -40,6 +42,7 @@ export interface Phrases {
   /** It cannot be answered with yes or no. */
   openQuestion: string;
   offerOfHelp: string;
+  anythingElse: string;
   phone: string;
   postcode: string;
   card: string;

@@ -30,8 +30,8 @@ export interface Token {
 }
 
 export function tokensOf(text: string): Token[] {
-  return Array.from(text.matchAll(/\d+|[\p{L}\p{M}]+(?:['’]\p{L}+)*/gu), ({ 0: word, index }) => ({
-    word: /^[a-z\d]+$/.test(word) ? word : fold(word),
+  return Array.from(text.matchAll(/\d+|[०-९]+|[\p{L}\p{M}]+(?:['’]\p{L}+)*/gu), ({ 0: word, index }) => ({
+    word: /^[a-z\d]+$/.test(word) ? word : fold(word).replace(/[०-९]/g, (digit) => String(digit.charCodeAt(0) - 0x966)),
     start: index,
     end: index + word.length,
     isSetOff: index > 1 && ",;.".includes(text.charAt(index - 2)),

@@ -5,7 +5,7 @@ import { isCardNumber } from "../language/check-digits.ts";
 import { charactersOf, type Dictated, emailOf, readDictation, readingsOf } from "../language/dictation.ts";
 import { digitsOf, numbersAmong, runsAmong } from "../language/numbers.ts";
 import { type Vocabulary, vocabularyOf } from "../language/vocabulary.ts";
-import { endsInQuestion, inPlainWords, tokensOf } from "../language/words.ts";
+import { countWords, endsInQuestion, inPlainWords, tokensOf } from "../language/words.ts";
 import { type Expectation, expectationOf, type Topic, topicOf } from "./expectation.ts";
 
 /** What an utterance's words say of whether it is over. `unknown`: they say nothing. */
@@ -27,6 +27,10 @@ interface Answer {
 
 /** Only the end of a long utterance bears on whether it is over. */
 const LONGEST_JUDGED = 300;
+/** English may end on a preposition: "the one I am calling from". */
+const STRANDED = /\b(?:what|whats|where|who|which|the one)\b.* (?:for|from|with|about|of|at|in|on)$/;
+/** Elsewhere these words are articles. */
+const ONE_AS_AN_ANSWER = /^(?:(?:a la|solo|so|juste|nur) )?(?:un|une|una|uma|eine|einen)$/;
 const SELF_NAMED: readonly (Topic | undefined)[] = ["email", "phone", "postcode", "card", "address", "code"];
 
 export function completenessOf(utterance: string, { said, tools, language }: Situation): Completeness {
@@ -50,23 +54,37 @@ export function completenessOf(utterance: string, { said, tools, language }: Sit
   const ofValue = topic && BY_TOPIC[topic]?.(answer);
   // Transcribers put a question mark on a rising voice, which people also use between the groups of a number.
   if (ofValue === "unfinished") return ofValue;
+  if (isDangling(answer, ofValue)) return endsInQuestion(text) ? "doubtful" : "unfinished";
   if (endsInQuestion(text)) return "unknown";
-  const isDangling =
-    /(?:[,–—-]|\.\.|…)$/.test(text) ||
-    vocabulary.endsWith(words, "dangling") ||
-    vocabulary.endsWith(words, "hesitation");
-  // A code may end in "a", and a farewell in "as well".
-  const isClosed = vocabulary.endsWith(words, "idiom") || (ofValue === "whole" && /(?:^| )\S$/.test(words));
-  if (isDangling && !isClosed) return "unfinished";
+  // "Hang on, I need my glasses."
+  if (vocabulary.search(words, "holdOn") === 0 && !vocabulary.has(words, "reservation")) return "unfinished";
   if (said !== "" && topic !== "name" && topic !== "fullName" && isOnlyIntroduction(answer)) return "unfinished";
   if (expectation.choices.some((choice) => inPlainWords(choice) === words)) return "whole";
   return ofValue ?? "unknown";
 }
 
-/** "Yes" is no answer to "What is your address?", so the answer is still to come. */
-function isOnlyPrelude({ words, vocabulary, expectation: { topic, question } }: Answer): boolean {
-  const asksForValue = topic !== undefined && (topic === "offerOfHelp" || vocabulary.has(question, "openQuestion"));
-  return asksForValue && vocabulary.has(words, "agreement") && !vocabulary.has(words, "refusal");
+function isDangling({ text, words, vocabulary }: Answer, ofValue: Completeness | undefined): boolean {
+  if (/(?:[,–—-]|\.\.|…)$/.test(text)) return true;
+  // A code may end in "a", a farewell in "as well", and "para mí" is not "mi".
+  if (vocabulary.endsWith(words, "idiom") || (ofValue === "whole" && /(?:^| )\S$/.test(words))) return false;
+  if (/(?:í|[éÉ]l|qué|là|\p{L} A)\W*$/u.test(text) || ONE_AS_AN_ANSWER.test(words) || STRANDED.test(words))
+    return false;
+  return vocabulary.endsWith(words, "dangling") || vocabulary.endsWith(words, "hesitation");
+}
+
+/** It asks for a value, and cannot be answered with yes or no. */
+function isOpenQuestion({ vocabulary, expectation: { question } }: Answer): boolean {
+  return vocabulary.has(question, "openQuestion") || vocabulary.has(question, "spelling") || countWords(question) <= 3;
+}
+
+/** "Yes" is no answer to "What is your address?" or to "Anything else?", so the answer is still to come. */
+function isOnlyPrelude(answer: Answer): boolean {
+  const { words, vocabulary, expectation } = answer;
+  const { topic, question } = expectation;
+  const asksForValue = topic === "offerOfHelp" || (topic !== undefined && vocabulary.has(question, "openQuestion"));
+  const isInvited =
+    vocabulary.has(question, "anythingElse") && !vocabulary.has(words, "courtesy") && !words.includes(" ");
+  return (asksForValue || isInvited) && vocabulary.has(words, "agreement") && !vocabulary.has(words, "refusal");
 }
 
 /** "Hi Ana, my name is Sam Okafor." */
@@ -78,16 +96,28 @@ function isOnlyIntroduction({ words, vocabulary }: Answer): boolean {
   const rest = vocabulary.replace(words, "hesitation");
   // Without a greeting, "it's" and "I'm" begin many sentences that are whole.
   const isGreeted = vocabulary.search(rest, "greeting") === 0 || vocabulary.has(rest.replace("my ", ""), "name");
-  return isGreeted && pattern.test(`${rest} `) && !vocabulary.has(rest, "request") && !vocabulary.has(rest, "courtesy");
+  const isName = !/ (?:a|an|the) /.test(rest);
+  return (
+    isGreeted &&
+    isName &&
+    pattern.test(`${rest} `) &&
+    !vocabulary.has(rest, "request") &&
+    !vocabulary.has(rest, "courtesy")
+  );
 }
 
 /** The number or code that the answer ends on. */
 function endingCode({ text, vocabulary }: Answer, takesLetters: boolean): string {
   const dictated = readDictation(text, vocabulary);
   const isPart = (item: Dictated): boolean =>
-    item.kind !== "word" ? takesLetters || item.kind !== "letter" : takesLetters && isSpelled(item);
-  const isSpelled = (item: Dictated): boolean => /^[A-Z]+$/.test(item.text) || charactersOf(item)?.length === 1;
-  return readingsOf(dictated.slice(dictated.findLastIndex((item) => !isPart(item)) + 1))[0] ?? "";
+    takesLetters ? charactersOf(item) !== undefined : item.kind !== "word" && item.kind !== "letter";
+  const ending = dictated.slice(dictated.findLastIndex((item) => !isPart(item)) + 1);
+  return readingsOf(ending.filter(({ kind }) => kind !== "symbol"))[0] ?? "";
+}
+
+/** "Eighty" may yet become "eighty five". */
+function endsOnTens({ words, vocabulary }: Answer): boolean {
+  return !/\d$/.test(words) && /^[2-9]0$/.test(numbersAmong(tokensOf(words), vocabulary).at(-1)?.digits ?? "");
 }
 
 function ofCode(answer: Answer): Completeness | undefined {
@@ -95,48 +125,61 @@ function ofCode(answer: Answer): Completeness | undefined {
   const counts = lengths.map((length) => ({ ...length, code: endingCode(answer, length.takesLetters) }));
   const digits = endingCode(answer, false);
   if (topic === "card" && isCardNumber(digits)) return "whole";
-  // A leading 1 or 0 is a trunk prefix, which is no part of ten digits in North America or India.
-  const hasPrefix = topic === "phone" && /^1\d{9}$/.test(digits) && lengths.every(({ most }) => most === 10);
-  if (hasPrefix) return "doubtful";
+  // "The same one" dictates nothing.
+  if (digits === "1" && countWords(answer.words) > 1 && !/\d/.test(answer.words)) return undefined;
+  if (answer.vocabulary.endsWith(answer.words, "correction") && /\d/.test(answer.words)) return "unfinished";
+  // A country's code has up to three digits.
+  if (topic === "phone" && (answer.text.includes("+") || answer.vocabulary.has(answer.words, "plus")))
+    return digits.length < 11 ? "unfinished" : digits.length < 12 && !digits.startsWith("1") ? "doubtful" : "unknown";
+  // In North America a leading 1 is no part of the ten digits, nor in India a 0.
+  const prefix = answer.vocabulary.language === "fr" ? /^1\d{9}$/ : /^[01]\d{9}$/;
+  if (topic === "phone" && prefix.test(digits) && lengths.every(({ most }) => most === 10)) return "doubtful";
   const isShort = counts.some(({ code, least }) => code !== "" && code.length < least);
-  if (counts.some(({ code, most }) => code.length === most)) return isShort ? "doubtful" : "whole";
+  if (counts.some(({ code, most }) => code.length === most))
+    return isShort || endsOnTens(answer) ? "doubtful" : "whole";
   if (isShort) return "unfinished";
   if (counts.some(({ code, most }) => code !== "" && code.length < most)) return "doubtful";
   const spelled = endingCode(answer, true);
   if (lengths.length > 0 || spelled === "") return undefined;
-  return topic === "spelling" || spelled.length < 5 ? "unfinished" : "doubtful";
+  return topic === "spelling" || !/\d$/.test(answer.words) ? "unfinished" : "doubtful";
 }
 
-function ofEmail({ text, words, vocabulary }: Answer): Completeness | undefined {
+function ofEmail(answer: Answer): Completeness | undefined {
+  const { text, words, vocabulary } = answer;
   const address = emailOf(readDictation(text, vocabulary));
   if (/@.+\.co$/.test(address)) return "doubtful";
   if (/@.+\.\p{L}{2,}$/u.test(address)) return "whole";
-  return vocabulary.has(words, "reservation") && !address.includes("@") ? undefined : "unfinished";
+  const isName = !vocabulary.has(vocabulary.replace(words, "introduction"), "common") && countWords(words) <= 2;
+  const hasBegun = /[@._]/.test(address) || (isOpenQuestion(answer) && (isName || /(?:^| )\S \S$/.test(words)));
+  return hasBegun ? "unfinished" : undefined;
 }
 
 /** People pause between the number, the street, the town and the postcode, and only the last shows the end. */
-function ofAddress({ text, words, vocabulary }: Answer): Completeness | undefined {
+function ofAddress(answer: Answer): Completeness | undefined {
+  const { text, words, vocabulary } = answer;
   const runs = runsAmong(tokensOf(text), vocabulary);
   const last = runs.at(-1) ?? [];
-  if (runs.length === 0) return vocabulary.has(words, "reservation") || endsInQuestion(text) ? undefined : "doubtful";
+  if (runs.length === 0)
+    return isOpenQuestion(answer) && !vocabulary.has(words, "reservation") ? "doubtful" : undefined;
   if (runs.length > 1 && /\b[a-z]{1,2} ?\d[a-z\d]? ?\d ?[a-z] ?[a-z\d]$/.test(words)) return "unknown";
   if (digitsOf(last).length < 5 || runs.length === 1) return "unfinished";
   const isTownAfter = ["de", "fr", "es"].includes(vocabulary.language) && last.at(-1)?.until === tokensOf(text).length;
   return isTownAfter ? "doubtful" : "unknown";
 }
 
-function ofDate({ text, words, vocabulary, expectation: { topic, question } }: Answer): Completeness | undefined {
+function ofDate(answer: Answer): Completeness | undefined {
+  const { text, words, vocabulary } = answer;
+  const { topic, question } = answer.expectation;
   const tokens = tokensOf(text);
   const numbers = numbersAmong(tokens, vocabulary);
   const hasMonth = tokens.some(({ word }) => word.length > 3 && monthOf(word, vocabulary)) || /\bMay\b/.test(text);
   if (topic === "birthDate") {
     const digits = digitsOf(numbers);
-    const isCentury = /^(?:19|20|1900|2000|1000)$/.test(numbers.at(-1)?.digits ?? "");
+    const isCentury = /^(?:19|20|1900|2000|1000)$/.test(numbers.at(-1)?.digits ?? "") && !/\d{4}$/.test(words);
     const hasYear = /(?:19|20)\d\d/.test(digits) || numbers.length >= (hasMonth ? 2 : 3);
     if (!hasMonth && numbers.length === 0) return undefined;
     if (!hasYear || isCentury) return "unfinished";
-    // "Nineteen eighty" may yet become "eighty five".
-    return /^[2-9]0$/.test(numbers.at(-1)?.digits ?? "") && !/\d$/.test(words) ? "doubtful" : "unknown";
+    return endsOnTens(answer) ? "doubtful" : "unknown";
   }
   if (hasMonth && numbers.length === 0) return "unfinished";
   const lacksTime = vocabulary.has(question, "time") && numbers.length <= Number(hasMonth);
@@ -151,9 +194,8 @@ function ofAmount({ text, vocabulary }: Answer): Completeness | undefined {
 }
 
 function ofList({ words, vocabulary }: Answer): Completeness | undefined {
-  return vocabulary.has(words, "and") || vocabulary.has(words, "refusal") || vocabulary.endsWith(words, "courtesy")
-    ? undefined
-    : "unfinished";
+  const isClosed = (["and", "refusal", "listEnd", "courtesy"] as const).some((list) => vocabulary.has(words, list));
+  return isClosed ? undefined : "unfinished";
 }
 
 const BY_TOPIC: Partial<Record<Topic, (answer: Answer) => Completeness | undefined>> = {
@@ -164,7 +206,7 @@ const BY_TOPIC: Partial<Record<Topic, (answer: Answer) => Completeness | undefin
   // "I lost my card" says what happened, and what the caller wants often follows.
   offerOfHelp: ({ text, words, vocabulary }) =>
     endsInQuestion(text) ||
-    !words.includes(" ") ||
+    vocabulary.search(words, "common") !== 0 ||
     vocabulary.has(words, "request") ||
     vocabulary.has(words, "question")
       ? undefined

@@ -1,8 +1,9 @@
 import type { ModelTool } from "../conversation/model-port.ts";
 import { type Parameter, parametersOf, type ValueKind } from "../definitions/parameter.ts";
-import type { Vocabulary } from "../language/vocabulary.ts";
+import { numbersIn } from "../language/numbers.ts";
+import { ENGLISH, type Vocabulary, vocabularyOf } from "../language/vocabulary.ts";
 import { localeOf } from "../language/wording.ts";
-import { inPlainWords } from "../language/words.ts";
+import { endsInQuestion, inPlainWords } from "../language/words.ts";
 
 /** The more particular come first: "e-mail address" is no address, and "phone number" no other number. */
 const TOPICS = [
@@ -26,7 +27,13 @@ export type Topic = (typeof TOPICS)[number];
 type Length = NonNullable<Parameter["length"]>;
 
 const NUMBER_KINDS: readonly (ValueKind | Topic | undefined)[] = ["phone", "postcode", "card", "code"];
-const PHONE_DIGITS: Record<string, number> = { ES: 9, PT: 9, GB: 11, BR: 11, DE: 11 };
+const PHONE_DIGITS: Record<string, [least: number, most: number]> = {
+  ES: [9, 9],
+  PT: [9, 9],
+  GB: [11, 11],
+  BR: [10, 11],
+  DE: [9, 12],
+};
 const POSTCODE_DIGITS: Record<string, number> = { IN: 6, BR: 8, PT: 7, AU: 4, AT: 4, CH: 4, BE: 4, NZ: 4, ZA: 4 };
 const MOST_HINTS = 100;
 
@@ -51,13 +58,7 @@ export function expectationOf(
   { vocabulary, language }: { vocabulary: Vocabulary; language: string },
   named?: Topic,
 ): Expectation {
-  // "I need your phone number. Can you give me that?" asks in its last sentence but one.
-  const sentences = said
-    .slice(-400)
-    .split(/(?<=[.!?।])\s+/)
-    .map(inPlainWords);
-  const [last = "", before = ""] = sentences.reverse();
-  const question = topicOf(last, vocabulary) || !vocabulary.has(before, "request") ? last : `${before} ${last}`;
+  const question = questionIn(said, vocabulary);
   const parameters = tools.flatMap((tool) => parametersOf(tool.parameters));
   const closest = closestTo(question, parameters, vocabulary);
   const bySchema = closest.find(({ kind, length }) => kind === "list" || (length && NUMBER_KINDS.includes(kind)));
@@ -66,6 +67,19 @@ export function expectationOf(
   const choices = parameters.flatMap((parameter) => (parameter.kind === "choice" ? parameter.choices : []));
   const isCode = NUMBER_KINDS.includes(topic) || topic === "spelling";
   return { topic, question, choices, lengths: isCode ? lengthsOf(topic, question, parameters, closest, language) : [] };
+}
+
+/** The last sentence that asks for something. "I have sent it to your e-mail" only mentions a thing. */
+function questionIn(said: string, vocabulary: Vocabulary): string {
+  const sentences = said
+    .slice(-400)
+    .split(/(?<=[.!?।])\s+/)
+    .slice(-3);
+  const asks = (sentence: string): boolean =>
+    endsInQuestion(sentence) || vocabulary.has(inPlainWords(sentence), "request");
+  const [last = "", before = ""] = sentences.filter(asks).map(inPlainWords).reverse();
+  // "I need your phone number. Can you give me that?"
+  return topicOf(last, vocabulary) || !vocabulary.has(before, "request") ? last : `${before} ${last}`;
 }
 
 /** The parameters whose names share most words with the question. */
@@ -86,17 +100,23 @@ function lengthsOf(
   language: string,
 ): Length[] {
   const exactly = (count: number): Length[] => [{ least: count, most: count, takesLetters: false }];
-  const [, stated] = /\b(\d\d?|four|six) digits?\b/.exec(question) ?? [];
-  if (stated) return exactly({ four: 4, six: 6 }[stated] ?? Number(stated));
+  const [stated] = numbersIn(
+    /\S+(?= (?:digits?|digitos|chiffres|ziffern)\b)/.exec(question)?.[0] ?? "",
+    vocabularyOf(language) ?? ENGLISH,
+  );
+  if (stated) return exactly(stated);
   const isGeneral = topic === "code" || topic === "spelling";
   const fits = ({ kind, length }: Parameter): boolean =>
     length !== undefined && (isGeneral ? NUMBER_KINDS.includes(kind) : kind === topic);
-  const candidates = closest.some(fits) || topic === "spelling" ? closest : parameters;
+  // "Your number" may be any tool's, and "your room number" is no other's.
+  const isQualified = isGeneral && /(?<!\b(?:your|the|that|a)) (?:number|code)\b/.test(question);
+  const candidates = closest.some(fits) || isQualified || topic === "spelling" ? closest : parameters;
   const declared = candidates.filter(fits).map(({ length }) => length as Length);
   if (declared.length > 0) return declared;
   const region = localeOf(language).maximize().region ?? "";
-  const hasPhone = topic === "code" && (closest.length > 0 ? closest : parameters).some(({ kind }) => kind === "phone");
-  if (topic === "phone" || hasPhone) return exactly(PHONE_DIGITS[region] ?? 10);
+  const hasPhone = topic === "code" && (closest.length > 0 ? closest : candidates).some(({ kind }) => kind === "phone");
+  const [least, most] = PHONE_DIGITS[region] ?? [10, 10];
+  if (topic === "phone" || hasPhone) return [{ least, most, takesLetters: false }];
   if (topic === "card") return exactly(16);
   if (topic !== "postcode") return [];
   return ["GB", "CA"].includes(region)
@@ -104,9 +124,21 @@ function lengthsOf(
     : exactly(POSTCODE_DIGITS[region] ?? 5);
 }
 
-export function expectsDigits({ topic, lengths }: Expectation): boolean {
-  const isNumber = topic === "phone" || topic === "card" || (NUMBER_KINDS.includes(topic) && lengths.length > 0);
-  return isNumber && !lengths.some(({ takesLetters }) => takesLetters);
+/** The lengths of the number that the agent has asked for. Empty if it has asked for none. */
+function digitLengths(said: string, tools: readonly ModelTool[], language: string): Length[] {
+  const vocabulary = vocabularyOf(language);
+  const { topic, lengths = [] } = vocabulary ? expectationOf(said, tools, { vocabulary, language }) : {};
+  return NUMBER_KINDS.includes(topic) && !lengths.some(({ takesLetters }) => takesLetters) ? lengths : [];
+}
+
+export function expectsDigits(said: string, tools: readonly ModelTool[], language: string): boolean {
+  return digitLengths(said, tools, language).length > 0;
+}
+
+/** How many keys answer the question, if only one count does. */
+export function expectedKeys(said: string, tools: readonly ModelTool[], language: string): number | undefined {
+  const counts = new Set(digitLengths(said, tools, language).flatMap(({ least, most }) => [least, most]));
+  return counts.size === 1 ? [...counts][0] : undefined;
 }
 
 /** The values of enums, in the words that a caller would use. */

@@ -1,12 +1,11 @@
 import type { Agent } from "../conversation/agent.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { CallOperation } from "../definitions/call-control.ts";
-import { vocabularyOf } from "../language/vocabulary.ts";
+import { withoutSounds } from "../language/listening-words.ts";
 import { AudioLog } from "./audio/audio-log.ts";
 import { bytesIn, bytesPerMs } from "./audio/samples.ts";
-import { choicesToExpect, expectationOf, expectsDigits } from "./expectation.ts";
+import { choicesToExpect, expectsDigits } from "./expectation.ts";
 import { type Hint, rewriteTranscript, wordsToExpect } from "./hints.ts";
-import { withoutSounds } from "./listening-words.ts";
 import type { AudioFormat, ListenChanges, Transcriber, TranscriptStream, TurnModel } from "./ports.ts";
 import type { TurnTaking } from "./turn-taking.ts";
 
@@ -152,15 +151,11 @@ export class Hearing {
 
   #adjustable(): Required<ListenChanges> {
     const { conversation, agent } = this.#services;
-    const { language } = agent();
     const tools = conversation.offeredTools;
-    const vocabulary = vocabularyOf(language);
     return {
       hints: wordsToExpect([...this.#hints(), ...choicesToExpect(tools)]),
       endpointMs: this.endpointMs,
-      expectsDigits: Boolean(
-        vocabulary && expectsDigits(expectationOf(conversation.lastSaid(), tools, { vocabulary, language })),
-      ),
+      expectsDigits: expectsDigits(conversation.lastSaid(), tools, agent().language),
     };
   }
 }

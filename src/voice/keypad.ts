@@ -10,6 +10,8 @@ export interface DigitRequest {
 const BETWEEN_KEYS_MS = 2500;
 /** Longer, and keys are ignored for a while after, so that no part of a secret becomes an entry of its own. */
 const BETWEEN_SECRET_KEYS_MS = 6000;
+/** Time for a `#`. */
+const AFTER_LAST_KEY_MS = 1000;
 const FIRST_KEY_SECONDS = 5;
 const MOST_DIGITS = 64;
 
@@ -36,7 +38,8 @@ export class Keypad {
     return this.#request?.is_secret === true;
   }
 
-  press(key: string): void {
+  /** `expected` is how many digits the agent has asked for. It changes only how long the next key is waited for. */
+  press(key: string, expected?: number): void {
     if (!this.#request && this.#clock.now() < this.#ignoresUntil) {
       this.#ignoresUntil = key === "#" ? 0 : this.#clock.now() + BETWEEN_KEYS_MS;
       return;
@@ -46,7 +49,7 @@ export class Keypad {
     // By itself, `#` is an answer too: "press pound to go on".
     if (!isEnd || (this.#digits === "" && !this.#request)) this.#digits += key;
     if (isEnd || this.#digits.length >= max_digits) this.#finish();
-    else this.#finishAfter(this.isSecret ? BETWEEN_SECRET_KEYS_MS : BETWEEN_KEYS_MS);
+    else this.#finishAfter(this.#patienceMs(expected));
     if (isEnd) this.#ignoresUntil = 0;
   }
 
@@ -62,6 +65,12 @@ export class Keypad {
   close(): void {
     this.#digits = "";
     this.#finish();
+  }
+
+  #patienceMs(expected: number | undefined): number {
+    if (this.#request) return this.isSecret ? BETWEEN_SECRET_KEYS_MS : BETWEEN_KEYS_MS;
+    if (this.#digits.length === expected) return AFTER_LAST_KEY_MS;
+    return this.#digits.length < (expected ?? 0) ? 2 * BETWEEN_KEYS_MS : BETWEEN_KEYS_MS;
   }
 
   #finishAfter(ms: number): void {

@@ -96,8 +96,10 @@ export class TurnDetector {
   #hasAnswered = false;
   #pausedAt = Number.NEGATIVE_INFINITY;
   #pauses = 0;
+  /** The latest interim, as it came. */
+  #transcript = "";
   /** An utterance that ended without its final transcript, which may yet come. */
-  #abandoned: { startedAt: number; at: number; words: number } | undefined;
+  #abandoned: { startedAt: number; at: number; words: string[]; isFollowed?: boolean } | undefined;
   #cancelTimer: (() => void) | undefined;
 
   constructor(options: DetectorOptions) {
@@ -106,6 +108,11 @@ export class TurnDetector {
 
   get isOpen(): boolean {
     return this.#open !== undefined;
+  }
+
+  /** It has words that will not change. */
+  get hasFinalWords(): boolean {
+    return Boolean(this.#open?.settled);
   }
 
   /** The utterance so far. */
@@ -119,7 +126,7 @@ export class TurnDetector {
     const now = clock.now();
     if (level.isSounding) {
       const wasOwed = this.#open?.owedSince !== undefined;
-      if (!this.#abandoned?.words) this.#abandoned = undefined;
+      if (this.#abandoned) this.#abandoned.isFollowed = true;
       const open = this.#owe(Math.max(level.stretchStartedAt, this.#pausedAt));
       open.isBehind ||= wasOwed && !this.#canAsk && now - this.#pausedAt >= endpointMs();
       open.endProbability = undefined;
@@ -130,7 +137,7 @@ export class TurnDetector {
 
   /** The transcriber has noticed a sound. */
   speechBegan(): void {
-    if (!this.#abandoned?.words) this.#abandoned = undefined;
+    if (this.#abandoned) this.#abandoned.isFollowed = true;
     this.#owe(this.#options.clock.now()).isAnnounced = true;
     this.#decide();
   }
@@ -138,6 +145,7 @@ export class TurnDetector {
   /** `text` is all since the last final transcript. */
   interim(transcript: string, isStable: boolean): void {
     const text = this.#withoutTaken(transcript);
+    this.#transcript = transcript;
     if (text === "" && !this.#open) return;
     const open = this.#owe(this.#lateStart());
     // A service that reports several words at a time will not report again soon, so waiting would tell nothing.
@@ -153,6 +161,7 @@ export class TurnDetector {
     const text = this.#withoutTaken(transcript);
     const open = text === "" ? this.#open : this.#owe(this.#lateStart());
     this.#abandoned = undefined;
+    this.#transcript = "";
     this.#hasAnswered ||= wasAsked === true;
     if (!open) return;
     // The transcriber has heard a silence where the level has not, so what the level hears is noise.
@@ -171,11 +180,6 @@ export class TurnDetector {
     Object.assign(open, { interim: "", isStable: false, isAnnounced: false, isBehind: false });
     open.hasPaused &&= level.isSounding && !wasAsked;
     this.#decide();
-  }
-
-  /** Ends the utterance now, with the words that it has. */
-  flush(): void {
-    if (this.#open) this.#end(this.#open);
   }
 
   reset(): void {
@@ -201,8 +205,13 @@ export class TurnDetector {
 
   /** Words that were taken at their deadline are not taken again when the transcriber catches up. */
   #withoutTaken(text: string): string {
-    const taken = this.#abandoned?.words ?? 0;
-    return taken === 0 ? text : text.slice(tokensOf(text)[taken]?.start ?? text.length);
+    const { words = [], isFollowed } = this.#abandoned ?? {};
+    if (words.length === 0) return text;
+    const tokens = tokensOf(text);
+    if (!words.every((word, at) => tokens[at]?.word === word)) return text;
+    const rest = tokens[words.length];
+    // After a new sound, the same words by themselves have been said again.
+    return rest ? text.slice(rest.start) : isFollowed ? text : "";
   }
 
   #pause(open: Open): void {
@@ -299,9 +308,9 @@ export class TurnDetector {
     const { text } = this;
     const { startedAt, interim, owedSince, speechEndedAt, wordsAt } = open;
     const waitMs = text === "" ? 0 : this.#waitMs(open);
-    const words = (this.#abandoned?.words ?? 0) + tokensOf(interim).length;
+    const words = tokensOf(this.#transcript).map(({ word }) => word);
     this.reset();
-    if (owedSince !== undefined || words > 0) this.#abandoned = { startedAt, at: this.#options.clock.now(), words };
+    if (owedSince !== undefined) this.#abandoned = { startedAt, at: this.#options.clock.now(), words };
     const endedAt = interim === "" ? speechEndedAt : wordsAt;
     this.#options.onEnd({ text, startedAt, endedAt, waitMs, isFinal: interim === "" });
   }

@@ -1,12 +1,15 @@
+import type { HearOptions } from "../conversation/channel-types.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Clock } from "../conversation/ports.ts";
 import type { CallHandling } from "../definitions/call-handling.ts";
 import { MAX_UTTERANCE_CHARACTERS } from "../definitions/record.ts";
 import { plainAnswer } from "../language/answers.ts";
+import { languageOf } from "../language/detection.ts";
+import { isBackchannel, isMurmur } from "../language/listening-words.ts";
 import { countWords, endsInQuestion } from "../language/words.ts";
-import { completenessOf } from "./completeness.ts";
+import { type Completeness, completenessOf } from "./completeness.ts";
+import { expectedKeys } from "./expectation.ts";
 import { Keypad } from "./keypad.ts";
-import { isBackchannel, isMurmur } from "./listening-words.ts";
 import { OtherVoices } from "./other-voices.ts";
 import type { TranscriptEnding } from "./ports.ts";
 import { type DetectorOptions, TurnDetector, type Utterance } from "./turn-detector.ts";
@@ -36,6 +39,16 @@ export interface TurnTakingOptions
   reportFault(error: unknown): void;
 }
 
+/** How the utterance under way began. */
+interface Onset {
+  isOverAgent: boolean;
+  followsQuestion: boolean;
+  /** The words that it goes on from. */
+  continues?: string;
+  /** Its latest interim transcript that was announced. */
+  shown: string;
+}
+
 /** Decides who has the floor, and hands the conversation what the caller has said or keyed. */
 export class TurnTaking {
   readonly keypad: Keypad;
@@ -43,12 +56,13 @@ export class TurnTaking {
   readonly #detector: TurnDetector;
   readonly #otherVoices: OtherVoices;
   #hasFloor = false;
-  /** Of the utterance under way: whether it began over the agent, the words that it goes on from, and those shown. */
-  #current: { beganOverAgent: boolean; continues?: string; shown: string } = { beganOverAgent: false, shown: "" };
+  #current: Onset = { isOverAgent: false, followsQuestion: false, shown: "" };
   /** Words and keypad entries that wait for each other, or for the agent to finish. */
-  #pending: { parts: string[]; startedAt: number; continues?: boolean } | undefined;
+  #pending: ({ parts: string[]; startedAt: number } & Pick<HearOptions, "continues" | "isUnsure">) | undefined;
   /** An aside that may turn out to answer what the agent is saying. */
-  #earlyAnswer: Utterance | undefined;
+  #earlyAnswer: (Utterance & { followsQuestion: boolean }) | undefined;
+  /** A sound has interrupted the agent and come to no words. */
+  #distrustsSound = false;
   /** The latest utterance that was handed over, and when the answer to it began. */
   #previous: { text: string; endedAt: number; answeredAt?: number } | undefined;
   #mayWriteAt = 0;
@@ -60,14 +74,7 @@ export class TurnTaking {
     this.#otherVoices = new OtherVoices(level, speaker);
     this.#detector = new TurnDetector({
       ...options,
-      judge: (text) => {
-        const { continues } = this.#current;
-        const said = conversation.lastSaid(continues !== undefined);
-        const situation = { said, tools: conversation.offeredTools, language: conversation.agent.language };
-        const completeness = completenessOf(continues ? `${continues} ${text}` : text, situation);
-        // Said over the agent, "hang on" objects, and asks for no time.
-        return completeness === "on hold" && this.#current.beganOverAgent ? "unfinished" : completeness;
-      },
+      judge: (text) => this.#judge(text),
       onBegin: (startedAt) => this.#begin(startedAt),
       onCheck: () => this.#follow(),
       onGuess: (text) => {
@@ -77,7 +84,7 @@ export class TurnTaking {
       onEnd: (utterance) => this.#end(utterance),
     });
     this.keypad = new Keypad(clock, (digits) => {
-      this.#add(`[Keypad: ${digits}]`, clock.now());
+      this.#add(`[Keypad: ${digits}]`, { startedAt: clock.now() });
       this.#deliver();
     });
   }
@@ -100,15 +107,20 @@ export class TurnTaking {
 
   final(transcript: string, ending: TranscriptEnding = {}): void {
     const text = this.#callersPart(transcript, true);
-    const isOverAgent = this.#detector.isOpen && this.#current.beganOverAgent;
+    const { isOverAgent, followsQuestion } = this.#current;
+    // Kept, it would date the caller's next words from before the agent's end.
+    const isListening = isOverAgent && !followsQuestion && this.#detector.isOpen && !this.#detector.hasFinalWords;
     if (text !== "") this.#options.onActivity();
-    this.#detector.final(isOverAgent && isMurmur(text) ? "" : text, ending);
+    this.#detector.final(isListening && isMurmur(text) ? "" : text, ending);
   }
 
   press(key: string): void {
-    const { clock, onActivity } = this.#options;
+    const { clock, conversation, onActivity } = this.#options;
     onActivity();
-    this.keypad.press(key);
+    this.keypad.press(
+      key,
+      expectedKeys(conversation.lastSaid(), conversation.offeredTools, conversation.agent.language),
+    );
     if (!this.keypad.isGathering) return;
     this.#pending ??= { parts: [], startedAt: clock.now() };
     this.#takeFloor();
@@ -120,15 +132,13 @@ export class TurnTaking {
   }
 
   turnEnded(wasInterrupted: boolean): void {
-    const { conversation, speaker } = this.#options;
+    const { conversation } = this.#options;
     const early = wasInterrupted || this.#pending || conversation.ended ? undefined : this.#earlyAnswer;
     this.#earlyAnswer = undefined;
     this.#otherVoices.speechEnded();
-    const isLate = early && speaker.speechEndsAt - early.startedAt <= EARLY_ANSWER_MS;
-    const readBack = conversation.state.held?.read_back;
-    if (early && (readBack ? this.#isYesTo(readBack, early.text) : isLate && endsInQuestion(conversation.lastSaid()))) {
+    if (early && this.#answers(early)) {
       conversation.announce({ type: "transcript", text: early.text, final: true });
-      this.#add(early.text, early.startedAt);
+      this.#add(early.text, { startedAt: early.startedAt, isUnsure: !early.isFinal });
     }
     if (this.#pending) this.#deliver();
   }
@@ -159,18 +169,47 @@ export class TurnTaking {
     this.keypad.close();
   }
 
-  #callersPart(text: string, isFinal: boolean): string {
+  #answers({ text, startedAt, followsQuestion }: Utterance & { followsQuestion: boolean }): boolean {
     const { conversation, speaker } = this.#options;
-    const isOverAgent = speaker.isAudible || (this.#detector.isOpen && this.#current.beganOverAgent);
-    const isAwaited = !conversation.isTakingTurn && this.#detector.text === "";
-    return this.#otherVoices.callersPart(text, { isFinal, isOverAgent, isAwaited });
+    const readBack = conversation.state.held?.read_back;
+    const isLate = speaker.speechEndsAt - startedAt <= EARLY_ANSWER_MS;
+    if (followsQuestion || (readBack && this.#isYesTo(readBack, text))) return true;
+    return isLate && !isMurmur(text) && (readBack !== undefined || endsInQuestion(conversation.lastSaid()));
+  }
+
+  #judge(part: string): Completeness {
+    const { conversation } = this.#options;
+    const { continues, isOverAgent } = this.#current;
+    const { languages, language: current } = conversation.agent;
+    const text = continues ? `${continues} ${part}` : part;
+    const language =
+      languages.length > 1
+        ? languageOf(
+            text,
+            languages.map((each) => each.language),
+            current,
+          )
+        : current;
+    const said = conversation.lastSaid(continues !== undefined);
+    const completeness = completenessOf(text, { said, tools: conversation.offeredTools, language });
+    // Said over the agent, "hang on" objects, and asks for no time.
+    return completeness === "on hold" && isOverAgent ? "unfinished" : completeness;
+  }
+
+  #callersPart(text: string, isFinal: boolean): string {
+    const { conversation, clock } = this.#options;
+    if (!this.#detector.isOpen) this.#otherVoices.utteranceBegan(clock.now());
+    const isAwaited = !conversation.isTakingTurn && (this.#detector.text === "" || this.#otherVoices.wereFaint);
+    return this.#otherVoices.callersPart(text, { isFinal, isAwaited });
   }
 
   #begin(startedAt: number): void {
     const { speaker, conversation } = this.#options;
     const { text, endedAt = Number.NEGATIVE_INFINITY, answeredAt = startedAt } = this.#previous ?? {};
     const goesOn = startedAt - endedAt <= REPAIR_WINDOW_MS && startedAt - answeredAt < REACTION_MS;
-    this.#current = { beganOverAgent: speaker.isAudible, continues: goesOn ? text : undefined, shown: "" };
+    const { isAudible: isOverAgent, hasAsked: followsQuestion } = speaker;
+    this.#current = { isOverAgent, followsQuestion, continues: goesOn ? text : undefined, shown: "" };
+    this.#otherVoices.utteranceBegan(startedAt);
     speaker.setCallerSpeaking(true, conversation.state.caller_turns > 0);
   }
 
@@ -181,7 +220,8 @@ export class TurnTaking {
     this.#current.shown = text || this.#current.shown;
     if (this.#hasFloor) return;
     const soundMs = this.#current.continues ? CONTINUING_SOUND_MS : INTERRUPTING_SOUND_MS;
-    const isLongSound = (): boolean => level.stretchMs(clock.now()) >= soundMs && !this.#otherVoices.isSoundSuspect;
+    const isLongSound = (): boolean =>
+      level.stretchMs(clock.now()) >= soundMs && !this.#distrustsSound && !this.#otherVoices.isSoundSuspect;
     const interrupts =
       text === ""
         ? speaker.isSpeaking && (handling().barge_in_min_words ?? 1) === 1 && isLongSound()
@@ -192,15 +232,18 @@ export class TurnTaking {
   #end(utterance: Utterance): void {
     const { conversation, endpointMs } = this.#options;
     const { text, startedAt, endedAt, isFinal, waitMs } = utterance;
-    const { shown, continues } = this.#current;
+    const { shown, continues, followsQuestion } = this.#current;
     const counts = text !== "" && (this.#hasFloor || !this.#isAside(text));
+    this.#distrustsSound ||= this.#hasFloor && text === "" && shown === "" && !this.#pending;
+    if (counts) this.#takeFloor();
     if (counts || shown) conversation.announce({ type: "transcript", text: counts ? text : "", final: true });
     if (counts) {
-      // Words that were never final release no held call, as if they had come too early.
-      this.#add(text, isFinal ? startedAt : Number.NEGATIVE_INFINITY, continues !== undefined);
+      const isUnsure = !isFinal || this.#otherVoices.wereFaint;
+      this.#add(text, { startedAt, isUnsure, continues: continues !== undefined && this.#hasFloor });
       this.#previous = { text: continues ? `${continues} ${text}` : text, endedAt };
       this.#mayWriteAt = endedAt + Math.max(waitMs, endpointMs()) + WRITE_MARGIN_MS;
-    } else if (text !== "" && isFinal && !isMurmur(text)) this.#earlyAnswer = utterance;
+    } else if (text !== "") this.#earlyAnswer = { ...utterance, followsQuestion };
+    this.#otherVoices.wereFaint = false;
     this.#deliver(counts ? endedAt : undefined);
     this.#fallQuiet();
   }
@@ -221,13 +264,16 @@ export class TurnTaking {
     // Whatever follows a yes before it has been acted on is part of that answer, even an "um".
     if (!conversation.isTakingTurn || (readBack && this.#current.continues && !speaker.isSpeaking)) return false;
     if (isBackchannel(text)) return true;
-    const isShort = countWords(text) < (handling().barge_in_min_words ?? 1);
-    return speaker.isSpeaking && (isShort || (readBack !== undefined && this.#isYesTo(readBack, text)));
+    if (!speaker.isSpeaking) return false;
+    // However short, any other word over a read-back may be a refusal.
+    return readBack ? this.#isYesTo(readBack, text) : countWords(text) < (handling().barge_in_min_words ?? 1);
   }
 
   #mustWait(): boolean {
-    const { conversation, handling } = this.#options;
-    return conversation.isSavingReadBack || (conversation.isTakingTurn && handling().barge_in === false);
+    const { conversation, speaker, handling } = this.#options;
+    // Going on before the answer has begun is no barge-in.
+    const isProtected = handling().barge_in === false && !(this.#current.continues && !speaker.isSpeaking);
+    return conversation.isSavingReadBack || (conversation.isTakingTurn && isProtected);
   }
 
   #takeFloor(): void {
@@ -237,15 +283,16 @@ export class TurnTaking {
     conversation.interrupt();
   }
 
-  #add(part: string, startedAt: number, continues?: boolean): void {
+  #add(part: string, { startedAt, continues, isUnsure }: HearOptions & { startedAt: number }): void {
     this.#pending ??= { parts: [], startedAt, continues };
     this.#pending.startedAt = Math.min(this.#pending.startedAt, startedAt);
+    this.#pending.isUnsure ||= isUnsure;
     if (this.#pending.parts.join(" ").length < MAX_UTTERANCE_CHARACTERS) this.#pending.parts.push(part);
   }
 
   /** Hands over what the caller has said, or else the floor, unless more is on its way. */
   #deliver(speechEndedAt?: number): void {
-    const { conversation, clock, handling, reportFault } = this.#options;
+    const { conversation, clock, reportFault } = this.#options;
     if (conversation.ended || this.#detector.text !== "" || this.keypad.isGathering || this.#mustWait()) return;
     const pending = this.#pending;
     const hadFloor = this.#hasFloor;
@@ -256,10 +303,8 @@ export class TurnTaking {
       return;
     }
     this.#earlyAnswer = undefined;
-    const { parts, startedAt } = pending;
-    // With barge-in off, the first part has had its whole answer by now.
-    const continues = pending.continues && handling().barge_in !== false;
-    conversation.hear(parts.join(" ").slice(0, MAX_UTTERANCE_CHARACTERS), { startedAt, continues }).catch(reportFault);
+    const { parts, ...options } = pending;
+    conversation.hear(parts.join(" ").slice(0, MAX_UTTERANCE_CHARACTERS), options).catch(reportFault);
     if (speechEndedAt === undefined) this.#previous = undefined;
     else conversation.measure({ stages: { endpoint_ms: clock.now() - speechEndedAt } });
   }

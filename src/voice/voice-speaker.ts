@@ -58,6 +58,13 @@ export class VoiceSpeaker implements Speaker {
     return this.#queue.some((passage) => passage.hasBegun);
   }
 
+  /** What has been heard, or is being said just now, holds a question. */
+  get hasAsked(): boolean {
+    return this.#queue.some(
+      ({ hasBegun, heardText, pieces }) => hasBegun && /[?？؟]/.test(heardText + pieces[0]?.text),
+    );
+  }
+
   get isAudible(): boolean {
     return this.#options.clock.now() < this.speechEndsAt + ECHO_TAIL_MS;
   }

@@ -55,7 +55,7 @@ test("the conversation follows the caller's language, through a restart, but not
     ],
   });
 
-  await chat.say("It is Maria de la Cruz");
+  await chat.say("Maria de la Cruz");
   await chat.say("Perdón, prefiero hablar en español");
   const resumed = (await restart()).chat;
 

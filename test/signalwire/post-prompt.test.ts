@@ -19,6 +19,29 @@ async function reportAt(backend, path) {
   return reportsTo(backend, path)[0].body;
 }
 
+test("a confirmed call stands after its read-back and the caller's yes", async () => {
+  const { chat, backend } = await startScene({
+    script: [call("pay"), { text: "It is paid." }, { text: "Paid." }],
+    agent: (server) => ({
+      name: "Till",
+      post_prompt: { prompt: "Sum up.", url: `${server.url}/report` },
+      tools: [functionTool(server, "pay", { requires_confirmation: true, read_back: "Shall I pay?" })],
+    }),
+  });
+  for (const line of ["Pay.", "Yes."]) await chat.say(line);
+  await chat.end();
+
+  const { call_log } = await reportAt(backend);
+
+  expect(call_log.map(({ role, content }) => (role === "tool" ? role : content)).filter(Boolean)).toEqual([
+    "Pay.",
+    "Shall I pay?",
+    "Yes.",
+    "tool",
+    "It is paid.",
+  ]);
+});
+
 test("a native agent's report has the answer, the log and the calls, with sensitive values masked", async () => {
   const answer = 'Paid.\n```json\n{"paid": true, "note": "a } b"}\n```';
   const { chat, backend, llm } = await startScene({

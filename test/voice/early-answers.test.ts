@@ -146,3 +146,40 @@ test("a small model does not become the judge after a speculative start", async 
 
   expect(call.runs).toEqual([]);
 });
+
+test.each([
+  ["Would you prefer Tuesday at three or Friday at ten?", -100, "Friday at ten"],
+  ["Would you prefer to come on Tuesday at three or rather Friday at ten?", 1100, "Tuesday at three"],
+  ["Your order is ready to be paid. Shall I text the link? It only takes a second.", 600, "yes"],
+  ["Your order is ready to be paid for now. Shall I text you the link?", 300, "uh-huh"],
+])("%j, answered %i ms before its end with %j, is answered", async (question, beforeMs, said) => {
+  const call = await startPacedCall({ question });
+  await call.untilAgentEnds(beforeMs);
+
+  await call.talk([said, 5000]);
+
+  expect(call.callerLines()).toEqual([`${said}.`]);
+});
+
+test.each([
+  ["barge-in is off", { barge_in: false }, -400, ["yes", 500, "no wait not Friday"]],
+  ["short remarks pass", { barge_in_min_words: 2 }, 1800, ["no", 700, "okay"]],
+  ["the answer overlaps the question", {}, 200, ["okay", 160, "um"]],
+])("when %s, an answer that is taken back releases nothing", async (_, handling, beforeMs, parts) => {
+  const call = await readingBack(SPLIT, { handling });
+  await call.untilAgentEnds(beforeMs);
+
+  await call.talk([...parts, 6000]);
+
+  expect(call.runs).toEqual([]);
+});
+
+test("a faint okay from someone else releases nothing, and the caller is asked again", async () => {
+  const call = await readingBack(SPLIT);
+  await call.untilAgentEnds();
+
+  await call.talk(["okay", 5000], 300);
+
+  expect(call.runs).toEqual([]);
+  expect(textsOf(call.played()).slice(-2)).toEqual(Array(2).fill("Would you like me to book it for you?"));
+});

@@ -73,6 +73,12 @@ test.each([
   ["en-US", "What time suits you?", "eleven a m"],
   ["en-US", "Who is calling?", "hi this is Sam Okafor"],
   ["en-US", "Garage, how can I help?", "I'd like to know where my car is"],
+  ["en-US", "Luigi's, how can I help?", "I'd like a table for 2"],
+  ["en-US", "I have sent the details to your e-mail.", "thank you"],
+  ["en-US", "By text or by e-mail?", "both"],
+  ["en-US", "What is the best number for you?", "the one I'm calling from"],
+  ["en-US", "What is the three digit security code?", "123"],
+  ["fr-FR", "Combien de chambres ?", "une"],
   ["es-MX", "¿Le parece bien?", "sí gracias"],
   ["it-IT", "Qual è il suo numero?", "tre quattro e"],
 ])("in %s, %j answered with %j waits only for the model and the voice", async (language, question, said) => {
@@ -219,4 +225,41 @@ test("the transcriber is given the tools' choices, and told when digits are due"
   await call.talk(["I lost it", 4000]);
 
   expect(call.listening.options.expectsDigits).toBe(false);
+});
+
+test("words that were never final start no write, and their correction is heard", async () => {
+  const call = await startPacedCall({ question: "What shall I do?", ...writing });
+  await call.untilAgentEnds();
+
+  call.transcriber.onInterim("send fifteen dollars", false);
+  await call.wait(7000);
+  expect(call.runs).toEqual([]);
+  call.transcriber.onFinal("Send fifty dollars.");
+  await call.wait(3000);
+
+  expect([call.runs.length, call.callerLines().at(-1)]).toEqual([1, "Send fifty dollars."]);
+});
+
+test("a noise that keeps coming back interrupts the agent once", async () => {
+  const script = () => ({
+    text: "It left the depot this morning, and it should be with you on Friday before noon, by van.",
+  });
+  const call = await startPacedCall({ question: "What is it about?", script });
+  await call.untilAgentEnds();
+  await call.talk(["my parcel please"]);
+
+  for (let bang = 0; bang < 5; bang++) await call.pause(2500).then(() => call.noise(1000));
+
+  expect([call.clears.length, call.requests.length]).toEqual([1, 2]);
+});
+
+test("keys are waited for until the number that was asked for is whole", async () => {
+  const call = await answering("What is your policy number?", [], { handling: { idle_prompt_ms: 0 } });
+
+  for (const key of "4419") call.call.receiveKey(key);
+  await call.wait(4000);
+  for (const key of "2033") call.call.receiveKey(key);
+  await call.wait(1000);
+
+  expect(call.requests.at(-1).messages.at(-1).text).toBe("[Keypad: 44192033]");
 });

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { withoutSounds } from "../../src/language/listening-words.ts";
 import { LONGEST_PIECE, pieceLength } from "../../src/voice/clauses.ts";
 import { rewriteTranscript } from "../../src/voice/hints.ts";
-import { withoutSounds } from "../../src/voice/listening-words.ts";
 import { spokenForm } from "../../src/voice/spoken-text.ts";
 
 function piecesOf(chunks, language) {

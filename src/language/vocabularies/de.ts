@@ -23,10 +23,12 @@ export const de: WordLists = {
   introduction: "mein name ist, ich heiße, ich bin, hier (?:ist|spricht)",
   holdOn:
     "(?:(?:einen|eine|kleinen) )?(?:moment|augenblick|sekunde)(?: mal)?, warten sie(?: kurz| mal)?, ich (?:schaue?|suche?|gucke?) (?:mal|kurz)(?: nach)?",
+  listEnd: "nur, nichts, keine, das war's, ist alles",
   request: "möchte, will, wollte, brauche, hätte, würde, bitte, können, könnten, kann ich",
 
   openQuestion: "wie (?:lautet|ist), welche[rsn]?, wann, wo, nennen",
   offerOfHelp: "(?:wie|was|womit) kann ich",
+  anythingElse: "(?:sonst )?noch etwas",
   phone: "(?:telefon|handy|ruf|rückruf|mobil)nummer",
   postcode: "postleitzahl, plz",
   card: "(?:kredit)?kartennummer",

@@ -25,7 +25,8 @@ export const en: WordLists = {
     of course not, (?:that's |that is )?(?:wrong|incorrect|not right|not correct)`,
   cancelling: "(?:cancel|stop)(?: it| that)?",
   courtesy: `please, ${THANKS}, oh, sir, ma'am`,
-  hesitation: "u+m+, u+h+m*, er+m?, h+m+, mm+, well, so, i mean, let me (?:see|think), let's see",
+  hesitation:
+    "u+m+, u+h+m*, er+m?, h+m+, mm+, (?<!(?:very|so|not|pretty|\\S+ing|work|works|feel|went) )well, so, i mean, let me (?:see|think), let's see",
   backchannel: "yes, yeah, yep, yup, ok, okay, right, all right, alright, sure, i see, got it, cool, great",
   reservation: `
     but, except, unless, if, only, provided, as long as, though, however, no, nope, not, don't, can't, won't, isn't, never,
@@ -43,28 +44,31 @@ export const en: WordLists = {
 
   dangling: `
     a, an, the, and, or, but, because, cause, if, my, your, our, their, its, it's, of, to, for, with, from, at, about, between, into,
-    i, i'm, i'd, i'll, i've, we, we're, i mean, sorry, actually, that's, there's, (?<!${OWN_SUBJECT})(?:is|was|are),
-    (?<!(?:it|that|them|me|go|hold|hang|come|log|check|sign|logged) )(?:in|on), gonna(?: be)?, (?:going to|would|will|it'll|that'll) be, wanna,
+    i, i'm, i'd, i'll, i've, we, we're, i mean, (?<!(?:sure|know) )sorry, actually, that's, there's, (?<!${OWN_SUBJECT})(?:is|was|are),
+    (?<!(?:it|that|them|me|go|hold|hang|come|log|check|sign|logged|turn|switch|plugged) )(?:in|on), gonna(?: be)?, (?:going to|would|will|it'll|that'll) be, wanna,
     (?:i|we)(?: just)? (?:want|need|wanted|needed), (?:i|we)(?: was| am|'m)? wondering(?: whether)?, (?:i'd|would) like, (?:can|could|would|do) (?:you|i)(?: please)?,
     (?:like|want|wanted|need|calling) to (?:ask(?: you)?|know|check|see|find out|get|make), (?:tell|give|send) me, (?:have|got) a (?:quick )?question,
-    i'm calling, the thing is, you know, plus, also`,
+    i'm calling, the thing is, you know, also,
+    (?<!(?:yes|yeah|all|what|that) )(?:i|we) have, (?:i|we)'ve got, it says, it's called, if (?:you|i) could, to (?:book|order|reserve), one more thing`,
   greeting:
     "hi, hello, hey, hiya, good (?:morning|afternoon|evening|day), yes, yeah, how are you(?: doing)?(?: today)?",
   introduction: "my name(?: is|'s), this is, i'm, i am, it's",
   holdOn: `
-    (?:hold|hang) on(?: a (?:sec|second|moment|minute))?, (?:wait|just|give me|gimme) (?:a|one) (?:sec|second|moment|minute),
-    (?:one|a) (?:sec|second|moment|minute), bear with me, let me (?:just )?(?:check|look|see|think|(?:find|get|grab) (?:it|that|(?:my|the) \\S+(?: \\S+)?))`,
+    (?:hold|hang) on(?: a (?:sec|second|moment|minute))?, (?:wait|just|give me|gimme) (?:a|one|two) (?:sec|second|moment|minute)s?, wait,
+    (?:one|a) (?:sec|second|moment|minute), bear with me, let me (?:just )?(?:check|look|see|think|(?:pull|look|bring) (?:it|that) up|(?:find|get|grab) (?:it|that|(?:my|the) \\S+(?: \\S+)?))`,
+  listEnd: "just, only, none, nothing, that's (?:it|all)",
   request:
     "want, wanted, need, needed, like, please, wondering, calling (?:to|about|for), looking, trying, can you, could you, can i, could i, may i, help",
 
   openQuestion:
     "what, what's, which, where, when, (?:can|could|may) (?:i (?:have|get|take)|you (?:give|tell|spell|repeat|read))",
   offerOfHelp: "how (?:can|may) (?:i|we) (?:help|assist), what can (?:i|we) (?:do|help)",
+  anythingElse: "(?:anything|something) else",
   phone:
     "(?:tele|cell)?phone, mobile, cell, callback, (?:best|contact) number, number to (?:reach|call), (?:reach|call) you",
   postcode: "zip, zipcode, post ?code, postal code",
   card: "card number, number on (?:the|your) card",
-  code: "number, digits, code, id, pin, reference, plate, ssn, social security, iban",
+  code: "number(?! of), digits, code, (?<=\\S )id(?! like), pin, reference, plate, ssn, social security, iban",
   address: "address, where do you live, where (?:should|shall|do) (?:we|i) (?:send|deliver|ship|pick)",
   email: "e ?mail",
   spelling: "spell, spelled, spelt, spelling",

@@ -23,10 +23,12 @@ export const es: WordLists = {
   introduction: "me llamo, mi nombre es, soy, (?:le )?habla",
   holdOn:
     "(?:(?:espere|espera|deme|dame) )?un (?:momento|momentito|segundo|segundito|minuto), (?:déjeme|déjame) (?:ver|buscar(?:l[oa])?|revisar)",
+  listEnd: "solo, nada, ninguno, es todo",
   request: "quiero, quisiera, quería, necesito, gustaría, por favor, puede, podría, llamo (?:para|por)",
 
   openQuestion: "cuál, dónde, cuándo, me (?:da|dice|puede dar|puede decir)",
   offerOfHelp: "(?:qué|cómo) (?:le |te |l[oa] )?(?:puedo|podemos) ayudar\\S*",
+  anythingElse: "algo más, otra cosa",
   phone: "teléfono, celular, móvil",
   postcode: "código postal",
   card: "número de (?:la |su |tu )?tarjeta",

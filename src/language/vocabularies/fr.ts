@@ -17,16 +17,18 @@ export const fr: WordLists = {
     "(?:mais |et )?(?:quel(?:le)?s?|combien|quand|comment|est ce|qu'est ce|(?:pouvez|pourriez) vous|dites moi|où est|c'est où)",
 
   dangling: `
-    le, la, les, un, une, des, du, de, mon, ma, mes, votre, et, ou, mais, parce que, que, à, au, pour, avec, dans, sur, chez, est, c'est, je, j'ai,
+    le, la, les, un, une, des, du, de, d, il (?:me|nous) faut, mon, ma, mes, votre, et, ou, mais, parce que, que, à, au, pour, avec, dans, sur, chez, est, c'est, je, j'ai,
     je (?:voudrais|veux|souhaite|suis|m'appelle), j'aimerais, (?:voudrais|j'aimerais|pour) (?:savoir|demander), j'ai une question, pardon`,
   greeting: "bonjour, bonsoir, salut, allô, oui",
   introduction: "je m'appelle, mon nom est, je suis, c'est, ici",
   holdOn:
     "(?:attendez |juste )?une? (?:instant|moment|seconde|minute), ne quittez pas, je (?:cherche|regarde|vérifie), laissez moi (?:voir|chercher|vérifier)",
+  listEnd: "juste, seulement, rien, c'est tout",
   request: "veux, voudrais, j'aimerais, souhaite, besoin, plaît, pouvez, pourriez, j'appelle",
 
   openQuestion: "quel(?:le)?s?, quand, me donner",
   offerOfHelp: "(?:comment|que) puis je",
+  anythingElse: "autre chose",
   phone: "téléphone, portable, mobile, vous joindre",
   postcode: "code postal",
   card: "numéro de (?:la |votre )?carte",

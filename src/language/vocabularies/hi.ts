@@ -25,10 +25,12 @@ export const hi: WordLists = {
   introduction: "मेरा नाम, mera naam",
   holdOn:
     "एक (?:मिनट|सेकंड|पल)(?: रुकिए| रुको)?, (?:ज़?रा )?रुकिए, ek (?:minute|second|pal)(?: rukiye| ruko)?, (?:zara )?rukiye",
+  listEnd: "बस, सिर्फ़?, bas, sirf",
   request: "चाहिए, चाहत[ाी], करन[ाी], बताइए, कृपया, chahiye, chahta, chahti, karna, bataiye",
 
   openQuestion: "क्या है, बताइए, कब, kya hai, bataiye, kab",
   offerOfHelp: "(?:कैसे|क्या) (?:मदद|सहायता), (?:kaise|kya) madad",
+  anythingElse: "कुछ और, और कुछ, kuch aur, aur kuch",
   phone: "फ़?ोन, मोबाइल, phone, mobile",
   postcode: "पिन ?कोड, pin ?code",
   card: "कार्ड नंबर, card number",

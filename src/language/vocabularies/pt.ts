@@ -22,10 +22,12 @@ export const pt: WordLists = {
   introduction: "(?:o )?meu nome é, me chamo, (?:eu )?sou(?: [oa])?, aqui é(?: [oa])?",
   holdOn:
     "(?:só |espera |espere )?um (?:momento|momentinho|instante|segundo|minuto|minutinho), peraí, deixa eu (?:ver|procurar|pegar)",
+  listEnd: "só, apenas, nada, nenhum",
   request: "quero, queria, gostaria, preciso, por favor, pode, poderia",
 
   openQuestion: "qual, quais, onde, quando, me (?:dizer|informar|passar)",
   offerOfHelp: "(?:como|que) posso \\S*\\s?ajud\\S+",
+  anythingElse: "mais alguma coisa, algo mais",
   phone: "telefone, celular, telemóvel",
   postcode: "cep, código postal",
   card: "número do (?:seu )?cartão",

@@ -1,5 +1,5 @@
-import { VOCABULARIES } from "../language/vocabulary.ts";
-import { inPlainWords } from "../language/words.ts";
+import { VOCABULARIES } from "./vocabulary.ts";
+import { inPlainWords } from "./words.ts";
 
 const MURMUR = "m+|m*h+m+|u+h+|u+m+|a+h+m*|o+h+|e+h+m*|er+m?|huh|uhu[hm]|aha|aja|ahem|euh|हम्म|हूँ|हूं";
 
