@@ -78,7 +78,7 @@ const sources = {
 async function importedPackages(installed) {
   const files = readdirSync(join(installed, "dist"), { recursive: true }).map((file) => join(installed, "dist", file));
   const isEntry = (file) =>
-    /\/(?:cli|module-hooks|sdk\/\w+\/index|local\/worker|\w+-process|\w+-thread)\.js$/.test(file);
+    /\/(?:cli|module-hooks|sdk\/\w+\/index|local\/worker|[\w-]+-process|[\w-]*thread)\.js$/.test(file);
   const { metafile } = await build({
     entryPoints: files.filter(isEntry),
     ...{ bundle: true, packages: "external", platform: "node", format: "esm", outdir: "unused" },

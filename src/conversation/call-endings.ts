@@ -98,7 +98,7 @@ export function conclude(turn: Turn, call: CallRecord, tool: AgentTool, outcome:
   const succeeded = outcome.status === "succeeded";
   // A DataMap makes an answer even of a 500.
   const hadServerError = (call.attempts?.at(-1)?.reply?.status ?? 0) >= 500;
-  if (call.idempotency_key && hadServerError) ledger.updateCall(call, { keeps_key: true });
+  if (call.idempotency_key && (hadServerError || outcome.keepsKey)) ledger.updateCall(call, { keeps_key: true });
   else if (call.idempotency_key && succeeded) resolveDoubt(ledger, call);
   if (succeeded) {
     const runs = runsOf(state, tool.name);

@@ -11,6 +11,7 @@ import { followCaller } from "./languages.ts";
 import { Ledger } from "./ledger.ts";
 import { Lookahead } from "./lookahead.ts";
 import type { ModelTool } from "./model-port.ts";
+import { forOnlooker } from "./onlookers.ts";
 import { openAgent, seatAgent } from "./opening.ts";
 import { performAll } from "./performances.ts";
 import { offeredTools } from "./policy.ts";
@@ -125,6 +126,11 @@ export class Conversation {
   subscribe(listener: Listener): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+
+  /** As `subscribe`, for someone who is no part of the conversation. */
+  watch(listener: Listener): () => void {
+    return this.subscribe(forOnlooker(this.#dialogue.ledger.masking, listener));
   }
 
   /** Adds an event that only the channel knows of to the stream. */

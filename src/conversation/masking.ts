@@ -1,11 +1,22 @@
 import { isJsonObject, type Json, type JsonObject, mapStrings } from "../definitions/json.ts";
 import type { CallRecord, ConversationState, Entry, Row } from "../definitions/record.ts";
 import { REDACTED, Redactor, redactSpans } from "../definitions/redactor.ts";
-import { type CalendarDate, datesOf, digitRunsIn, spansOfDates, spansOfDigits } from "../language/mentions.ts";
+import {
+  type CalendarDate,
+  datesOf,
+  digitRunsIn,
+  spansOfDates,
+  spansOfDigits,
+  spansOfWords,
+} from "../language/mentions.ts";
+import { inPlainWords } from "../language/words.ts";
 import type { Agent } from "./agent.ts";
 
 // A one-character value is masked where it stands as an argument or variable, but not hunted for in prose.
 const SHORTEST_IN_TEXT = 2;
+/** Between these lengths, a value is found in speech whatever its case and spacing. */
+const SHORTEST_RESPELLED = 5;
+const LONGEST_RESPELLED = 40;
 /** Each is compared with every number in every line. More than this are a data set, and are masked as they are written. */
 const MOST_DATES = 100;
 
@@ -15,11 +26,17 @@ export class Masking {
   readonly #state: ConversationState;
   readonly #redactor = new Redactor();
   readonly #dates: CalendarDate[] = [];
+  /** Values with letters, in lower case and without spaces or marks. */
+  readonly #joined = new Set<string>();
 
   constructor(agent: Agent, state: ConversationState) {
     this.agent = agent;
     this.#state = state;
     for (const value of state.sensitive_values) this.#add(value);
+  }
+
+  get isEmpty(): boolean {
+    return this.#redactor.isEmpty;
   }
 
   /** Notes the named values of `values` as sensitive. True if any was new. */
@@ -41,8 +58,9 @@ export class Masking {
     if (this.#redactor.isEmpty) return text;
     const isKnown = (digits: string): boolean => this.#redactor.hasNumber(digits);
     const numbers = digitRunsIn(text).flatMap((run) => spansOfDigits(run, isKnown));
+    const words = this.#joined.size > 0 ? spansOfWords(text, (joined) => this.#joined.has(joined)) : [];
     const dates = this.#dates.length > 0 ? spansOfDates(text, this.#dates) : [];
-    return this.#redactor.text(redactSpans(text, [...numbers, ...dates]));
+    return this.#redactor.text(redactSpans(text, [...numbers, ...dates, ...words]));
   }
 
   fields(values: JsonObject, sensitiveNames: readonly string[]): JsonObject {
@@ -98,6 +116,8 @@ export class Masking {
   #add(value: string): boolean {
     const isNew = this.#redactor.add(value);
     if (isNew && this.#dates.length < MOST_DATES) this.#dates.push(...datesOf(value));
+    if (isNew && value.length >= SHORTEST_RESPELLED && value.length <= LONGEST_RESPELLED && /\p{L}/u.test(value))
+      this.#joined.add(inPlainWords(value).replaceAll(" ", ""));
     return isNew;
   }
 }

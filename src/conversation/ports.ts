@@ -90,6 +90,8 @@ export interface ToolOutcome {
   speak?: string;
   /** A request left and no answer came. */
   unanswered?: boolean;
+  /** The backend took the request and its reply could not be read, so a repeat has the same key. */
+  keepsKey?: boolean;
   /** What was ignored in the reply, and why. */
   notes?: string[];
 }

@@ -11,8 +11,8 @@ import { askAside } from "./generation.ts";
 import { parameterAt, renderSpoken, sayValue } from "./spoken-values.ts";
 import type { Turn } from "./turn.ts";
 
-const MONEY_OR_PAYEE =
-  /amount|total|price|sum\b|currency|recipient|payee|beneficiary|destination|(?:^|\.)to(?:$|_|[A-Z])|iban/i;
+const AMOUNT = /amount|total|price|sum\b/i;
+const PAYEE = /recipient|payee|beneficiary|destination|(?:^|\.)to(?:$|_|[A-Z])|iban/i;
 const LONGEST_CLOSING_QUESTION = 9;
 
 const wordingPrompt = (language: string): string =>
@@ -48,9 +48,9 @@ export async function wordReadBack(
   const templated = template && renderSpoken(dialogue, tool, template, scope);
   if (template && templated) {
     const saysCurrency = details.some((detail) => hasCurrency(detail) && templated.includes(detail.spoken));
-    const isOwed = ({ path }: Detail): boolean =>
-      isMoney && MONEY_OR_PAYEE.test(path.join(".")) && !(saysCurrency && path.at(-1) === "currency");
-    const unsaid = details.filter((detail) => isOwed(detail) && !isSaidBy(template, detail, scope));
+    const isSaid = (detail: Detail): boolean =>
+      (saysCurrency && isCurrency(detail)) || isSaidBy(template, detail, scope);
+    const unsaid = isMoney ? unsaidOfPayment(details, invocation.arguments, isSaid) : [];
     const text = ledger.masking.speech(templated);
     const question = closingQuestion(text, details, agent.language);
     const isFixed = question !== undefined && String(template.at(-1)).trimEnd().endsWith(question);
@@ -72,6 +72,26 @@ export async function wordReadBack(
   return worded ? { read_back: worded, question: closingQuestion(worded, details, agent.language) } : stock;
 }
 
+function isCurrency({ path }: Detail): boolean {
+  return /currency/i.test(path.at(-1) ?? "");
+}
+
+/** Where no name shows which argument is the amount or the payee, any that the model gave may be. */
+function unsaidOfPayment(details: readonly Detail[], given: JsonObject, isSaid: (detail: Detail) => boolean): Detail[] {
+  const inRole = (name: RegExp, mayBe: (detail: Detail) => boolean): Detail[] => {
+    const named = details.filter(({ path }) => name.test(path.join(".")));
+    const possible = details.filter(
+      (detail) => Object.hasOwn(given, detail.path[0] ?? "") && !isCurrency(detail) && mayBe(detail),
+    );
+    return named.length > 0 || possible.some(isSaid) ? named : possible;
+  };
+  const amounts = inRole(AMOUNT, ({ value }) => typeof value === "number" || /^[\d.]+$/.test(asText(value)));
+  const payees = inRole(PAYEE, (detail) => typeof detail.value === "string" && !amounts.includes(detail));
+  return details.filter(
+    (detail) => (isCurrency(detail) || [...amounts, ...payees].includes(detail)) && !isSaid(detail),
+  );
+}
+
 function leavesOf(value: Json, path: string[]): [string[], Json][] {
   const isNested = isJsonObject(value) || (Array.isArray(value) && value.some((item) => typeof item === "object"));
   if (isNested) return Object.entries(value).flatMap(([name, item]) => leavesOf(item, [...path, name]));
@@ -86,7 +106,7 @@ function hasCurrency({ value, spoken }: Detail): boolean {
 function listed(details: readonly Detail[]): string {
   const saysCurrency = details.some(hasCurrency);
   return details
-    .filter(({ path }) => !(saysCurrency && path.at(-1) === "currency"))
+    .filter((detail) => !(saysCurrency && isCurrency(detail)))
     .map((detail) => {
       const name = nameInWords(detail.path.filter((step) => !/^\d+$/.test(step)).join(" "));
       return `${detail.spoken === asText(detail.value) ? name : name.replace(/(?: in)? cents$/, "")} ${detail.spoken}`;

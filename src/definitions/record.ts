@@ -60,7 +60,7 @@ export interface CallRecord extends ToolCall {
   caller_turn?: number;
   /** It may have happened, and no retry has succeeded since. */
   in_doubt?: boolean;
-  /** The backend failed with a 5xx, perhaps halfway, so a repeat has the same key until one succeeds. */
+  /** The backend gave a 5xx or a reply that could not be read, perhaps having acted, so a repeat has the same key until one succeeds. */
   keeps_key?: boolean;
   /** A write whose outcome the caller has not heard. */
   untold?: boolean;

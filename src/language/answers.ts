@@ -7,7 +7,13 @@ const LONGEST_PLAIN_ANSWER = 120;
 const TRAILS_OFF = /(?:[–—-]|\.\.|…)$/;
 const ASKED_ACTION =
   /^to confirm (\S+)|\b(?:(?:shall|should|may|can) i|me to|you (?:like|want) to) (?:go ahead and )?(\S+)(?!.* or )/;
-const CANCELLING = /cancel|an+ul|\bstop|stornier|abbrech|रद्द|कैंसल/;
+/** As the action, and not as in "free cancellation", "you can cancel" or "non-stop". */
+const CANCELLING =
+  /(?<!\b(?:can|may) )\b(?:cancel|an+ul)(?:[aeo]r?|ling|led|l[oa]|ons)?(?:l[oa])?\b|\b(?:the|your|la) l?(?:cancel|an+ul)|\b(?:i|to|confirm) stop\b|stornier|absag|abbrech|रद्द|कैंसल/;
+/** It may be a polite no. */
+const DECLINES_POLITELY = /^(?:its|thats|it is|that is) fine (?:thanks|thank you)$/;
+const ENDS_ON_MURMUR = /\b(?:e+h+m*|e+m+|eu+h+|a+h+m+|u+m+|h+m+)$/;
+const KEEPS_IT = /\b(?:keep (?:it|that|the|my)|leave it)\b/;
 
 /** The words are phrases of `lists`, with nothing else but courtesies. People mix languages, so any will do. */
 function consistsOf(words: string, ...lists: (keyof Phrases)[]): boolean {
@@ -38,7 +44,9 @@ function trailsOff(answer: string, language: string): boolean {
     (vocabulary.endsWith(words, "and") || vocabulary.endsWith(words, "hesitation")) &&
     !vocabulary.endsWith(words, "agreement") &&
     !vocabulary.endsWith(words, "idiom");
-  return TRAILS_OFF.test(answer.trimEnd()) || vocabulariesOf(words, language).some(endsOpenly);
+  return (
+    TRAILS_OFF.test(answer.trimEnd()) || ENDS_ON_MURMUR.test(words) || vocabulariesOf(words, language).some(endsOpenly)
+  );
 }
 
 /** "Shall I book it?" "Book it." */
@@ -56,6 +64,7 @@ export function plainAnswer(answer: string, question: string, language: string):
   if (answer === "[Keypad: 1]") return "yes";
   if (answer === "[Keypad: 2]") return "no";
   const words = inPlainWords(answer);
+  if (DECLINES_POLITELY.test(words)) return undefined;
   if (consistsOf(withEchoAsYes(words, question), "agreement")) return trailsOff(answer, language) ? undefined : "yes";
   const isNo = CANCELLING.test(inPlainWords(question))
     ? consistsOf(words, "refusal")
@@ -86,12 +95,30 @@ export function hasReservation(answer: string, readBack: string, language: strin
       .join(" ");
     return (
       vocabulary.has(whole, "change") ||
-      vocabulary.has(stated, "reservation") ||
-      (!isAboutCancelling && vocabulary.has(stated, "cancelling")) ||
+      vocabulary.has(stated, "holdOn") ||
+      (isAboutCancelling ? objectsToCancelling(stated, vocabulary) : objects(stated, vocabulary)) ||
+      bringsDay(stated, inPlainWords(readBack), vocabulary) ||
       // "Is it from 2013?" changes nothing, and "but is there one at 3?" does.
       bringsNumber(vocabulary.has(whole, "contrast") ? whole : stated, asked, vocabulary)
     );
   });
+}
+
+function objects(stated: string, vocabulary: Vocabulary): boolean {
+  return vocabulary.has(stated, "reservation") || vocabulary.has(stated, "cancelling");
+}
+
+/** In "Yes, I don't need it", what follows the yes is its reason. */
+function objectsToCancelling(stated: string, vocabulary: Vocabulary): boolean {
+  const givesReason = vocabulary.language === "en" && vocabulary.search(stated, "agreement") === 0;
+  const rest = givesReason ? stated.replace(/\b(?:cant|dont|wont|not|no longer)\b(?! cancel| sure)/g, "") : stated;
+  return vocabulary.has(rest, "reservation") || (vocabulary.language === "en" && KEEPS_IT.test(rest));
+}
+
+function bringsDay(stated: string, readBack: string, vocabulary: Vocabulary): boolean {
+  const daysIn = (words: string): string[] => words.split(" ").filter((word) => vocabulary.is(word, "day"));
+  const named = daysIn(readBack);
+  return named.length > 0 && daysIn(stated).some((day) => !named.includes(day));
 }
 
 function beforeQuestion(sentence: string, vocabulary: Vocabulary): string {
@@ -113,6 +140,8 @@ function bringsNumber(words: string, readBack: string, vocabulary: Vocabulary): 
   if (/\d:\d\d|\d\s?[ap]\.?m\b/i.test(readBack))
     known.push(...known.filter((hour) => hour > 0 && hour < 24).map((hour) => (hour + 12) % 24));
   // As a word, one is mostly an article or a pronoun.
-  const inWords = numbersIn(words.replace(/\d+/g, ""), vocabulary).filter((number) => number !== 1);
+  const inWords = numbersIn(vocabulary.replace(words, "agreement").replace(/\d+/g, ""), vocabulary).filter(
+    (number) => number !== 1,
+  );
   return [...Array.from(words.matchAll(/\d+/g), Number), ...inWords].some((number) => !known.includes(number));
 }

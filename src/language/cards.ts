@@ -64,6 +64,10 @@ function cardsInRun(numbers: readonly SaidNumber[], isAskedFor: boolean): string
     // Among single digits, a tenth of all starts would pass the check by chance.
     const mayStart = index === 0 || (numbers[index]?.digits.length ?? 0) > 2 || all.length - start === 16;
     if (!mayStart || start < taken) continue;
+    // Typed without a space, its expiry date is masked with it.
+    const typed = numbers[index]?.digits ?? "";
+    if (typed.length >= 19 && typed.length <= 23 && isCardNumber(typed.slice(0, 16)))
+      cards.push(typed, typed.slice(0, 16));
     const fits = CARD_LENGTHS.filter((length) => ends.has(start + length))
       .map((length) => all.slice(start, start + length))
       .filter(hasCardShape);

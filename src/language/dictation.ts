@@ -1,4 +1,4 @@
-import { numbersAmong } from "./numbers.ts";
+import { numbersAmong, repeatsOf } from "./numbers.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 import { fold, type Token, tokensOf } from "./words.ts";
 
@@ -46,7 +46,7 @@ export function readDictation(text: string, vocabulary: Vocabulary): Dictated[] 
     if (cue > 0 && tokens[at + 1 + cue]?.word.startsWith(word)) return [{ kind: "letter", text: word }, cue + 2];
     const number = numbers.get(at);
     if (number && !ORDINAL.test(word)) return [{ kind: "digits", text: number.digits }, number.until - at];
-    const times = vocabulary.lists.repeaters.findIndex((words) => words.split(" ").includes(word)) + 2;
+    const times = repeatsOf(word, vocabulary);
     if (times > 1 && next.length === 1)
       return [{ kind: "letter", text: `${word} ${next}` === "double u" ? "w" : next.repeat(times) }, 2];
     const correction = phraseAt(at, "correction");
@@ -99,7 +99,7 @@ function corrected(before: string, again: string): string[] {
     .filter((kept) => before.length - kept <= again.length && likeness(kept) >= 0)
     .sort((one, other) => likeness(other) - likeness(one));
   const others = [before.length - 1, ...(again.length >= before.length ? [0] : [])];
-  return [...new Set([...alike, ...others])].map((kept) => before.slice(0, Math.max(0, kept)) + again);
+  return [...new Set([...alike, ...others].map((kept) => before.slice(0, Math.max(0, kept)) + again))];
 }
 
 /** "ana dot ruiz at example dot com". */

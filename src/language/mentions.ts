@@ -23,9 +23,11 @@ const LONGEST_NUMBER = 40;
 /** In the language that has most of the text's number words, since a caller may not speak the agent's. */
 export function digitRunsIn(text: string): DigitRun[] {
   const tokens = tokensOf(text);
-  const counts = VOCABULARIES.map((vocabulary) => tokens.filter(({ word }) => isNumberWord(word, vocabulary)).length);
+  // Portuguese for one is "um".
+  const words = tokens.filter(({ word }) => word > ":" && word !== "um");
+  const counts = VOCABULARIES.map((vocabulary) => words.filter(({ word }) => isNumberWord(word, vocabulary)).length);
   const most = Math.max(...counts);
-  if (most === 0 && !/\d/.test(text)) return [];
+  if (most === 0 && words.length === tokens.length) return [];
   return runsAmong(tokens, VOCABULARIES[counts.indexOf(most)] as Vocabulary).map((numbers) => ({ numbers, tokens }));
 }
 
@@ -41,6 +43,15 @@ export function spansOfDigits({ numbers, tokens }: DigitRun, isWanted: (digits: 
     }
   }
   return spans;
+}
+
+/** Where the text's words and numerals, joined and in lower case, are one that `isWanted`: "ab 12 CD" is "ab12cd". */
+export function spansOfWords(text: string, isWanted: (joined: string) => boolean): Span[] {
+  const tokens = tokensOf(text);
+  return spansOfDigits(
+    { tokens, numbers: tokens.map(({ word }, from) => ({ digits: word, from, until: from + 1 })) },
+    isWanted,
+  );
 }
 
 /** The dates that a value may stand for. In 03/04/1985, either number may be the month. */

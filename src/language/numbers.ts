@@ -39,6 +39,11 @@ function addCompounds(table: Map<string, number>, numbers: Record<number, string
   }
 }
 
+/** 2 for "double", 3 for "triple", and 1 for any other word. */
+export function repeatsOf(word: string, { lists }: Vocabulary): number {
+  return word.length < 3 ? 1 : lists.repeaters.findIndex((words) => ` ${words} `.includes(` ${word} `)) + 2;
+}
+
 export function isNumberWord(word: string, vocabulary: Vocabulary): boolean {
   return tableOf(vocabulary).has(word);
 }
@@ -79,7 +84,11 @@ export function numbersAmong(tokens: readonly Token[], vocabulary: Vocabulary): 
 
   const found: SaidNumber[] = [];
   for (let from = 0; from < tokens.length; from++) {
-    const times = vocabulary.lists.repeaters.findIndex((words) => words.split(" ").includes(wordAt(from))) + 2;
+    if (/^\d/.test(wordAt(from))) {
+      found.push({ digits: wordAt(from), from, until: from + 1 });
+      continue;
+    }
+    const times = repeatsOf(wordAt(from), vocabulary);
     const at = from + Number(times > 1);
     const word = wordAt(at);
     const said = valueAt(at);
@@ -101,9 +110,9 @@ export function runsAmong(tokens: readonly Token[], vocabulary: Vocabulary): Sai
   const runs: SaidNumber[][] = [];
   let until = 0;
   for (const number of numbersAmong(tokens, vocabulary)) {
-    const between = tokens.slice(until, number.from);
+    const gap = number.from - until;
     const isPause = ({ word }: Token): boolean => vocabulary.is(word, "hesitation") || vocabulary.is(word, "dash");
-    const run = between.length <= 2 && between.every(isPause) ? runs.at(-1) : undefined;
+    const run = gap === 0 || (gap <= 2 && tokens.slice(until, number.from).every(isPause)) ? runs.at(-1) : undefined;
     if (run) run.push(number);
     else runs.push([number]);
     until = number.until;

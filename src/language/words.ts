@@ -29,9 +29,13 @@ export interface Token {
   isSetOff: boolean;
 }
 
+function asAsciiDigit(digit: string): string {
+  return String(digit.charCodeAt(0) - (digit < "０" ? "०" : "０").charCodeAt(0));
+}
+
 export function tokensOf(text: string): Token[] {
-  return Array.from(text.matchAll(/\d+|[०-९]+|[\p{L}\p{M}]+(?:['’]\p{L}+)*/gu), ({ 0: word, index }) => ({
-    word: /^[a-z\d]+$/.test(word) ? word : fold(word).replace(/[०-९]/g, (digit) => String(digit.charCodeAt(0) - 0x966)),
+  return Array.from(text.matchAll(/\d+|[०-९０-９]+|[\p{L}\p{M}]+(?:['’]\p{L}+)*/gu), ({ 0: word, index }) => ({
+    word: /^[a-z\d]+$/.test(word) ? word : fold(word).replace(/[०-९０-９]/g, asAsciiDigit),
     start: index,
     end: index + word.length,
     isSetOff: index > 1 && ",;.".includes(text.charAt(index - 2)),

@@ -146,7 +146,12 @@ export class TurnDetector {
   interim(transcript: string, isStable: boolean): void {
     const text = this.#withoutTaken(transcript);
     this.#transcript = transcript;
-    if (text === "" && !this.#open) return;
+    if (text === "") {
+      // They were someone else's, or are taken already. Still, a sound that gives words is no noise.
+      if (this.#open && this.#options.level.isSounding)
+        Object.assign(this.#open, { interim: "", wordsAt: this.#options.clock.now() });
+      return;
+    }
     const open = this.#owe(this.#lateStart());
     // A service that reports several words at a time will not report again soon, so waiting would tell nothing.
     const isBatch = !open.hasPaused && countWords(text) > countWords(open.interim) + 1;

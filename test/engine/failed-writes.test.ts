@@ -39,15 +39,15 @@ test.each([
 test.each([
   ["swaig", { text: 'Warning: undefined index\n{"response": "Booked."}' }],
   ["vapi", { json: { results: [{ toolCallId: "another", result: "Booked." }] } }],
-])("a %s write that gets a 200 with no readable result is not repeated in that turn", async (protocol, reply) => {
+])("a %s write that gets a 200 with no readable result is repeated under its key", async (protocol, reply) => {
   const { chat, backend } = await startScene({
     script: [book, book, { text: "It may have gone through." }],
     answer: () => reply,
     tools: (backend) => [bookTool(backend, { config: { protocol } })],
   });
 
-  expect((await chat.say("Book it.")).tool_calls).toMatchObject([{ status: "unknown" }, { status: "rejected" }]);
-  expect(backend.requests).toHaveLength(1);
+  expect((await chat.say("Book it.")).tool_calls).toMatchObject([{ status: "failed" }, { status: "failed" }]);
+  expect(keysOf(backend)).toEqual(Array(2).fill(keysOf(backend)[0]));
 });
 
 test.each([

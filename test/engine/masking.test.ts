@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Redactor } from "../../src/definitions/redactor.ts";
+import { textOf } from "../support/client.ts";
 import { storedText } from "../support/database.ts";
 import { functionTool, objectSchema, startScene } from "../support/gateway.ts";
 
@@ -19,6 +20,9 @@ test.each([
     ["My card starts 4000 0566", "then five five double six double five five six"],
     ["My card starts [redacted]", "then [redacted]"],
   ],
+  [["4000 um 0566 um 5566 um 5556"], ["[redacted]"]],
+  [["40000566556655561228"], ["[redacted]"]],
+  [["४००० ०५६६ ५५६६ ५५५६"], ["[redacted]"]],
   [["My card number is 4111 1111 1111 1112"], ["My card number is [redacted]"]],
   [["Order 4111111111111112, phone 415 555 0123"], ["Order 4111111111111112, phone 415 555 0123"]],
 ])("with no setting, %j is stored as %j", async (said, stored) => {
@@ -61,9 +65,12 @@ test("a card reaches its tool, and is in no record or file", async () => {
     tools: (backend) => [functionTool(backend, "charge", { parameters_schema: objectSchema({ number: "string" }) })],
   });
 
+  const onlooker = await chat.follow();
+
   await chat.say("Use 4000-0566-5566-5556.");
   await chat.end();
 
+  expect(textOf(await onlooker.done)).toBe("I charged [redacted].");
   expect(backend.requests[0].body.arguments).toEqual({ number });
   expect(JSON.stringify(await chat.record()) + (await storedText(gateway.dataDir))).not.toMatch(/0566.?5566/);
 });
@@ -74,6 +81,7 @@ test.each([
   ["1985-03-14", "3/14/85, and I can come on March 20th", "[redacted], and I can come on March 20th"],
   ["03/14/1985", "el catorce de marzo de mil novecientos ochenta y cinco", "el [redacted]"],
   ["1985-03-14", "am 14. März 1985", "am [redacted]"],
+  ["AB12CD9", "it is ab 12 cd 9, yes", "it is [redacted], yes"],
   ["4711", "it's four seven double one I think", "it's [redacted] I think"],
 ])("the sensitive value %s is masked in %j", async (value, said, stored) => {
   const parameters_schema = objectSchema({ value: { type: "string", sensitive: true } });

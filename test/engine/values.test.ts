@@ -121,6 +121,22 @@ test.each([
     },
     "To confirm: act, amount 4, currency USD. Shall I go ahead?",
   ],
+  [
+    {
+      properties: { monto: "number", destinatario: "string" },
+      given: { monto: 500, destinatario: "Ana" },
+      read_back: "¿Sigo?",
+    },
+    "monto 500, destinatario Ana. ¿Sigo?",
+  ],
+  [
+    {
+      properties: { amount: "number", shop: "string", memo: "string" },
+      given: { amount: 5, shop: "Elm", memo: "tea" },
+      read_back: "{{amount}} to {{shop}}?",
+    },
+    "5 to Elm?",
+  ],
   [PAYMENT, "To confirm: act, amount €1,234.50. Shall I go ahead?"],
   [{ ...PAYMENT, read_back: "¿Pago {{amount|money}}?", settings: { language: "es-ES" } }, "¿Pago 1234,50 €?"],
   [{ ...PAYMENT, read_back: "Pay {{amount}}?" }, "Pay €1,234.50?"],
@@ -154,8 +170,12 @@ test.each([
   ],
   [{ properties: { amount: "number" }, given: { amount: 5.5 }, read_back: "Pay the $5.50 fee?" }, "Pay the $5.50 fee?"],
   [
-    { properties: { payment: "object" }, given: { payment: { amount: 9, memo: "rent" } }, read_back: "Pay?" },
-    "payment amount 9. Pay?",
+    {
+      properties: { payment: "object" },
+      given: { payment: { amount: 9, to: "Ana", memo: "rent" } },
+      read_back: "Pay?",
+    },
+    "payment amount 9, payment to Ana. Pay?",
   ],
 ])("read-back %# is said as a person would", async (options, said) => {
   expect(await readBack(options)).toBe(said);

@@ -57,14 +57,14 @@ test("with no server at all, it is a finding, and a call is not_found", async ()
 });
 
 test.each([
-  ["vapi", { json: { results: [{ toolCallId: "tc_9", result: "x" }] } }, "unknown", /tc_9.*tc_1/],
+  ["vapi", { json: { results: [{ toolCallId: "tc_9", result: "x" }] } }, "failed", /tc_9.*tc_1/],
   ["vapi", { json: { results: [{ toolCallId: "tc_1", error: "No such order" }] } }, "failed", /No such order/],
   ["vapi", { json: { results: [{ toolCallId: "tc_1", result: { n: 1 } }] } }, "succeeded", /^\{"n":1\}$/],
   ["vapi", { text: "{broken" }, "succeeded", /\{broken/],
   ["vapi", { text: "" }, "succeeded", /reply was empty/],
   ["telenow", { text: "line one\nline two" }, "succeeded", /^line one\nline two$/],
   ["telenow", { text: "\uFEFFok" }, "succeeded", /^ok$/],
-  ["swaig", { text: "<html>" }, "unknown", /not a JSON object/],
+  ["swaig", { text: "<html>" }, "failed", /not a JSON object/],
 ])("%s answering %j", async (protocol, reply, status, result) => {
   const { chat } = await startScene({ script, answer: () => reply, tools: (backend) => [find(backend, protocol)] });
   expect(await chat.say("Go.")).toMatchObject({

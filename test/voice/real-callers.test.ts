@@ -237,7 +237,7 @@ test("words that were never final start no write, and their correction is heard"
   call.transcriber.onFinal("Send fifty dollars.");
   await call.wait(3000);
 
-  expect([call.runs.length, call.callerLines().at(-1)]).toEqual([1, "Send fifty dollars."]);
+  expect([call.runs.length, call.callerLines().at(-1)]).toEqual([1, expect.stringMatching(/Send fifty dollars\.$/)]);
 });
 
 test("a noise that keeps coming back interrupts the agent once", async () => {

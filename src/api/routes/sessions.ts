@@ -119,7 +119,7 @@ const events = defineRoute({
     stream.open();
     session.followers++;
     const keepAlive = setInterval(() => stream.open(), KEEP_ALIVE_MS);
-    const unsubscribe = conversation.subscribe((event) => {
+    const unsubscribe = conversation.watch((event) => {
       stream.send(event);
       if (event.type === "session_end") stream.end();
     });

@@ -5,7 +5,7 @@ export const de: WordLists = {
     ja, ok, okay, jawohl, aber ja, genau, (?:das ist )?(?:richtig|korrekt), (?:das )?stimmt(?: so)?, (?:das )?passt(?: so)?, natürlich, einverstanden,
     in ordnung, (?:alles )?klar, gerne?, bestätigt, perfekt, sehr gut, machen sie das`,
   refusal: "nein, nee, auf keinen fall, lieber nicht, falsch, natürlich nicht, bitte nicht",
-  cancelling: "abbrechen, stopp, stornieren",
+  cancelling: "abbrechen, stopp, stornieren, absagen",
   courtesy: "bitte, danke(?: schön| sehr)?, dankeschön, vielen dank",
   hesitation: "ä+h+m*, ö+h+m*, h+m+, mm+, also, naja, mal sehen",
   backchannel: "ja, genau, gut",

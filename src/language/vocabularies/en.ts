@@ -29,16 +29,16 @@ export const en: WordLists = {
     "u+m+, u+h+m*, er+m?, h+m+, mm+, (?<!(?:very|so|not|pretty|\\S+ing|work|works|feel|went) )well, so, i mean, let me (?:see|think), let's see",
   backchannel: "yes, yeah, yep, yup, ok, okay, right, all right, alright, sure, i see, got it, cool, great",
   reservation: `
-    but, except, unless, if, only, provided, as long as, though, however, no, nope, not, don't, can't, won't, isn't, never,
+    but, except, unless, if, only, provided, as long as, though, however, no, nope, nah, not, don't, can't, won't, isn't, never,
     wrong, incorrect, maybe, perhaps, later`,
   contrast: "but",
   change: `
-    instead, rather, actually, wait, hold on, hang on, changed?, make it, make that (?:for|at|on|\\S*day|tomorrow), i mean no, never mind, (?:can|could) (?:you|we) do,
+    instead, rather, actually, wait, hold on, hang on, changed?, (?<!(?:can't|cannot|won't|able to) )make it, make that (?:for|at|on|\\S*day|tomorrow), i mean no, never mind, (?:can|could) (?:you|we) do,
     scratch that, second thoughts?, forget it`,
   idiom: `
     (?:no|not a|won't be a) problem, no worries, no doubt, no changes?(?: needed)?, why not, (?:can't|cannot) wait, (?:don't|do not) mind,
     not bad, (?:100|(?:one|a) hundred)(?: percent)?(?= (?:correct|right|sure)|$), if (?:you (?:would|could|can|please)|possible),
-    nothing to change, make it (?:so|happen|please|now), make it$, (?:think|guess|believe|do) so, as well, can't be better, actually (?=${VERY}${GOOD}|works)\\S+`,
+    nothing to change, make it (?:so|happen|please|now), (?<!(?:can't|cannot|won't) )make it$, (?:think|guess|believe|do) so, as well, can't be better, actually (?=${VERY}${GOOD}|works)\\S+`,
   question: `
     (?:but |and )?(?:(?:what|what's|where|where's|when|which|who|who's|how)(?! (?:i|we)\\b)|(?:see|check) if|(?:do(?! it| that)|does|did|is|was|are|can|could|will|would|may) (?:i|you|we|they|he|she|it|there|the|that|this)|tell me|give me|let me know|(?:like|want|need) to know)`,
 

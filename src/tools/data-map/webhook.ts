@@ -14,7 +14,7 @@ import { segmentsOf } from "./syntax.ts";
 export interface WebhookResult {
   reply?: JsonObject;
   /** How the call ends if the webhook failed, apart from its text. */
-  failure?: Pick<ToolOutcome, "status" | "text" | "unanswered">;
+  failure?: Pick<ToolOutcome, "status" | "text" | "unanswered" | "keepsKey">;
 }
 
 export interface Webhook {
@@ -62,7 +62,7 @@ function compileWebhook(config: WebhookConfig, url: string, path: string, contex
       if (errorKey !== undefined && !config.ignore_errors) {
         const cause = errorKey === "parse_error" ? "is not JSON" : `has the error key "${errorKey}"`;
         expansion.note(`The webhook's reply ${cause}.`);
-        return { failure: { status: "failed", text: "" } };
+        return { failure: { status: "failed", text: "", keepsKey: errorKey === "parse_error" } };
       }
       const answered = withList({ expansion, data: replyData(reply, stage.data) });
       return { reply: expressions(answered) ?? output(answered) };

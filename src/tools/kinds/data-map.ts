@@ -48,5 +48,5 @@ function outcomeOf(reply: JsonObject | undefined, failure: WebhookResult["failur
   const outcome: ToolOutcome = reply ? outcomeOfReply(reply, config, true) : { status: "failed", text: NO_OUTPUT };
   // The fallback assumes that nothing happened, so its actions do not run and the model is told of the doubt.
   if (failure?.unanswered) return { ...failure, text: reply ? `${outcome.text}\n${failure.text}` : failure.text };
-  return failure ? { ...outcome, status: failure.status } : outcome;
+  return failure ? { ...outcome, status: failure.status, keepsKey: failure.keepsKey } : outcome;
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { capped, failure, noAnswer } from "../../conversation/outcomes.ts";
+import { capped, failure } from "../../conversation/outcomes.ts";
 import type { ToolOutcome } from "../../conversation/ports.ts";
 import type { Action } from "../../definitions/action.ts";
 import { isTrue } from "../../definitions/flag.ts";
@@ -22,11 +22,13 @@ export const replyShape = {
 };
 export type ReplyConfig = z.infer<z.ZodObject<typeof replyShape>>;
 
-export function readSwaigReply(text: string, config: ReplyConfig, isWrite: boolean): ToolOutcome {
+export function readSwaigReply(text: string, config: ReplyConfig): ToolOutcome {
   const reply = text.trim() === "" ? {} : parseJson(text);
   if (isJsonObject(reply)) return outcomeOfReply(reply, config, false);
-  const message = `The reply is not a JSON object: ${capped(text, QUOTED_CHARACTERS)}`;
-  return noAnswer({ timedOut: false, inDoubt: isWrite }, message);
+  return {
+    ...failure("failed", "bad_reply", `The reply is not a JSON object: ${capped(text, QUOTED_CHARACTERS)}`),
+    keepsKey: true,
+  };
 }
 
 /** `isExpanded`: the reply came out of a template, so none of its texts is read as one again. */

@@ -31,7 +31,6 @@ export const signSignalWire: Signer = Object.assign(
 export function swaig(context: CompileContext, config: z.infer<z.ZodObject<typeof swaigShape>>): FunctionProtocol {
   const { scope = DEFAULT_SCOPE, app_name = "swml app", send_script_variables: scriptNames } = config;
   const isLive = context.tool.trigger !== "end" && context.tool.trigger !== "summary";
-  const isWrite = context.risk !== "read";
   context.readsState();
   if (config.send_conversation) context.readsHistory();
   return {
@@ -65,8 +64,8 @@ export function swaig(context: CompileContext, config: z.infer<z.ZodObject<typeo
       };
     },
     read(text, _call, unredacted) {
-      const outcome = readSwaigReply(text, config, isWrite);
-      if (unredacted !== undefined) keepScripts(readSwaigReply(unredacted, config, isWrite).actions, outcome.actions);
+      const outcome = readSwaigReply(text, config);
+      if (unredacted !== undefined) keepScripts(readSwaigReply(unredacted, config).actions, outcome.actions);
       return outcome;
     },
     sign: signSignalWire,

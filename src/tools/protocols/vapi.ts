@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { capped, failure, noAnswer } from "../../conversation/outcomes.ts";
+import { capped, failure } from "../../conversation/outcomes.ts";
 import type { ToolOutcome } from "../../conversation/ports.ts";
 import type { AssistantDefinition } from "../../definitions/assistant.ts";
 import { asText, isJsonObject, type JsonObject, parseJson } from "../../definitions/json.ts";
@@ -51,7 +51,7 @@ export function vapi(context: CompileContext, config: VapiConfig): FunctionProto
       return { message: { ...own, ...vapiMessageFields(facts, host), caller } };
     },
     read: (text, call) =>
-      (config.as_function_call ? readResult(text, wantsData) : undefined) ?? readResults(text, call, context),
+      (config.as_function_call ? readResult(text, wantsData) : undefined) ?? readResults(text, call, wantsData),
     sign: signVapi,
   };
 }
@@ -118,7 +118,7 @@ function readResult(text: string, wantsData: boolean): ToolOutcome | undefined {
   return isJsonObject(reply) && "result" in reply ? plainOutcome(asText(reply.result), wantsData) : undefined;
 }
 
-function readResults(text: string, call: BoundCall, { wantsData, risk }: CompileContext): ToolOutcome {
+function readResults(text: string, call: BoundCall, wantsData: boolean): ToolOutcome {
   const reply = parseJson(text);
   const { results, error } = isJsonObject(reply) ? reply : ({} as JsonObject);
   if (!Array.isArray(results)) {
@@ -132,7 +132,7 @@ function readResults(text: string, call: BoundCall, { wantsData, risk }: Compile
   if (!item) {
     const ids = capped(JSON.stringify(results.map((other) => Object(other).toolCallId ?? null)), 200);
     const message = `The backend answered for toolCallId ${ids}, not for "${call.id}".`;
-    return noAnswer({ timedOut: false, inDoubt: risk !== "read" }, message);
+    return { ...failure("failed", "wrong_call_id", message), keepsKey: true };
   }
   const outcome = item.error
     ? failure("failed", "backend_error", asText(item.error))
