@@ -1,5 +1,5 @@
 import { languageOf } from "../language/detection.ts";
-import { inLanguage, listedLanguage } from "./agent.ts";
+import { type Agent, inLanguage, listedLanguage } from "./agent.ts";
 import type { Dialogue } from "./turn.ts";
 
 /** Goes over to one of the agent's languages. Any other changes nothing. */
@@ -11,9 +11,12 @@ export function speakIn(dialogue: Dialogue, tag: string): void {
   dialogue.ledger.append("system", `The language is now ${language}.`, "log");
 }
 
+/** The one of the agent's languages that the caller's words are in. */
+export function languageFor({ languages, language }: Agent, text: string): string {
+  const tags = languages.map((each) => each.language);
+  return tags.length > 1 ? languageOf(text, tags, language) : language;
+}
+
 export function followCaller(dialogue: Dialogue, text: string): void {
-  const { languages, language: current } = dialogue.agent;
-  if (languages.length < 2) return;
-  const tags = languages.map(({ language }) => language);
-  speakIn(dialogue, languageOf(text, tags, current));
+  if (dialogue.agent.languages.length > 1) speakIn(dialogue, languageFor(dialogue.agent, text));
 }

@@ -137,6 +137,8 @@ export class TurnDetector {
 
   /** The transcriber has noticed a sound. */
   speechBegan(): void {
+    // It reports any rustle. Where the level has been finding the pauses, it would have heard a voice first.
+    if (this.#hasAnswered && !this.#options.level.isSounding) return;
     if (this.#abandoned) this.#abandoned.isFollowed = true;
     this.#owe(this.#options.clock.now()).isAnnounced = true;
     this.#decide();

@@ -1,10 +1,10 @@
 import type { HearOptions } from "../conversation/channel-types.ts";
 import type { Conversation } from "../conversation/conversation.ts";
+import { languageFor } from "../conversation/languages.ts";
 import type { Clock } from "../conversation/ports.ts";
 import type { CallHandling } from "../definitions/call-handling.ts";
 import { MAX_UTTERANCE_CHARACTERS } from "../definitions/record.ts";
 import { plainAnswer } from "../language/answers.ts";
-import { languageOf } from "../language/detection.ts";
 import { isBackchannel, isMurmur } from "../language/listening-words.ts";
 import { countWords, endsInQuestion } from "../language/words.ts";
 import { type Completeness, completenessOf } from "./completeness.ts";
@@ -60,7 +60,7 @@ export class TurnTaking {
   /** Words and keypad entries that wait for each other, or for the agent to finish. */
   #pending: ({ parts: string[]; startedAt: number } & Pick<HearOptions, "continues" | "isUnsure">) | undefined;
   /** An aside that may turn out to answer what the agent is saying. */
-  #earlyAnswer: (Utterance & { followsQuestion: boolean }) | undefined;
+  #earlyAnswer: (Utterance & Onset) | undefined;
   /** A sound has interrupted the agent and come to no words. */
   #distrustsSound = false;
   /** The latest utterance that was handed over, and when the answer to it began. */
@@ -169,27 +169,19 @@ export class TurnTaking {
     this.keypad.close();
   }
 
-  #answers({ text, startedAt, followsQuestion }: Utterance & { followsQuestion: boolean }): boolean {
+  #answers({ text, startedAt, followsQuestion, isOverAgent }: Utterance & Onset): boolean {
     const { conversation, speaker } = this.#options;
     const readBack = conversation.state.held?.read_back;
     const isLate = speaker.speechEndsAt - startedAt <= EARLY_ANSWER_MS;
-    if (followsQuestion || (readBack && this.#isYesTo(readBack, text))) return true;
+    if (followsQuestion || (isOverAgent && readBack && this.#isYesTo(readBack, text))) return true;
     return isLate && !isMurmur(text) && (readBack !== undefined || endsInQuestion(conversation.lastSaid()));
   }
 
   #judge(part: string): Completeness {
     const { conversation } = this.#options;
     const { continues, isOverAgent } = this.#current;
-    const { languages, language: current } = conversation.agent;
     const text = continues ? `${continues} ${part}` : part;
-    const language =
-      languages.length > 1
-        ? languageOf(
-            text,
-            languages.map((each) => each.language),
-            current,
-          )
-        : current;
+    const language = languageFor(conversation.agent, text);
     const said = conversation.lastSaid(continues !== undefined);
     const completeness = completenessOf(text, { said, tools: conversation.offeredTools, language });
     // Said over the agent, "hang on" objects, and asks for no time.
@@ -232,7 +224,7 @@ export class TurnTaking {
   #end(utterance: Utterance): void {
     const { conversation, endpointMs } = this.#options;
     const { text, startedAt, endedAt, isFinal, waitMs } = utterance;
-    const { shown, continues, followsQuestion } = this.#current;
+    const { shown, continues } = this.#current;
     const counts = text !== "" && (this.#hasFloor || !this.#isAside(text));
     this.#distrustsSound ||= this.#hasFloor && text === "" && shown === "" && !this.#pending;
     if (counts) this.#takeFloor();
@@ -242,7 +234,7 @@ export class TurnTaking {
       this.#add(text, { startedAt, isUnsure, continues: continues !== undefined && this.#hasFloor });
       this.#previous = { text: continues ? `${continues} ${text}` : text, endedAt };
       this.#mayWriteAt = endedAt + Math.max(waitMs, endpointMs()) + WRITE_MARGIN_MS;
-    } else if (text !== "") this.#earlyAnswer = { ...utterance, followsQuestion };
+    } else if (text !== "") this.#earlyAnswer = { ...utterance, ...this.#current };
     this.#otherVoices.wereFaint = false;
     this.#deliver(counts ? endedAt : undefined);
     this.#fallQuiet();

@@ -263,3 +263,15 @@ test("keys are waited for until the number that was asked for is whole", async (
 
   expect(call.requests.at(-1).messages.at(-1).text).toBe("[Keypad: 44192033]");
 });
+
+test("a transcriber that reports speech in a silence delays nothing", async () => {
+  const call = await startPacedCall({ question: "What happened?" });
+  await call.untilAgentEnds();
+  const endedAt = await call.talk(["it broke"]);
+  await call.pause(300);
+
+  call.transcriber.onSpeechStart();
+  await call.pause(3000);
+
+  expect(call.firstAudioAfter(endedAt) - endedAt).toBeLessThanOrEqual(750);
+});
