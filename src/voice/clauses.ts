@@ -1,3 +1,5 @@
+import { vocabularyOf } from "../language/vocabulary.ts";
+import { fold } from "../language/words.ts";
 import { firstSentenceLength } from "./sentences.ts";
 
 /** A shorter opening would be over before the rest had been synthesised. */
@@ -12,6 +14,15 @@ function firstEnd(text: string, pattern: RegExp, accepts: (start: string) => boo
     if (accepts(text.slice(0, end))) return end;
   }
   return undefined;
+}
+
+/** A speaker may draw breath before "and it" or "and the", though not in "a hundred and five" or "Smith and Sons". */
+function beforeConjunction(text: string, shortest: number, language: string): number | undefined {
+  const vocabulary = vocabularyOf(language);
+  return [...text.matchAll(/ (\p{L}+)(?= ([\p{L}'’]+) )/gu)].find(
+    ({ index, 1: word = "", 2: next = "" }) =>
+      index >= shortest && vocabulary?.is(word, "and") && vocabulary.is(fold(next), "common"),
+  )?.index;
 }
 
 /**
@@ -31,7 +42,8 @@ export function pieceLength(
   if (!isFirst && !isTooLong) return 0;
   const shortest = isFirst ? SHORTEST_CLAUSE : LONGEST_PIECE / 2;
   const clause = firstEnd(start, CLAUSE_END, (piece) => piece.length >= shortest);
-  if (clause || !isTooLong) return clause ?? 0;
+  const end = clause ?? beforeConjunction(start, shortest, language);
+  if (end || !isTooLong) return end ?? 0;
   const lastSpace = start.lastIndexOf(" ");
   if (lastSpace > 0) return lastSpace;
   return /[\udc00-\udfff]/.test(start.charAt(LONGEST_PIECE)) ? LONGEST_PIECE - 1 : LONGEST_PIECE;

@@ -27,9 +27,9 @@ const QUESTION = ["has", "my", "parcel", "left"];
 const template = { reply: "message", messages: [{ type: "request_complete", content: "It has {{result.status}}." }] };
 
 test.each([
-  ["reply: model", {}, {}, 1290],
+  ["reply: model", {}, {}, 1220],
   ["reply: message", template, {}, 860],
-  ["speculation off", {}, { speculate: false }, 1870],
+  ["speculation off", {}, { speculate: false }, 1800],
 ])("from the end of speech to the result's first audio, with %s", async (_, fields, handling, ms) => {
   const call = await start(fields, { handling });
 
@@ -96,10 +96,10 @@ test("a turn records its stages, and the call its speech usage", async () => {
     tool_ms: 200,
     first_text_ms: 890,
     synthesis_ms: 150,
-    playback_ms: (ANSWER.length - 1) * 50,
+    playback_ms: (ANSWER.length - 2) * 50,
   });
   expect(call.conversation.state.usage).toMatchObject({
     transcribed_ms: 1800,
-    synthesised_characters: ANSWER.length - 1,
+    synthesised_characters: ANSWER.length - 2,
   });
 });

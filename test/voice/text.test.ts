@@ -26,6 +26,8 @@ test.each([
     ["Yes, it left this morning,", " and is due soon, I think.", " Bye."],
   ],
   ["Dr. Lee paid $1,200.50 at example.com today. Fine.", ["Dr. Lee paid $1,200.50 at example.com today.", " Fine."]],
+  ["Your parcel has left and it is due at noon.", ["Your parcel has left", " and it is due at noon."]],
+  ["That comes to one hundred and five dollars.", ["That comes to one hundred and five dollars."]],
   ["Two ways:\n1. By van\n2. By air", ["Two ways:\n", "1. By van\n", "2. By air"]],
   ["已经发货。周五到。", ["已经发货。", "周五到。"]],
 ])("%j is cut where a speaker would pause", (text, pieces) => {
