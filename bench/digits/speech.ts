@@ -49,7 +49,7 @@ export function dictate(
   call: number,
   { format, noiseDb }: { format: SampleFormat; noiseDb: number },
 ): Dictation {
-  const between = seeded(call);
+  const between = seeded(firstTake * 1000 + call);
   const speaker = speakers[call % speakers.length];
   const digits = GROUPS.map((size) => Array.from({ length: size }, () => Math.floor(between(0, 10))));
   const take = (digit: number): number[] => {
