@@ -24,6 +24,10 @@ export interface TranscriptEnding {
   wasAsked?: boolean;
   /** The service's own estimate that the caller's turn is over, from 0 to 1. */
   endProbability?: number;
+  /** Whether later speech is still to be transcribed, from a transcriber that knows. */
+  isBehind?: boolean;
+  /** How long ago the speech ended, from a transcriber that hears fainter voices than the sound level does. */
+  silentMs?: number;
 }
 
 export interface TranscriptListener {

@@ -162,7 +162,7 @@ export class TurnDetector {
     this.#decide();
   }
 
-  final(transcript: string, { wasAsked, endProbability }: TranscriptEnding): void {
+  final(transcript: string, { wasAsked, endProbability, isBehind, silentMs }: TranscriptEnding): void {
     const { level, clock, endpointMs } = this.#options;
     const now = clock.now();
     const text = this.#withoutTaken(transcript);
@@ -172,17 +172,18 @@ export class TurnDetector {
     this.#hasAnswered ||= wasAsked === true;
     if (!open) return;
     // The transcriber has heard a silence where the level has not, so what the level hears is noise.
-    const isNoise = level.isSounding && !wasAsked && !open.hasPaused;
+    const isNoise = level.isSounding && !wasAsked && !open.hasPaused && !isBehind;
     if (isNoise) level.endSound(true);
     if (text !== "") {
       const silentSince = endProbability !== undefined && endProbability >= SURE ? now : now - endpointMs();
       const isByLevel = wasAsked || (!isNoise && open.hasPaused);
       open.speechEndedAt = isByLevel ? Math.min(this.#pausedAt, now) : silentSince;
+      if (silentMs !== undefined) open.speechEndedAt = now - silentMs;
       open.settled = joined(open.settled, text).slice(0, MAX_UTTERANCE_CHARACTERS);
       open.wordsAt = now;
     }
     if (isNoise) this.#pausedAt = now - endpointMs();
-    if (!level.isSounding && !open.isBehind) open.owedSince = undefined;
+    if (!level.isSounding && !(isBehind ?? open.isBehind)) open.owedSince = undefined;
     if (!level.isSounding) open.endProbability = endProbability ?? open.endProbability;
     Object.assign(open, { interim: "", isStable: false, isAnnounced: false, isBehind: false });
     open.hasPaused &&= level.isSounding && !wasAsked;

@@ -155,7 +155,10 @@ export class ClipLink implements Link {
       const text = this.#drafted;
       this.#settled = this.#drafted = "";
       this.#closed.signal.removeEventListener("abort", abort);
-      this.#listener.onFinal(text, untilMs);
+      this.#listener.onFinal(text, untilMs, {
+        isBehind: this.#utteranceStartMs !== undefined || this.#pendingDrafts > 0,
+        silentMs: this.#nowMs - this.#voiceEndMs,
+      });
     });
   }
 

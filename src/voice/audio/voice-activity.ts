@@ -2,8 +2,8 @@ import { type SampleFormat, toSamples } from "./samples.ts";
 
 export const ACTIVITY_FRAME_MS = 20;
 
-/** Levels are mean squares of 16-bit samples. This one is about -50 dBFS. */
-const QUIETEST_VOICE = 100 ** 2;
+/** Levels are mean squares of 16-bit samples. This one is about -56 dBFS. */
+const QUIETEST_VOICE = 50 ** 2;
 /** 9 dB */
 const ABOVE_NOISE = 8;
 /** Until the room has been heard, it is taken to be no louder than this. */
