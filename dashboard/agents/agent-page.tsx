@@ -11,9 +11,17 @@ import { TestPanel } from "./test-panel.tsx";
 
 const PROMPT = ["system_prompt", "first_message"];
 const MODEL = ["provider", "name", "temperature", "max_tokens"];
-const TURNS = ["endpoint_ms", "barge_in_min_words", "barge_in", "protect_first_message", "speculate", "record"];
+const TURNS = [
+  "endpoint_ms",
+  "turn_model",
+  "barge_in_min_words",
+  "barge_in",
+  "protect_first_message",
+  "speculate",
+  "record",
+];
 const STEPS = ["steps", "contexts", "navigation_fillers"];
-const GENERAL = ["name", "description", "language", "time_zone"];
+const GENERAL = ["name", "description", "language", "languages", "time_zone"];
 const STATE = ["variables", "required_variables", "sensitive_variables"];
 const WITH_OWN_CARD = [
   "model",

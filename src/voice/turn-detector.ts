@@ -80,8 +80,6 @@ interface Open {
   /** The transcriber has noticed that sound. */
   isAnnounced: boolean;
   hasPaused: boolean;
-  /** A second stretch of speech began before the words of the first had come. */
-  isBehind: boolean;
   /** From the transcriber or the acoustic model, for the latest pause. */
   endProbability?: number;
   judged?: { text: string; completeness: Completeness };
@@ -122,13 +120,10 @@ export class TurnDetector {
 
   /** The level's `isSounding` has changed. */
   soundChanged(): void {
-    const { level, clock, endpointMs } = this.#options;
-    const now = clock.now();
+    const { level } = this.#options;
     if (level.isSounding) {
-      const wasOwed = this.#open?.owedSince !== undefined;
       if (this.#abandoned) this.#abandoned.isFollowed = true;
       const open = this.#owe(Math.max(level.stretchStartedAt, this.#pausedAt));
-      open.isBehind ||= wasOwed && !this.#canAsk && now - this.#pausedAt >= endpointMs();
       open.endProbability = undefined;
       this.#pauses++;
     } else if (this.#open) this.#pause(this.#open);
@@ -183,9 +178,9 @@ export class TurnDetector {
       open.wordsAt = now;
     }
     if (isNoise) this.#pausedAt = now - endpointMs();
-    if (!level.isSounding && !(isBehind ?? open.isBehind)) open.owedSince = undefined;
+    if (!level.isSounding && !isBehind) open.owedSince = undefined;
     if (!level.isSounding) open.endProbability = endProbability ?? open.endProbability;
-    Object.assign(open, { interim: "", isStable: false, isAnnounced: false, isBehind: false });
+    Object.assign(open, { interim: "", isStable: false, isAnnounced: false });
     open.hasPaused &&= level.isSounding && !wasAsked;
     this.#decide();
   }
@@ -199,7 +194,7 @@ export class TurnDetector {
     const now = this.#options.clock.now();
     if (!this.#open) {
       const words = { settled: "", interim: "", isStable: false, guess: "", wordsAt: now, speechEndedAt: now };
-      this.#open = { ...words, startedAt, owedSince: now, isAnnounced: false, hasPaused: false, isBehind: false };
+      this.#open = { ...words, startedAt, owedSince: now, isAnnounced: false, hasPaused: false };
       this.#options.onBegin(startedAt);
     }
     this.#open.owedSince ??= now;
@@ -302,7 +297,7 @@ export class TurnDetector {
   #guessAt(open: Open): number {
     if (this.#options.level.isSounding || this.text === "") return Number.POSITIVE_INFINITY;
     if (open.owedSince === undefined) return this.#dueAt(open) - GUESS_AHEAD_MS;
-    if (open.interim === "" || open.isBehind) return Number.POSITIVE_INFINITY;
+    if (open.interim === "") return Number.POSITIVE_INFINITY;
     const aheadOfEnd = (silentSince: number): number => silentSince + this.#waitMs(open) - GUESS_AHEAD_MS;
     // On a line too quiet for the level, only the words show a pause.
     if (!open.hasPaused) return Math.max(aheadOfEnd(open.wordsAt), open.wordsAt + (open.isStable ? 0 : SETTLED_MS));

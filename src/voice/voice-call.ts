@@ -323,7 +323,7 @@ export class VoiceCall {
     if (event.type !== "turn_end") return;
     this.#turnTimings = {};
     this.#endWaits();
-    if (!event.interrupted) this.#hearing.expect();
+    this.#hearing.expect();
     this.#turns.turnEnded(event.interrupted);
   }
 
