@@ -8,7 +8,10 @@ import { importDesk, MCP_TOKEN, openDashboard, startWorld } from "./harness.ts";
 const SHOP_KEY = "sk_live_0123456789abcdef";
 
 test("from an empty gateway to a published agent, a confirmed call and its waterfall", async () => {
-  const { gateway, backend, mcp } = await startWorld({ answer: () => ({ json: { state: "shipped" } }) });
+  const { gateway, backend, mcp } = await startWorld({
+    answer: () => ({ json: { state: "shipped" } }),
+    model: { firstTokenMs: 100 },
+  });
   const { tab, press, follow, field, sees, dialog, tester, openTab, say } = await openDashboard(gateway);
   const addTool = async (source) => {
     await press("Add tool");
