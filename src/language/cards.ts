@@ -7,6 +7,7 @@ import { inPlainWords } from "./words.ts";
 const CARD_LENGTHS = [16, 15, 19, 14];
 const SHORTEST_PART = 3;
 const MOST_PARTS = 6;
+const LONGEST_EARLIER_LINE = 500;
 const MENTIONS_CARD = /card|tarjeta|carte|karte|cartao|कार्ड|visa|amex/;
 
 interface Line {
@@ -21,23 +22,40 @@ interface Line {
 export function cardsSaid(text: string, earlier: () => readonly Line[]): string[] {
   const runs = runsOf(text);
   if (runs.length === 0) return [];
-  const recent = earlier().slice(-2 * MOST_PARTS);
+  // A part of a card is said in a short line.
+  const recent = earlier()
+    .slice(-2 * MOST_PARTS)
+    .map(({ role, text }) => ({ role, text: text.slice(-LONGEST_EARLIER_LINE) }));
   const asked = inPlainWords(`${recent.at(-1)?.text ?? ""} ${text}`);
   const isAskedFor = VOCABULARIES.some((vocabulary) => vocabulary.has(asked, "card"));
   const whole = runs.flatMap((run) => cardsInRun(run, isAskedFor));
   if (whole.length > 0) return whole;
 
-  const before = recent.filter(({ role }) => role === "user").flatMap((line) => runsOf(line.text));
-  const parts = [...before, ...runs].map(digitsOf);
+  const lines = [...recent.filter(({ role }) => role === "user").map((line) => line.text), text];
+  const parts = lines.flatMap((line, turn) =>
+    (line === text ? runs : runsOf(line)).map((run) => ({ digits: digitsOf(run), turn })),
+  );
   const isAboutCard = [...recent, { text }].some((line) => MENTIONS_CARD.test(inPlainWords(line.text)));
-  for (let last = before.length; last < parts.length; last++) {
+  // Some of any four numbers pass the check, so the parts must look like a card's groups, and be said as such.
+  const areGroups = (joined: typeof parts): boolean =>
+    joined.every(({ digits, turn }, at) => {
+      const isNext = turn - (joined[at - 1]?.turn ?? turn) <= 1;
+      const isGroup = digits.length % 4 === 0 || (/^3/.test(joined[0]?.digits ?? "") && digits.length <= 6);
+      return isNext && isGroup && (isAboutCard || isOnlyDigits(lines[turn] ?? ""));
+    });
+  for (let last = parts.length - runs.length; last < parts.length; last++) {
     for (let first = Math.max(0, last - MOST_PARTS + 1); first < last; first++) {
       const joined = parts.slice(first, last + 1);
-      const isLikely = isAboutCard || joined.every((part) => part.length % 4 === 0);
-      if (isLikely && isCardNumber(joined.join(""))) return [joined.join(""), ...joined];
+      const digits = joined.map((part) => part.digits);
+      if (isCardNumber(digits.join("")) && areGroups(joined)) return [digits.join(""), ...digits];
     }
   }
   return [];
+}
+
+function isOnlyDigits(text: string): boolean {
+  const [run, another] = digitRunsIn(text);
+  return !another && run?.numbers[0]?.from === 0 && run.numbers.at(-1)?.until === run.tokens.length;
 }
 
 /** The card numbers that stand in a text as numerals. */
@@ -55,6 +73,7 @@ function runsOf(text: string): SaidNumber[][] {
 /** A run may go on with an expiry date. Where a card's number was asked for, one with a wrong digit counts too. */
 function cardsInRun(numbers: readonly SaidNumber[], isAskedFor: boolean): string[] {
   const all = digitsOf(numbers);
+  if (all.length < Math.min(...CARD_LENGTHS)) return [];
   const bounds = [0];
   for (const { digits } of numbers) bounds.push((bounds.at(-1) ?? 0) + digits.length);
   const ends = new Set(bounds);

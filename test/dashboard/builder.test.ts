@@ -226,6 +226,7 @@ test("every tool type has a form, and a tool can be written, run alone and pinne
   await press("Add tool");
   await choose("API request");
   await dialog.press("Create");
+  await tab.getByRole("dialog").waitFor({ state: "hidden" });
 
   await field("URL").fill(`${backend.url}/free-seats`);
   await tester.field("row").fill("7");

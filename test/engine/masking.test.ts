@@ -23,6 +23,14 @@ test.each([
   [["4000 um 0566 um 5566 um 5556"], ["[redacted]"]],
   [["40000566556655561228"], ["[redacted]"]],
   [["४००० ०५६६ ५५६६ ५५५६"], ["[redacted]"]],
+  [
+    ["4000 0566", "5566 5556"],
+    ["[redacted]", "[redacted]"],
+  ],
+  [
+    ["Seat 4000", "Seat 0566", "Seat 5566", "Seat 5556"],
+    ["Seat 4000", "Seat 0566", "Seat 5566", "Seat 5556"],
+  ],
   [["My card number is 4111 1111 1111 1112"], ["My card number is [redacted]"]],
   [["Order 4111111111111112, phone 415 555 0123"], ["Order 4111111111111112, phone 415 555 0123"]],
 ])("with no setting, %j is stored as %j", async (said, stored) => {
