@@ -206,7 +206,7 @@ const BY_TOPIC: Partial<Record<Topic, (answer: Answer) => Completeness | undefin
   // "I lost my card" says what happened, and what the caller wants often follows.
   offerOfHelp: ({ text, words, vocabulary }) =>
     endsInQuestion(text) ||
-    vocabulary.search(words, "common") !== 0 ||
+    !(vocabulary.search(words, "common") === 0 || vocabulary.search(words, "greeting") === 0) ||
     vocabulary.has(words, "request") ||
     vocabulary.has(words, "question")
       ? undefined

@@ -39,6 +39,7 @@ test.each([
   ["en-US", "Is the boiler still leaking?", ["it stopped because", 1400, "I closed the", 1200, "valve"]],
   ["en-US", "Vet clinic, how can I help?", ["hello", 1000, "this is Sam Okafor", 1400, "I need to move a visit"]],
   ["en-US", "Garage, how may I help you?", ["my brakes squeak", 1100, "can you look at them"]],
+  ["en-US", "Garage, how may I help you?", ["hi my name is Ana Ruiz my brakes squeak", 1100, "can you look at them"]],
   ["en-US", "Do you have the receipt?", ["hold on let me find it", 3500, "yes here we go"]],
   ["en-US", "What is your full name?", ["Maria", 1200, "Santos"]],
   ["en-US", "How much would you like to send?", ["two hundred", 1000, "and five dollars"]],
