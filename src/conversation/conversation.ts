@@ -180,7 +180,7 @@ export class Conversation {
     const earlier = options.continues && withdrawUtterance(ledger);
     const text = earlier ? `${earlier} ${part}` : part;
     // The two parts are one answer, so it is still the first.
-    if (earlier && held?.heard_at === undefined && held) held.heard_at = this.#readBackHeardAt;
+    if (earlier && held) held.heard_at ??= this.#readBackHeardAt;
     this.#readBackHeardAt = held?.heard_at;
     followCaller(this.#dialogue, text);
     this.#dialogue.isUnsureOfCaller = options.isUnsure;

@@ -98,6 +98,13 @@ export class Ledger {
     this.#forgetView(call.entry);
   }
 
+  /** A call that the gateway makes by itself, out of the model's sight. */
+  addHiddenCall(name: string): CallRecord {
+    const call = this.addCall(this.append("assistant", ""), { id: "", name, arguments: {} });
+    this.hideCall(call);
+    return call;
+  }
+
   /** It stays in the record, and the model no longer sees it. */
   hideCall(call: CallRecord): void {
     this.updateCall(call, { condensed: {}, is_read: true });

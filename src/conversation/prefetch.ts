@@ -52,10 +52,9 @@ export function readyPrefetched({ dialogue, signal }: Turn): Promise<void> | und
 
 async function run(dialogue: Dialogue, tool: AgentTool): Promise<void> {
   const { ledger } = dialogue;
-  const call = ledger.addCall(ledger.append("assistant", ""), { id: "", name: tool.name, arguments: {} });
-  ledger.updateCall(call, { prefetched: true });
   // The model sees only a success. Without one, it calls the tool itself when it needs to.
-  ledger.hideCall(call);
+  const call = ledger.addHiddenCall(tool.name);
+  ledger.updateCall(call, { prefetched: true });
   // It belongs to no turn, so it says nothing and no interruption ends it.
   const detached = new Turn(dialogue);
   detached.over = true;

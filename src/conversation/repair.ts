@@ -1,4 +1,5 @@
 import type { Entry } from "../definitions/record.ts";
+import { withoutFullStop } from "../language/words.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** The caller's latest utterance, unless something that cannot be taken back has been done on it. */
@@ -15,8 +16,7 @@ export function openUtterance(ledger: Ledger): Entry | undefined {
 export function withdrawUtterance(ledger: Ledger): string | undefined {
   const entry = openUtterance(ledger);
   if (!entry) return undefined;
-  // The transcriber took the pause for the end of a sentence too.
-  const words = entry.text.replace(/(?<!\.)\.$/, "");
+  const words = withoutFullStop(entry.text);
   ledger.updateEntry(entry, { text: "" });
   for (const call of ledger.filterCalls(({ seq, status }) => seq > entry.seq && status === "cancelled"))
     ledger.hideCall(call);

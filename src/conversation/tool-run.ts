@@ -48,8 +48,7 @@ export async function runHooks(turn: Turn, trigger: "start" | "end"): Promise<vo
   const { agent, ledger } = turn.dialogue;
   const hooks = [...agent.tools.values()].filter((tool) => tool.definition.trigger === trigger);
   const calls = hooks.map((tool) => {
-    const call = ledger.addCall(ledger.append("assistant", ""), { id: "", name: tool.name, arguments: {} });
-    ledger.hideCall(call);
+    const call = ledger.addHiddenCall(tool.name);
     return { tool, call };
   });
   for (const { tool, call } of calls) await perform(turn, tool, call, invocationOf(turn.dialogue, tool, call));

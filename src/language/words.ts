@@ -54,6 +54,11 @@ export function primaryLanguage(tag: string): string {
   return tag.toLowerCase().split(/[-_]/)[0] ?? "";
 }
 
+/** Transcribers end whatever they are asked for with a full stop, also half a sentence. An ellipsis stays. */
+export function withoutFullStop(text: string): string {
+  return text.replace(/(?<!\.)\.$/, "");
+}
+
 export function endsInQuestion(text: string): boolean {
   return /[?？؟][\s"'”’)*_]*$/.test(text.slice(-12));
 }

@@ -157,13 +157,14 @@ function ofEmail(answer: Answer): Completeness | undefined {
 /** People pause between the number, the street, the town and the postcode, and only the last shows the end. */
 function ofAddress(answer: Answer): Completeness | undefined {
   const { text, words, vocabulary } = answer;
-  const runs = runsAmong(tokensOf(text), vocabulary);
+  const tokens = tokensOf(text);
+  const runs = runsAmong(tokens, vocabulary);
   const last = runs.at(-1) ?? [];
   if (runs.length === 0)
     return isOpenQuestion(answer) && !vocabulary.has(words, "reservation") ? "doubtful" : undefined;
   if (runs.length > 1 && /\b[a-z]{1,2} ?\d[a-z\d]? ?\d ?[a-z] ?[a-z\d]$/.test(words)) return "unknown";
   if (digitsOf(last).length < 5 || runs.length === 1) return "unfinished";
-  const isTownAfter = ["de", "fr", "es"].includes(vocabulary.language) && last.at(-1)?.until === tokensOf(text).length;
+  const isTownAfter = ["de", "fr", "es"].includes(vocabulary.language) && last.at(-1)?.until === tokens.length;
   return isTownAfter ? "doubtful" : "unknown";
 }
 

@@ -74,10 +74,8 @@ export class OtherVoices {
 
   #withoutEcho(text: string): string {
     const { recentText, isSpeaking } = this.#speaker;
-    const whole = (shortestRun: number): ReturnType<typeof splitEcho> => splitEcho(text, recentText, shortestRun);
-    let split = whole(
-      this.#isEchoLikely ? Math.min(2, this.#hasEcho ? countWords(text) : 2) : SHORTEST_ECHOED_QUESTION_WORDS,
-    );
+    const likelyRun = this.#hasEcho ? Math.min(2, countWords(text)) : 2;
+    let split = splitEcho(text, recentText, this.#isEchoLikely ? likelyRun : SHORTEST_ECHOED_QUESTION_WORDS);
     if (split.echoed === 0) split = splitEcho(text, recentText.replace(/[^.!?]*[?？]/g, ""), SHORTEST_ECHO_WORDS);
     if (split.echoed >= SHORTEST_ECHO_WORDS) this.#hasEcho = true;
     // A word or two after an echo are more likely its misheard end, unless the agent has stopped.

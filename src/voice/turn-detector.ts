@@ -1,6 +1,6 @@
 import type { Clock } from "../conversation/ports.ts";
 import { MAX_UTTERANCE_CHARACTERS } from "../definitions/record.ts";
-import { countWords, tokensOf } from "../language/words.ts";
+import { countWords, tokensOf, withoutFullStop } from "../language/words.ts";
 import type { Completeness } from "./completeness.ts";
 import type { TranscriptEnding } from "./ports.ts";
 import type { SoundLevel } from "./sound-level.ts";
@@ -319,7 +319,6 @@ export class TurnDetector {
   }
 }
 
-/** Transcribers end whatever they are asked for with a full stop, also half a sentence. */
 function joined(before: string, after: string): string {
-  return before && after ? `${before.replace(/(?<!\.)\.$/, "")} ${after}` : before || after;
+  return before && after ? `${withoutFullStop(before)} ${after}` : before || after;
 }
