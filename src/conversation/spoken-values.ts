@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../definitions/json.ts";
-import { describeParameter, type Parameter, parametersOf } from "../definitions/parameter.ts";
+import { describeParameter, isNumberKind, type Parameter, parametersOf } from "../definitions/parameter.ts";
 import { asSpeech, renderWhole, wordingOf } from "../definitions/template/render.ts";
 import { printTemplate, type Template } from "../definitions/template/template.ts";
 import { sayMoment, sayMoney, spellOut } from "../language/wording.ts";
@@ -9,7 +9,6 @@ import { type Dialogue, isSpeaking } from "./turn.ts";
 const NAMES_CURRENCY =
   /\p{Sc}|currency|\b(?:d[oó]llars?|d[oó]lares|euros?|pounds?|pesos?|rupees?|reais|cents?|usd|eur|gbp|inr)\b/iu;
 const MENTIONS_MINOR_UNITS = /\bcents\b|\bpaise\b|minor unit|smallest (?:currency )?unit/;
-const SPELLED: readonly Parameter["kind"][] = ["phone", "postcode", "card", "code"];
 /** It has a digit, and is neither a decimal nor words. */
 const CODE = /^(?!\d+\.\d+$|.*\p{Ll}{3} |.* \p{L}\p{Ll}{2})(?=.*\d)[\w+() .-]{1,34}$/u;
 const SHORTEST_SPELLED = 5;
@@ -53,7 +52,7 @@ export function sayValue(
   const hasKnownUnit = wording.inMinorUnits || !MENTIONS_MINOR_UNITS.test(words);
   if (kind === "amount" && hasKnownUnit && (wording.currency || isDeclared || wording.inMinorUnits))
     return sayMoney(text, wording.language, wording) ?? text;
-  const isCode = /^\+\d{8,15}$/.test(text) || (SPELLED.includes(kind) && CODE.test(text));
+  const isCode = /^\+\d{8,15}$/.test(text) || (isNumberKind(kind) && CODE.test(text));
   // Written, a number is easier to read as it is.
   const isSpelled = isCode && isSpeaking(dialogue) && (isDeclared || text.length >= SHORTEST_SPELLED);
   // A bare "12:30" may be a score or a length.

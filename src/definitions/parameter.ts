@@ -20,6 +20,13 @@ export interface Parameter {
   choices: string[];
 }
 
+const NUMBER_KINDS: readonly (string | undefined)[] = ["phone", "postcode", "card", "code"] satisfies ValueKind[];
+
+/** Such a value is said character by character. */
+export function isNumberKind(kind: string | undefined): boolean {
+  return NUMBER_KINDS.includes(kind);
+}
+
 const FORMATS: Record<string, ValueKind> = {
   ...{ phone: "phone", tel: "phone", e164: "phone", "credit-card": "card", email: "email" },
   ...{ iban: "code", luhn: "code", "routing-number": "code" },

@@ -79,7 +79,8 @@ export function holdsQuestion(answer: string, language: string): boolean {
 
 /** The answer hedges, trails off or brings a number of its own, so it is no clear yes whatever a model makes of it. */
 export function hasReservation(answer: string, readBack: string, language: string): boolean {
-  const isAboutCancelling = CANCELLING.test(inPlainWords(readBack));
+  const readBackWords = inPlainWords(readBack);
+  const isAboutCancelling = CANCELLING.test(readBackWords);
   // A separator of thousands would split a number in two.
   const [said = "", asked = ""] = [answer, readBack].map((text) => text.replace(/(?<=\d)[,.](?=\d{3}\b)/g, ""));
   const words = inPlainWords(answer);
@@ -97,7 +98,7 @@ export function hasReservation(answer: string, readBack: string, language: strin
       vocabulary.has(whole, "change") ||
       vocabulary.has(stated, "holdOn") ||
       (isAboutCancelling ? objectsToCancelling(stated, vocabulary) : objects(stated, vocabulary)) ||
-      bringsDay(stated, inPlainWords(readBack), vocabulary) ||
+      bringsDay(stated, readBackWords, vocabulary) ||
       // "Is it from 2013?" changes nothing, and "but is there one at 3?" does.
       bringsNumber(vocabulary.has(whole, "contrast") ? whole : stated, asked, vocabulary)
     );

@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import type { ToolContract } from "../conversation/ports.ts";
 import { MAX_TOOLS } from "../definitions/assistant.ts";
 import { type Json, type JsonObject, omit } from "../definitions/json.ts";
-import { describeParameter } from "../definitions/parameter.ts";
+import { describeParameter, isNumberKind } from "../definitions/parameter.ts";
 import { compilePattern } from "../definitions/pattern.ts";
 import { isIban, isRoutingNumber, passesLuhn } from "../language/check-digits.ts";
 import { writtenForms } from "./said-values.ts";
@@ -117,9 +117,9 @@ function replaced(value: Json | undefined, [step, ...rest]: readonly string[], f
 
 function isAboutDigits({ instancePath, data, parentSchema }: ErrorObject): boolean {
   if (typeof data !== "string") return false;
-  const { kind = "", length } = describeParameter(instancePath.replaceAll("/", "."), Object(parentSchema));
+  const { kind, length } = describeParameter(instancePath.replaceAll("/", "."), Object(parentSchema));
   const takesLetters = parentSchema?.format === "iban" || (parentSchema?.pattern && length?.takesLetters);
-  return ["phone", "postcode", "card", "code"].includes(kind) && !takesLetters;
+  return isNumberKind(kind) && !takesLetters;
 }
 
 function explain({ instancePath, keyword, params, message }: ErrorObject): string {

@@ -1,5 +1,5 @@
 import type { ModelTool } from "../conversation/model-port.ts";
-import { type Parameter, parametersOf, type ValueKind } from "../definitions/parameter.ts";
+import { isNumberKind, type Parameter, parametersOf } from "../definitions/parameter.ts";
 import { numbersIn } from "../language/numbers.ts";
 import { ENGLISH, type Vocabulary, vocabularyOf } from "../language/vocabulary.ts";
 import { localeOf } from "../language/wording.ts";
@@ -26,7 +26,6 @@ const TOPICS = [
 export type Topic = (typeof TOPICS)[number];
 type Length = NonNullable<Parameter["length"]>;
 
-const NUMBER_KINDS: readonly (ValueKind | Topic | undefined)[] = ["phone", "postcode", "card", "code"];
 const PHONE_DIGITS: Record<string, [least: number, most: number]> = {
   ES: [9, 9],
   PT: [9, 9],
@@ -61,11 +60,11 @@ export function expectationOf(
   const question = questionIn(said, vocabulary);
   const parameters = tools.flatMap((tool) => parametersOf(tool.parameters));
   const closest = closestTo(question, parameters, vocabulary);
-  const bySchema = closest.find(({ kind, length }) => kind === "list" || (length && NUMBER_KINDS.includes(kind)));
+  const bySchema = closest.find(({ kind, length }) => kind === "list" || (length && isNumberKind(kind)));
   const asked = topicOf(question, vocabulary) ?? (bySchema?.kind as Topic | undefined);
-  const topic = named === "code" && NUMBER_KINDS.includes(asked) ? asked : (named ?? asked);
+  const topic = named === "code" && isNumberKind(asked) ? asked : (named ?? asked);
   const choices = parameters.flatMap((parameter) => (parameter.kind === "choice" ? parameter.choices : []));
-  const isCode = NUMBER_KINDS.includes(topic) || topic === "spelling";
+  const isCode = isNumberKind(topic) || topic === "spelling";
   return { topic, question, choices, lengths: isCode ? lengthsOf(topic, question, parameters, closest, language) : [] };
 }
 
@@ -107,7 +106,7 @@ function lengthsOf(
   if (stated) return exactly(stated);
   const isGeneral = topic === "code" || topic === "spelling";
   const fits = ({ kind, length }: Parameter): boolean =>
-    length !== undefined && (isGeneral ? NUMBER_KINDS.includes(kind) : kind === topic);
+    length !== undefined && (isGeneral ? isNumberKind(kind) : kind === topic);
   // "Your number" may be any tool's, and "your room number" is no other's.
   const isQualified = isGeneral && /(?<!\b(?:your|the|that|a)) (?:number|code)\b/.test(question);
   const candidates = closest.some(fits) || isQualified || topic === "spelling" ? closest : parameters;
@@ -128,7 +127,7 @@ function lengthsOf(
 function digitLengths(said: string, tools: readonly ModelTool[], language: string): Length[] {
   const vocabulary = vocabularyOf(language);
   const { topic, lengths = [] } = vocabulary ? expectationOf(said, tools, { vocabulary, language }) : {};
-  return NUMBER_KINDS.includes(topic) && !lengths.some(({ takesLetters }) => takesLetters) ? lengths : [];
+  return isNumberKind(topic) && !lengths.some(({ takesLetters }) => takesLetters) ? lengths : [];
 }
 
 export function expectsDigits(said: string, tools: readonly ModelTool[], language: string): boolean {
