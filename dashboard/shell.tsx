@@ -87,7 +87,7 @@ export function Shell({ signedInWith }: { signedInWith: ApiKey }): ReactNode {
             <Braces />
           </a>
           <Button tone="quiet" icon={SunMoon} label="Switch theme" onClick={switchTheme} />
-          <ActionButton tone="quiet" icon={LogOut} label="Sign out" run={signOut} />
+          <ActionButton tone="quiet" icon={LogOut} label="Sign out" needs="analyst" run={signOut} />
         </div>
       </header>
       <main ref={main} tabIndex={-1}>

@@ -14,7 +14,12 @@ export function SaveAsTest({ id }: { id: string }): ReactNode {
     URL.revokeObjectURL(href);
   };
   return (
-    <ActionButton icon={Download} run={save} done="Saved. Read it for personal details before you share it">
+    <ActionButton
+      needs="viewer"
+      icon={Download}
+      run={save}
+      done="Saved. Read it for personal details before you share it"
+    >
       Save as test
     </ActionButton>
   );

@@ -80,7 +80,13 @@ function Documents({ path }: { path: string }): ReactNode {
       kind: "actions",
       cell: ({ id, name }) => (
         <>
-          <DialogButton tone="quiet" heading={name} wide content={() => <Passages path={`${path}/${id}`} />}>
+          <DialogButton
+            needs="viewer"
+            tone="quiet"
+            heading={name}
+            wide
+            content={() => <Passages path={`${path}/${id}`} />}
+          >
             Read
           </DialogButton>
           <DeleteButton path={`${path}/${id}`} subject={name} consequence="Searches stop finding it at once." />

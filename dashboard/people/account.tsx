@@ -77,6 +77,7 @@ function Account({ email, role, close }: NonNullable<ApiKey["member"]> & { close
 export function AccountButton({ member }: { member: NonNullable<ApiKey["member"]> }): ReactNode {
   return (
     <DialogButton
+      needs="analyst"
       tone="quiet"
       className="account"
       icon={UserRound}

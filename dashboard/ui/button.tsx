@@ -1,6 +1,8 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
+import type { Role } from "../../src/store/schema/people.ts";
 import { useAction } from "../api/queries.ts";
+import { useIsAtLeast } from "../people/roles.ts";
 import { toast } from "./toast.tsx";
 
 export interface ButtonProps extends Omit<ComponentProps<"button">, "content"> {
@@ -10,6 +12,8 @@ export interface ButtonProps extends Omit<ComponentProps<"button">, "content"> {
   label?: string;
   /** It takes no clicks but, unlike a disabled one, keeps the focus. */
   busy?: boolean;
+  /** The least role that sees it. One that makes a change, or opens a dialog, needs an editor unless this says less. */
+  needs?: Role;
 }
 
 export function Button({
@@ -17,11 +21,13 @@ export function Button({
   icon: Icon,
   label,
   busy,
+  needs = "analyst",
   children,
   onClick,
   className = "",
   ...rest
 }: ButtonProps): ReactNode {
+  if (!useIsAtLeast(needs)) return null;
   return (
     <button
       type="button"
@@ -46,7 +52,7 @@ export function ActionButton({
 }: ButtonProps & { run(): Promise<unknown>; done?: string }): ReactNode {
   const action = useAction(run, () => done && toast(done));
   const onClick = (): void => action.mutate(undefined, { onError: ({ message }) => toast(message, "bad") });
-  return <Button {...rest} busy={action.isPending} onClick={onClick} />;
+  return <Button needs="editor" {...rest} busy={action.isPending} onClick={onClick} />;
 }
 
 interface FileButtonProps {

@@ -63,7 +63,7 @@ export function DialogButton({ heading, wide, content, ...button }: DialogButton
   const close = (): void => setOpen(false);
   return (
     <>
-      <Button {...button} onClick={() => setOpen(true)} />
+      <Button needs="editor" {...button} onClick={() => setOpen(true)} />
       {isOpen && (
         <Dialog title={heading} wide={wide} onClose={close}>
           {content(close)}

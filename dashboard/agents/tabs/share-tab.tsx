@@ -1,13 +1,13 @@
 import { ExternalLink } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { apiUrl, gatewayUrl } from "../api/client.ts";
-import { useGet } from "../api/queries.ts";
-import type { Agent } from "../api/types.ts";
-import type { Opened } from "../drafts/draft-page.tsx";
-import { FieldsOf } from "../forms/schema-field.tsx";
-import { Code } from "../ui/code.tsx";
-import { Card, Segments } from "../ui/page.tsx";
-import { Notice } from "../ui/states.tsx";
+import { apiUrl, gatewayUrl } from "../../api/client.ts";
+import { useGet } from "../../api/queries.ts";
+import type { Agent } from "../../api/types.ts";
+import type { Opened } from "../../drafts/draft-page.tsx";
+import { FieldsOf } from "../../forms/schema-field.tsx";
+import { Code } from "../../ui/code.tsx";
+import { Card, Segments } from "../../ui/page.tsx";
+import { Notice } from "../../ui/states.tsx";
 
 const WAYS = ["Chat", "Browser", "Phone"] as const;
 
@@ -50,7 +50,7 @@ function snippetsFor({
   };
 }
 
-export function PublishTab({ saved, editor }: Opened<Agent>): ReactNode {
+export function ShareTab({ saved, editor }: Opened<Agent>): ReactNode {
   const [way, setWay] = useState<(typeof WAYS)[number]>("Chat");
   const live = useGet<Agent>(saved.published_version ? `${editor.path}/versions/published` : undefined).data?.data;
   const slug = live?.public_page?.slug;
