@@ -54,7 +54,7 @@ test("every page is accessible, fits a phone and loads nothing from elsewhere, a
     .getByRole("navigation", { name: "Main" })
     .getByRole("link")
     .evaluateAll((links) => links.map(({ hash }) => hash.slice(1)));
-  const tabs = "prompt tools voice steps settings publish versions test"
+  const tabs = "prompt tools voice flow settings share versions test"
     .split(" ")
     .map((name) => `/agents/${id}/${name}`);
   const items = [
