@@ -1,7 +1,7 @@
 import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { withQuery } from "../api/client.ts";
-import { usePages } from "../api/queries.ts";
+import { usePages } from "../api/pages.ts";
 import type { Draft, DraftKind } from "../api/types.ts";
 import { useParameters } from "../location.ts";
 import { Badge } from "../ui/badge.tsx";

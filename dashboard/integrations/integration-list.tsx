@@ -1,7 +1,8 @@
 import { Blocks, Link2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { request } from "../api/client.ts";
-import { queryClient, useAgentNames, usePages } from "../api/queries.ts";
+import { usePages } from "../api/pages.ts";
+import { queryClient, useAgentNames } from "../api/queries.ts";
 import { valuesIn } from "../api/types.ts";
 import { ResourceForm } from "../forms/form.tsx";
 import type { Schema } from "../forms/schema.ts";

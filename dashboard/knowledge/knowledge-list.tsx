@@ -1,6 +1,6 @@
 import { BookOpen } from "lucide-react";
 import type { ReactNode } from "react";
-import { usePages } from "../api/queries.ts";
+import { usePages } from "../api/pages.ts";
 import type { Named } from "../api/types.ts";
 import { ResourceForm } from "../forms/form.tsx";
 import { navigate } from "../location.ts";

@@ -2,7 +2,7 @@ import { Link, Users } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Member, Role } from "../../src/store/schema/people.ts";
 import { request } from "../api/client.ts";
-import { usePages } from "../api/queries.ts";
+import { usePages } from "../api/pages.ts";
 import type { Values } from "../api/types.ts";
 import { textIn } from "../api/types.ts";
 import { Field } from "../forms/field.tsx";

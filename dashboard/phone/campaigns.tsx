@@ -1,7 +1,8 @@
 import { FileUp, Megaphone, Pause, Play, Users } from "lucide-react";
 import type { ReactNode } from "react";
 import { request, withQuery } from "../api/client.ts";
-import { useAgentNames, useGet, usePages } from "../api/queries.ts";
+import { usePages } from "../api/pages.ts";
+import { useAgentNames, useGet } from "../api/queries.ts";
 import type { Named } from "../api/types.ts";
 import { Field } from "../forms/field.tsx";
 import { Form, ResourceForm } from "../forms/form.tsx";

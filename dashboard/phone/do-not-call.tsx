@@ -1,6 +1,6 @@
 import { PhoneOff, Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import { usePages } from "../api/queries.ts";
+import { usePages } from "../api/pages.ts";
 import { ResourceForm } from "../forms/form.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
 import { Card } from "../ui/page.tsx";

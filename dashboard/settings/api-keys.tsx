@@ -1,6 +1,6 @@
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
-import { usePages } from "../api/queries.ts";
+import { usePages } from "../api/pages.ts";
 import type { ApiKey } from "../api/types.ts";
 import { ResourceForm } from "../forms/form.tsx";
 import { Badge } from "../ui/badge.tsx";

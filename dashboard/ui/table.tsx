@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Pages } from "../api/queries.ts";
+import type { Pages } from "../api/pages.ts";
 import { Button } from "./button.tsx";
 import { dateAndTime } from "./format.ts";
 import { Loaded } from "./states.tsx";
