@@ -48,7 +48,7 @@ export const SECTIONS = new Map<string, Section>([
   ["agents", { name: "Agents", group: "Build", icon: Bot, item: "AgentPage" }],
   ["tools", { name: "Tools", group: "Build", icon: Wrench, list: "ToolList", item: "ToolPage" }],
   ["knowledge", { name: "Knowledge", group: "Build", icon: BookOpen, list: "KnowledgeList", item: "KnowledgePage" }],
-  ["calls", { name: "Calls", group: "Observe", icon: MessagesSquare, list: "CallList", item: "CallPage" }],
+  ["calls", { name: "Conversations", group: "Observe", icon: MessagesSquare, list: "CallList", item: "CallPage" }],
   ["health", { name: "Tool health", group: "Observe", icon: Activity, list: "HealthPage", role: "analyst" }],
   ["alerts", { name: "Alerts and budget", group: "Observe", icon: BellRing, list: "AlertsPage", role: "analyst" }],
   ["doctor", { name: "Doctor", group: "Observe", icon: Stethoscope, list: "DoctorPage", role: "editor" }],
