@@ -3,7 +3,9 @@ import { createRoot } from "react-dom/client";
 import { queryClient } from "./api/queries.ts";
 import { Shell } from "./shell.tsx";
 import { SignedIn } from "./sign-in.tsx";
+import { ignoreRepeatedPresses } from "./ui/repeated-presses.ts";
 
+ignoreRepeatedPresses();
 createRoot(document.body.appendChild(document.createElement("div"))).render(
   <QueryClientProvider client={queryClient}>
     <SignedIn>{(key) => <Shell signedInWith={key} />}</SignedIn>

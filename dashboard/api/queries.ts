@@ -8,6 +8,7 @@ import {
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
+import { useState } from "react";
 import { hasStatus, type Reply, request, withQuery } from "./client.ts";
 import type { Agent } from "./types.ts";
 
@@ -63,16 +64,26 @@ export function useAgentNames(): (id: string) => string {
   return (id) => (agents ? (agents.find((agent) => agent.id === id)?.name ?? id) : "…");
 }
 
-/** A change. Whatever is on show is then read again. */
+/** A change. Whatever is on show is then read again. Asking for it again while it is under way does nothing. */
 export function useAction<Result, Input = void>(
   run: (input: Input) => Promise<Result>,
   onDone?: (result: Result) => void,
 ): UseMutationResult<Result, Error, Input> {
-  return useMutation({
+  // `isPending` turns true only with a later render.
+  const [underWay] = useState(() => new Set<Input | undefined>());
+  const action = useMutation({
     mutationFn: run,
     onSuccess(result) {
       onDone?.(result);
       void queryClient.invalidateQueries();
     },
+    onSettled: (_result, _error, input) => void underWay.delete(input),
   });
+  const mutate: typeof action.mutate = (...given) => {
+    const [input] = given;
+    if (underWay.has(input as Input)) return;
+    underWay.add(input as Input);
+    action.mutate(...given);
+  };
+  return { ...action, mutate };
 }

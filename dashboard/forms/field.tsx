@@ -1,5 +1,6 @@
 import { createContext, type ReactNode, use, useEffect, useId, useLayoutEffect } from "react";
 import type { Finding } from "../api/types.ts";
+import { useParameters } from "../location.ts";
 import { isUnder } from "./schema.ts";
 import type { Wordings } from "./wording.ts";
 
@@ -24,6 +25,13 @@ export function useFindings(path: string): Finding[] {
 }
 
 export const hasError = (findings: readonly Finding[]): boolean => findings.some(({ level }) => level === "error");
+
+/** Whether a fold is to open: it hides an error, or the field that the address points at with `?at=`. */
+export function useNeedsAttention(hides: (path: string) => boolean): boolean {
+  const [{ at }] = useParameters();
+  const { findings } = use(FormContext);
+  return (at !== undefined && hides(at)) || hasError(findings.filter(({ path }) => hides(path)));
+}
 
 export function Remarks({ findings, id }: { findings: readonly Finding[]; id?: string }): ReactNode {
   const { onPlaced } = use(FormContext);
@@ -57,7 +65,7 @@ export function Field({ label, path, help, problem, layout, children }: FieldPro
   const found = useFindings(path);
   const findings: Finding[] = problem ? [{ level: "error", path, message: problem }] : found;
   return (
-    <div className={`field ${layout ?? ""}`}>
+    <div className={`field ${layout ?? ""}`} data-path={path}>
       <label htmlFor={id}>{label}</label>
       {children({ id, "aria-describedby": `${id}-remark ${id}-help`, "aria-invalid": hasError(findings) })}
       <Remarks id={`${id}-remark`} findings={findings} />
@@ -82,6 +90,9 @@ function focusFirstFault(): void {
 /** Moves the focus to the first fault, once each new refusal is on show. */
 export function useFocusOnFault(refusal: Error | null): void {
   useEffect(() => {
-    if (refusal) requestAnimationFrame(focusFirstFault);
+    if (!refusal) return;
+    const focused = document.activeElement;
+    // On a busy machine the frame comes late, and by then the user may be typing elsewhere.
+    requestAnimationFrame(() => [focused, document.body].includes(document.activeElement) && focusFirstFault());
   }, [refusal]);
 }

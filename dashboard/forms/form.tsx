@@ -1,8 +1,9 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { findingsOf, type Reply, request } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import type { Finding, Values } from "../api/types.ts";
 import { Button } from "../ui/button.tsx";
+import { useOnDismiss } from "../ui/dialog.tsx";
 import { Failure, Findings, Loaded, Notice } from "../ui/states.tsx";
 import { changesBetween } from "./changes.ts";
 import { FormContext, useFocusOnFault } from "./field.tsx";
@@ -42,6 +43,7 @@ export function Form<Data>({
   const [kept, setKept] = useKept<Values>(name, true);
   const [sent, setSent] = useState<Reply<Data>>();
   const value = kept ?? initial;
+  const form = useRef<HTMLFormElement>(null);
   const action = useAction(
     async () => {
       refuseUnparsed(value);
@@ -50,10 +52,13 @@ export function Form<Data>({
     (reply) => {
       if (!reply) return;
       setKept(undefined);
-      if (outcome || reply.findings?.some(({ level }) => level !== "info")) setSent(reply);
+      const hasMoreToShow = outcome || reply.findings?.some(({ level }) => level !== "info");
+      // The dialog may have been closed while the request was out.
+      if (hasMoreToShow && form.current) setSent(reply);
       else onDone(reply.data);
     },
   );
+  useOnDismiss(sent && (() => onDone(sent.data)));
   useFocusOnFault(action.error);
   const [placed, setPlaced] = useState<readonly Finding[]>([]);
   const findings = findingsOf(action.error);
@@ -76,10 +81,11 @@ export function Form<Data>({
     );
   return (
     <form
+      ref={form}
       className="stack"
       onSubmit={(event) => {
         event.preventDefault();
-        if (!action.isPending) action.mutate();
+        action.mutate();
       }}
     >
       <FormContext value={{ subject, findings, onPlaced }}>{children({ value, onChange: setKept })}</FormContext>

@@ -4,7 +4,7 @@ import { listIn, textIn, type Values, valuesIn } from "../api/types.ts";
 import { Button } from "../ui/button.tsx";
 import { Disclosure } from "../ui/page.tsx";
 import { type Option, Picker, Select } from "../ui/select.tsx";
-import { Field, FormContext, hasError, OwnWordings, Remarks, useFindings } from "./field.tsx";
+import { Field, FormContext, OwnWordings, Remarks, useFindings, useNeedsAttention } from "./field.tsx";
 import {
   Checkboxes,
   type Editing,
@@ -18,7 +18,18 @@ import {
   TEXT_OR_JSON,
   TextInput,
 } from "./inputs.tsx";
-import { branchesOf, childPath, fits, isScalar, type Schema, tagOf, typeOf, withValue } from "./schema.ts";
+import {
+  branchesOf,
+  childPath,
+  choicesOf,
+  fits,
+  isScalar,
+  isUnder,
+  type Schema,
+  tagOf,
+  typeOf,
+  withValue,
+} from "./schema.ts";
 import { isUnparsed } from "./unparsed.ts";
 import { type Wording, wordingFor } from "./wording.ts";
 
@@ -78,7 +89,11 @@ export function FieldsOf({ name, schema, path, value, onChange, ...rest }: Field
 
 const unlessEmpty = (value: object): object | undefined => (Object.keys(value).length > 0 ? value : undefined);
 
-const optionsOf = (values: unknown[]): Option[] => values.map((value) => [String(value), String(value)]);
+const keyOf = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+const optionsOf = (values: unknown[]): Option[] => values.map((value) => [keyOf(value), keyOf(value)]);
+
+/** A control deals in text. What is stored is the choice itself, which may be a number or a boolean. */
+const chosenAmong = (choices: unknown[], key: unknown): unknown => choices.find((each) => keyOf(each) === key) ?? key;
 
 interface SchemaFieldProps extends Placed, Editing {
   wording: Wording;
@@ -99,7 +114,7 @@ function SchemaField(props: SchemaFieldProps): ReactNode {
   );
   if (!fitting || isUnparsed(value)) return json;
 
-  const schema = { default: props.schema.default, ...fitting };
+  const schema = { default: props.schema.default, ...fitting, enum: choicesOf(props.schema) ?? fitting.enum };
   const type = typeOf(schema);
   if (schema.properties) return <ObjectField {...props} schema={tagOf(branches) ? props.schema : schema} />;
   if (type === "object" && !isScalar(schema.additionalProperties)) return json;
@@ -112,10 +127,15 @@ function SchemaField(props: SchemaFieldProps): ReactNode {
   if (type !== "array") return <ScalarField {...props} schema={schema} />;
 
   const { items = {} } = schema;
-  if (items.enum)
+  const choices = choicesOf(items);
+  if (choices)
     return (
       <Group {...props}>
-        <Checkboxes options={optionsOf(items.enum)} value={listIn(value ?? schema.default)} onChange={onChange} />
+        <Checkboxes
+          options={optionsOf(choices)}
+          value={listIn(value ?? schema.default).map(keyOf)}
+          onChange={(keys) => onChange(keys.map((key) => chosenAmong(choices, key)))}
+        />
       </Group>
     );
   const item = branchesOf(items).find((branch) => listIn(value).every((entry) => fits(branch, entry)));
@@ -137,7 +157,7 @@ function ScalarField({ schema, path, wording, isRequired, value, onChange }: Sch
   const isNumber = type === "number" || type === "integer";
   const rows = wording.rows ?? (type === undefined || textIn(value).includes("\n") ? 1 : undefined);
   const none = isRequired ? undefined : usual === undefined ? (wording.placeholder ?? "Not set") : `Default (${usual})`;
-  const chosen = { value: value == null ? undefined : String(value), onChange, none };
+  const chosen = { value: value == null ? undefined : keyOf(value), onChange, none };
   return (
     <Field
       label={wording.label}
@@ -148,7 +168,15 @@ function ScalarField({ schema, path, wording, isRequired, value, onChange }: Sch
       {(control) => {
         if (type === "boolean") return <Switch {...control} value={Boolean(value ?? usual)} onChange={onChange} />;
         if (wording.pickFrom) return <Picker {...control} {...chosen} from={wording.pickFrom} />;
-        if (choices) return <Select {...control} {...chosen} options={optionsOf(choices)} />;
+        if (choices)
+          return (
+            <Select
+              {...control}
+              {...chosen}
+              options={optionsOf(choices)}
+              onChange={(key) => onChange(chosenAmong(choices, key))}
+            />
+          );
         return (
           <TextInput
             {...control}
@@ -176,7 +204,7 @@ function Group({
 }: SchemaFieldProps & { children: ReactNode; holdsFields?: boolean }): ReactNode {
   const findings = useFindings(path).filter((finding) => !holdsFields || finding.path === path);
   return (
-    <fieldset className="field wide">
+    <fieldset className="field wide" data-path={path}>
       <legend>{wording.label}</legend>
       {wording.help && <p className="help">{wording.help}</p>}
       <Remarks findings={findings} />
@@ -216,6 +244,7 @@ function Variant({ schema, path, value, onChange }: Placed & Editing<Values>): R
 
 function ObjectField({ schema, path, wording, isRequired, value, onChange }: SchemaFieldProps): ReactNode {
   const findings = useFindings(path);
+  const needsAttention = useNeedsAttention((inner) => isUnder(inner, path));
   const given = valuesIn(value);
   const isSet = Object.keys(given).length > 0;
   const summary = (
@@ -226,7 +255,7 @@ function ObjectField({ schema, path, wording, isRequired, value, onChange }: Sch
     </>
   );
   return (
-    <Disclosure summary={summary} startsOpen={isRequired} needsAttention={hasError(findings)}>
+    <Disclosure summary={summary} startsOpen={isRequired} needsAttention={needsAttention}>
       <Remarks findings={findings.filter((finding) => finding.path === path)} />
       <Variant
         {...{ schema, path }}
@@ -245,6 +274,7 @@ function ObjectField({ schema, path, wording, isRequired, value, onChange }: Sch
 /** One with many fields is folded under its name. */
 function Item(props: Placed & Editing<Values>): ReactNode {
   const findings = useFindings(props.path);
+  const needsAttention = useNeedsAttention((inner) => isUnder(inner, props.path));
   const { name, key, label, url } = props.value;
   const title = textIn(name ?? key ?? label ?? url);
   const fields = (
@@ -259,7 +289,7 @@ function Item(props: Placed & Editing<Values>): ReactNode {
       className="folded"
       summary={<strong>{title || "Unnamed"}</strong>}
       startsOpen={!title}
-      needsAttention={hasError(findings)}
+      needsAttention={needsAttention}
     >
       {fields}
     </Disclosure>
@@ -274,7 +304,7 @@ function ListField(props: SchemaFieldProps): ReactNode {
   return (
     <Group {...props} holdsFields>
       {items.map((item, index) => (
-        <fieldset key={index} className="item" aria-label={`${label} ${index + 1}`}>
+        <fieldset key={index} className="item" data-path={`${path}[${index}]`} aria-label={`${label} ${index + 1}`}>
           <Item
             schema={schema}
             path={`${path}[${index}]`}

@@ -73,6 +73,14 @@ export function tagOf(branches: Schema[]): string | undefined {
   );
 }
 
+/** The values that it allows, if it lists them. */
+export function choicesOf(schema: Schema): unknown[] | undefined {
+  const lists = branchesOf(schema).map(
+    (branch) => branch.enum ?? (branch.const === undefined ? undefined : [branch.const]),
+  );
+  return lists.length > 0 && lists.every(Array.isArray) ? lists.flat().filter((value) => value !== null) : undefined;
+}
+
 export function typeOf({ type }: Schema): string | undefined {
   return [type].flat().find((name) => name !== "null");
 }

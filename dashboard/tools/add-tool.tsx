@@ -1,5 +1,5 @@
 import { FileJson, Library, Plug, Plus, Terminal } from "lucide-react";
-import { Fragment, type ReactNode, useState } from "react";
+import { Fragment, type ReactNode, useRef, useState } from "react";
 import { useAll } from "../api/queries.ts";
 import { listIn, type Tool, type Values } from "../api/types.ts";
 import { Form, ResourceForm } from "../forms/form.tsx";
@@ -121,9 +121,12 @@ interface AddToolProps extends Pick<ButtonProps, "tone">, Pick<SourceProps, "onA
 export function AddToolButton({ tone, attached, onAdded }: AddToolProps): ReactNode {
   const [open, setOpen] = useState<Source | "sources">();
   const close = (): void => setOpen(undefined);
+  // A reply may come after its dialog was closed, and after further edits to the agent.
+  const report = useRef(onAdded);
+  report.current = onAdded;
   const finish = (ids: string[]): void => {
     close();
-    onAdded(ids);
+    report.current(ids);
   };
   return (
     <>

@@ -2,7 +2,7 @@ import { Play } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { request } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
-import { type Agent, type ToolCall, type Values, valuesIn } from "../api/types.ts";
+import { type Agent, listIn, type ToolCall, type Values, valuesIn } from "../api/types.ts";
 import { CallCard } from "../calls/call-card.tsx";
 import type { Editor } from "../drafts/use-editor.ts";
 import { Field, FormContext } from "../forms/field.tsx";
@@ -35,6 +35,17 @@ export function CallerFields({ identity, ...caller }: Editing<Values> & { identi
   );
 }
 
+/** What the form shows: nothing of a parameter that has since gone, and false for a required switch that is left off. */
+function argumentsFor({ properties, required }: Values, typed: Values): Values {
+  return Object.fromEntries(
+    Object.entries(valuesIn(properties)).flatMap(([name, property]) => {
+      const { type, default: usual = false } = valuesIn(property);
+      const value = typed[name] ?? (type === "boolean" && listIn(required).includes(name) ? usual : undefined);
+      return value === undefined ? [] : [[name, value]];
+    }),
+  );
+}
+
 interface ToolRunnerProps {
   /** The route that runs it. */
   path: string;
@@ -47,7 +58,9 @@ interface ToolRunnerProps {
 
 /** Runs one tool, with no model. */
 export function ToolRunner({ path, name, parameters, identity, editor }: ToolRunnerProps): ReactNode {
-  const [given, setGiven] = useState<Values>({});
+  const schema = valuesIn(parameters);
+  const [typed, setGiven] = useState<Values>({});
+  const given = argumentsFor(schema, typed);
   const [caller, setCaller] = useState<Values>({});
   const run = useAction(async () => {
     refuseUnparsed({ ...caller, arguments: given });
@@ -55,13 +68,12 @@ export function ToolRunner({ path, name, parameters, identity, editor }: ToolRun
     const { identifier, variables } = caller;
     return request<ToolCall>("POST", path, { name, arguments: given, variables, caller: { identifier } });
   });
-  const schema = valuesIn(parameters);
   return (
     <form
       className="stack"
       onSubmit={(event) => {
         event.preventDefault();
-        if (!run.isPending) run.mutate();
+        run.mutate();
       }}
     >
       <p className="faint">

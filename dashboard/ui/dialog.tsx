@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
+import { createContext, type ReactNode, type RefObject, use, useId, useLayoutEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";
 import { useAction } from "../api/queries.ts";
 import { Button, type ButtonProps } from "./button.tsx";
@@ -12,9 +12,30 @@ interface DialogProps {
   children: ReactNode;
 }
 
+type Step = (() => void) | undefined;
+
+const LastStep = createContext<RefObject<Step>>({ current: undefined });
+
+/** What is still to be done when the dialog is closed with X or Escape. */
+export function useOnDismiss(step: Step): void {
+  const lastStep = use(LastStep);
+  useLayoutEffect(() => {
+    if (!step) return undefined;
+    lastStep.current = step;
+    return () => {
+      lastStep.current = undefined;
+    };
+  });
+}
+
 export function Dialog({ title, onClose, wide, children }: DialogProps): ReactNode {
   const id = useId();
   const element = useRef<HTMLDialogElement>(null);
+  const lastStep = useRef<Step>(undefined);
+  const dismiss = (): void => {
+    onClose();
+    lastStep.current?.();
+  };
   useLayoutEffect(() => {
     const dialog = element.current;
     if (!dialog) return undefined;
@@ -39,14 +60,16 @@ export function Dialog({ title, onClose, wide, children }: DialogProps): ReactNo
       ref={element}
       className={wide ? "wide" : undefined}
       aria-labelledby={id}
-      onClose={(event) => event.target === event.currentTarget && onClose()}
+      onClose={(event) => event.target === event.currentTarget && dismiss()}
       onSubmit={(event) => event.stopPropagation()}
     >
       <div className="dialog-head">
         <h2 id={id}>{title}</h2>
-        <Button tone="quiet" icon={X} label="Close" onClick={onClose} />
+        <Button tone="quiet" icon={X} label="Close" onClick={dismiss} />
       </div>
-      <div className="dialog-body stack">{children}</div>
+      <div className="dialog-body stack">
+        <LastStep value={lastStep}>{children}</LastStep>
+      </div>
     </dialog>,
     document.body,
   );

@@ -59,7 +59,7 @@ export function List<Item>({
     <div className="list" aria-busy={query.isPlaceholderData}>
       <Loaded query={query}>{(items) => (items.length > 0 ? <Table items={items} {...table} /> : empty)}</Loaded>
       {(previous || next) && (
-        <div className="pager">
+        <div className="pager" data-repeats>
           <Button disabled={!previous} onClick={previous}>
             Previous
           </Button>
