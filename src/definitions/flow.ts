@@ -67,8 +67,8 @@ export const stepSchema = z.strictObject({
   prompt: template.default(""),
   /** Tells the model when the step is done. */
   criteria: template.optional(),
-  /** The tools on offer. Without it, those of the step before stay. */
-  tools: names.optional(),
+  /** The tools on offer: an empty list is none. Without it, those of the step before stay. */
+  tools: z.union([names, z.literal("all")], 'Use a list of tools, [] for none, or "all".').optional(),
   /** Where the model may go: steps' names, or "next", which is the default. */
   valid_steps: names.optional(),
   valid_contexts: names.optional(),

@@ -214,6 +214,8 @@ export interface ConversationState extends CostRecord {
   script?: ScriptMemory;
   /** An agent that took over without the history knows no entry before this one. */
   agent_since?: number;
+  /** After a handoff: the agent that has the conversation. */
+  agent_name?: string;
   /** After a handoff: the agent version whose squad the conversation is in. */
   squad_version?: string;
   /** The one of the agent's `languages` that the caller has gone over to. */

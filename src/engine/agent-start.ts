@@ -25,6 +25,7 @@ export function handOver(dialogue: Dialogue, agent: Agent, start: StartingValues
   dialogue.useAgent(agent);
   ledger.append("system", `${agent.definition.name} took over.`, "log");
   Object.assign(state, {
+    agent_name: agent.definition.name,
     agent_since: options.history === "none" ? view?.from : state.agent_since,
     variables: { ...start.variables, ...(options.keepVariables && state.variables) },
     scopes: { ...start.scopes, ...state.scopes },

@@ -225,3 +225,27 @@ test("names that lead nowhere are findings", async () => {
     expect.arrayContaining(["steps[0].tools", "steps[0].valid_steps"]),
   );
 });
+
+test("a step offers no tools, all of them, those that it lists, or those of the step before", async () => {
+  const { chat, llm, backend } = await startScene({
+    script: [call("fare"), call("next_step"), call("next_step"), call("next_step"), { text: "Ok." }],
+    settings: {
+      steps: [
+        { name: "none", tools: [] },
+        { name: "some", tools: ["fare"] },
+        { name: "same" },
+        { name: "every", tools: "all" },
+      ],
+    },
+    tools: (backend) => [functionTool(backend, "fare"), functionTool(backend, "book")],
+  });
+  await chat.say("Go.");
+  expect(backend.requests).toEqual([]);
+  expect(llm.requests.slice(1).map(offered)).toEqual([
+    ["next_step"],
+    ["fare", "next_step"],
+    ["fare", "next_step"],
+    ["fare", "book"],
+  ]);
+  expect((await chat.record()).position).toEqual({ context: "default", step: "every" });
+});

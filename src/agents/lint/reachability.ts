@@ -58,7 +58,7 @@ function isInNoStep({ name }: AgentTool, { contexts }: Agent): boolean {
   const first = contexts[names.find((candidate) => sameName(candidate, "default")) ?? names[0] ?? ""];
   const opening = first?.steps.find((step) => sameName(step.name, first.initial_step ?? "")) ?? first?.steps[0];
   const steps = Object.values(contexts).flatMap((context) => context.steps);
-  if (!opening?.tools || steps.some((step) => step.end || step.reset)) return false;
+  if (!opening?.tools || steps.some((step) => step.end || step.reset || step.tools === "all")) return false;
   const listed = steps.flatMap((step) => [step, ...(step.gather?.questions ?? [])]).flatMap(({ tools }) => tools ?? []);
   return !listed.some((other) => sameName(other, name));
 }

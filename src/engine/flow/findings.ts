@@ -1,4 +1,5 @@
 import type { AgentDefinition } from "../../definitions/agent.ts";
+import type { Step } from "../../definitions/flow.ts";
 import type { Finding } from "../../lib/finding.ts";
 import { contextsOf } from "../agent.ts";
 import { NAVIGATION_TOOLS } from "./offer.ts";
@@ -25,8 +26,8 @@ export function flowFindings(definition: AgentDefinition): Finding[] {
     }
   };
   // Tools that arrive with a conversation cannot be known now.
-  const checkTools = (path: string, given: string[] | undefined): void =>
-    check("tool", path, definition.includes?.length ? [] : given, toolNames);
+  const checkTools = (path: string, given: Step["tools"]): void =>
+    check("tool", path, definition.includes?.length || given === "all" ? [] : given, toolNames);
 
   if (definition.steps?.length && definition.contexts?.default) {
     findings.push({

@@ -73,7 +73,7 @@ export function enterStep(dialogue: Dialogue, wanted: string, anchor: number, ho
   state.flow = {
     context: from.position.context,
     step: step.reset ? undefined : step.name,
-    tools: step.tools ?? from.position.tools,
+    tools: step.tools === "all" ? undefined : (step.tools ?? from.position.tools),
   };
   state.version++;
   const history = step.history ?? from.context.history;

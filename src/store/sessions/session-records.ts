@@ -53,6 +53,8 @@ export type ListedSession = z.infer<typeof listedSessionSchema>;
 
 export const sessionRecordSchema = listedSessionSchema.extend({
   variables: jsonObjectSchema,
+  /** Where it stands, or ended: `agent` after a handoff, `context` and `step` in an agent that has steps. */
+  position: z.object({ agent: z.string(), context: z.string(), step: z.string() }).partial().optional(),
   usage: usageSchema,
   cost: costSchema,
   /** The answer to the agent's post-prompt, or else the analysis's summary, once it has come. */
@@ -139,13 +141,14 @@ export async function readState(database: Database, id: string): Promise<Convers
 export async function readRecord({ database }: Pick<Store, "database">, session: SessionRow): Promise<SessionRecord> {
   const { body, later_cost } = await stateRow(database, session.id);
   const state: ConversationState = JSON.parse(body);
-  const { variables, usage } = state;
+  const { variables, usage, agent_name: agent, flow } = state;
   const { entries, calls } = await readLog(database, session.id);
   const lines = entries.filter(({ text }) => text !== "");
   const checks: StoredCheck[] | null = JSON.parse(session.checks ?? "null");
   return {
     ...listedSession(session),
     variables,
+    ...((agent || flow) && { position: { agent, context: flow?.context, step: flow?.step } }),
     usage,
     cost: costOf(state, later_cost),
     summary: session.summary ?? null,
