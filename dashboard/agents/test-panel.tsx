@@ -1,5 +1,5 @@
 import { ArrowUp, Keyboard, MessageCircle, Mic, MicOff, Square } from "lucide-react";
-import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { type MouseEvent, type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { LONGEST_MESSAGE } from "../../src/sdk/web/client.ts";
 import type { Mode } from "../../src/sdk/web/index.ts";
 import { request } from "../api/client.ts";
@@ -8,8 +8,10 @@ import type { Agent, SessionRecord, Values } from "../api/types.ts";
 import { CallCard } from "../calls/call-card.tsx";
 import { Line } from "../calls/line.tsx";
 import type { Opened } from "../drafts/draft-page.tsx";
+import { type Position, useSharedPosition } from "../flow/test-position.ts";
 import { refuseUnparsed } from "../forms/unparsed.ts";
 import { useParameters } from "../location.ts";
+import { useIsAtLeast } from "../people/roles.ts";
 import { CallerFields } from "../tools/tool-runner.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
@@ -21,6 +23,7 @@ import { type Conversation, useConversation } from "./use-conversation.ts";
 
 const NEAR_END_PX = 80;
 const LONG_WAIT_MS = 5000;
+const AT_THE_AGENT: Position = {};
 
 function LongWait(): ReactNode {
   const [isLong, setLong] = useState(false);
@@ -74,7 +77,6 @@ function Log({ conversation, record }: { conversation: Conversation; record: Ses
 
 function Composer({ conversation }: { conversation: Conversation }): ReactNode {
   const { mode, muted, send, setMode, setMuted } = conversation;
-  const [text, setText] = useState("");
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => input.current?.focus({ preventScroll: true }), []);
   return (
@@ -82,8 +84,10 @@ function Composer({ conversation }: { conversation: Conversation }): ReactNode {
       className="composer"
       onSubmit={(event) => {
         event.preventDefault();
-        if (text.trim()) send(text.trim());
-        setText("");
+        const text = input.current?.value.trim();
+        // Emptied at once, and not by a later render, so a second Enter finds nothing to send.
+        event.currentTarget.reset();
+        if (text) send(text);
       }}
     >
       <input
@@ -92,8 +96,6 @@ function Composer({ conversation }: { conversation: Conversation }): ReactNode {
         placeholder={mode === "voice" && !muted ? "Listening, or type" : "Type a message"}
         autoComplete="off"
         maxLength={LONGEST_MESSAGE}
-        value={text}
-        onChange={({ target }) => setText(target.value)}
       />
       {mode === "voice" ? (
         <>
@@ -108,10 +110,39 @@ function Composer({ conversation }: { conversation: Conversation }): ReactNode {
   );
 }
 
-export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode {
+/** A control that is pressed here gives way to another, which would get the second click of a double click. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target as Element).closest("a, button:not([aria-pressed])")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+function Whereabouts({ agent, position }: { agent: Agent; position: Position }): ReactNode {
+  const { context, step } = position;
+  const names = [position.agent ?? agent.name, context !== "default" && context, step].filter(Boolean);
+  return (
+    <p className="aside-note" role="status">
+      Now at <a href={`#/agents/${agent.id}/flow`}>{names.join(" › ")}</a>
+    </p>
+  );
+}
+
+export function TestPanel(opened: Opened<Agent>): ReactNode {
+  return useIsAtLeast("editor") ? (
+    <Tester {...opened} />
+  ) : (
+    <Empty icon={MessageCircle} title="Your role cannot test">
+      A test runs the agent's tools for real, so it takes an editor.
+    </Empty>
+  );
+}
+
+function Tester({ saved, editor, isAhead }: Opened<Agent>): ReactNode {
   const conversation = useConversation();
   const { sessionId, isOn, state, error } = conversation;
   const record = useGet<SessionRecord>(sessionId && `/sessions/${sessionId}`).data?.data;
+  const position = isOn ? record && (record.position ?? AT_THE_AGENT) : undefined;
+  useSharedPosition(position);
   const [caller, setCaller] = useState<Values>({});
   const version = saved.published_version;
   const [wantsPublished, setWantsPublished] = useState(false);
@@ -121,7 +152,7 @@ export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode 
   const start = (mode: Mode): void =>
     conversation.start(mode, async () => {
       refuseUnparsed(caller);
-      const opening = { ...caller, channel: "web" };
+      const opening = { ...caller, channel: "web", mode };
       setTriedRevision(isForDraft ? await editor.settle() : undefined);
       return isForDraft
         ? request("POST", `${editor.path}/test-session`, opening)
@@ -150,7 +181,7 @@ export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode 
   const needsCaller = Boolean(saved.caller_identity?.enabled || saved.required_variables?.length);
   return (
     <>
-      <div className="tester-head">
+      <div className="tester-head" onClickCapture={ignoreSecondClick}>
         <h2>Test</h2>
         {isOn && state !== "connected" ? (
           <Badge tone="warn">{inWords(state ?? "")}</Badge>
@@ -174,10 +205,11 @@ export function TestPanel({ saved, editor, isAhead }: Opened<Agent>): ReactNode 
         <Empty icon={MessageCircle} title={isForDraft ? "Talk to the draft" : `Talk to version ${version}`}>
           {isForDraft &&
             `${editor.isDirty ? "Your edits are saved first. " : ""}Callers do not get it until you publish. `}
-          Its tools really run, and each call is shown as it happens.
+          Its tools really run, and each tool call is shown as it happens.
         </Empty>
       )}
-      <div className="tester-foot stack">
+      <div className="tester-foot stack" onClickCapture={ignoreSecondClick}>
+        {isOn && record?.position && <Whereabouts agent={saved} position={record.position} />}
         <Failure error={error} />
         {variables > 0 && (
           <Disclosure

@@ -72,6 +72,7 @@ export function useConversation(): Conversation {
   const fail = (error: Error): void => update({ error });
 
   const start: Conversation["start"] = (mode, open) => {
+    if (client.current?.state === "connecting") return;
     client.current?.end();
     setProgress({ items: [] });
     let record = "";
@@ -86,7 +87,11 @@ export function useConversation(): Conversation {
       },
     });
     next.on("state", update);
-    next.on("error", fail);
+    next.on("error", (error) => {
+      fail(error);
+      // The gateway has no speech for this agent, and goes on in text.
+      if (error.code === "provider_not_configured") next.setMode("text").catch(fail);
+    });
     next.on("text", ({ text }) => edit((items) => withAnswer(items, text)));
     next.on("filler", ({ text }) => edit((items) => [...items, { line: { role: "assistant", kind: "filler", text } }]));
     next.on("transcript", (heard) => edit((items) => withHeard(items, heard)));
@@ -96,7 +101,8 @@ export function useConversation(): Conversation {
       edit((items) => withTurnEnded(items, interrupted), interrupted ? {} : { isAnswering: false }),
     );
     next.on("session-end", ({ reason }) => update({ endReason: reason, isAnswering: false }));
-    for (const name of ["tool-finished", "turn-end"] as const) next.on(name, readRecord);
+    // A handoff takes effect between two voices, long before a spoken turn ends.
+    for (const name of ["tool-finished", "speaking", "turn-end"] as const) next.on(name, readRecord);
     client.current = next;
     next.start({ mode }).catch(fail);
   };

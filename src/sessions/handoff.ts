@@ -2,7 +2,7 @@ import { isNamed, memberDefinition } from "../agents/squad.ts";
 import { startingState } from "../agents/starting-state.ts";
 import type { HandoffTarget } from "../definitions/action.ts";
 import type { AgentDefinition } from "../definitions/agent.ts";
-import { isSpoken } from "../definitions/caller.ts";
+import { isPhoneCall } from "../definitions/caller.ts";
 import type { StartingValues } from "../definitions/record.ts";
 import type { SecretValues } from "../definitions/secrets/inline-secrets.ts";
 import type { Successor } from "../engine/ports.ts";
@@ -41,7 +41,7 @@ export async function prepareAgent(
   assembled.runnable.model();
   const runnable = withOwnToolsOf(session.runnable, assembled.runnable);
   const { agent, secretNames } = runnable.compiled;
-  if (isSpoken(session.caller.channel)) await voices.assertSetUp(agent.definition);
+  if (isPhoneCall(session.caller.channel) || session.line.voice) await voices.assertSetUp(agent.definition);
   await addSecrets(services, session, fetched.secrets);
   await learnSecrets(session, secretNames);
   const { state: start } = await startingState(

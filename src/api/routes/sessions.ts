@@ -27,6 +27,8 @@ const turnSchema = z.object({
 
 const openingSchema = z.strictObject({
   channel: z.enum(CHANNELS.filter(hasSocket)).default("chat"),
+  /** `text`: its socket will open with `mode=text`, so it starts even if the agent's speech is not set up. */
+  mode: z.enum(["voice", "text"]).optional(),
   identifier: z.string().max(500).nullish(),
   variables: jsonObjectSchema.nullish(),
 });
@@ -39,6 +41,7 @@ async function open(
   const { id, conversation, runnable, watch } = await gateway.sessions.start({
     ...agent,
     channel: body.channel,
+    mayLackSpeech: body.mode === "text",
     identifier: body.identifier ?? undefined,
     variables: body.variables ?? undefined,
   });

@@ -1,4 +1,5 @@
 import type { WebSocket } from "ws";
+import { namesService } from "../../agents/voice-findings.ts";
 import { hasSocket, isSpoken } from "../../definitions/caller.ts";
 import { GatewayError } from "../../lib/errors.ts";
 import { realtimeVendorOf } from "../../providers/realtime/registry.ts";
@@ -63,7 +64,12 @@ export class BrowserChannel extends ChannelModule<Pick<ChannelServices, "log" | 
         voice: calls && {
           starts: wantsAudio || voice || transcriber || realtimeVendorOf(model) ? "now" : "first_audio",
           listensAtOnce: wantsAudio || transcriber !== undefined,
-          open: (transport) => calls.open(session, transport),
+          open(transport) {
+            // A session that began in text has not been checked, and can go on in text.
+            const { definition } = session.runnable.compiled.agent;
+            if (mode === "voice" && namesService(definition)) calls.servicesOf(definition);
+            return calls.open(session, transport);
+          },
         },
       });
     };
