@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { flowOf } from "../../dashboard/agents/flow.ts";
-import { recordOfReport } from "../../dashboard/calls/report.ts";
-import { spansOf, turnsOf, waitOf } from "../../dashboard/calls/turns.ts";
+import { flowOf } from "../../../dashboard/agents/flow.ts";
+import { recordOfReport } from "../../../dashboard/calls/report.ts";
+import { spansOf, turnsOf, waitOf } from "../../../dashboard/calls/turns.ts";
 
 const at = (ms) => new Date(1e12 + ms).toISOString();
 const call = (name, start, latency_ms, fields) => ({ name, started_at: at(start), latency_ms, ...fields });

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { objectSchema } from "../support/gateway.ts";
-import { startFakeDeepgram } from "../support/providers/fake-deepgram.ts";
-import { quiet } from "../support/providers/fake-speech-audio.ts";
-import { importDesk, openDashboard, startWorld } from "./harness.ts";
+import { objectSchema } from "../../support/gateway.ts";
+import { startFakeDeepgram } from "../../support/providers/fake-deepgram.ts";
+import { quiet } from "../../support/providers/fake-speech-audio.ts";
+import { importDesk, openDashboard, startWorld } from "../harness.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { importDesk, openDashboard, startWorld } from "./harness.ts";
+import { importDesk, openDashboard, startWorld } from "../harness.ts";
 
 test("an analysis is set in the agent's form, and a call's page shows it and leads to each check", async () => {
   let result = "fail";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { importDesk, obedient, openDashboard, startWorld } from "./harness.ts";
+import { importDesk, obedient, openDashboard, startWorld } from "../harness.ts";
 
 test("the dashboard opens on the overview, whose figures lead to calls that can be searched and exported", async () => {
   const script = (request) => (request.messages.at(-1).content === "Break" ? { status: 400 } : obedient(request));
