@@ -1,3 +1,4 @@
+import { inPlainWords, plainFinding } from "./messages.ts";
 import type { Finding } from "./types.ts";
 
 export interface Reply<Data> {
@@ -42,9 +43,10 @@ export async function fetchJson<Body>(url: string, options?: RequestInit): Promi
     throw new ApiError(0, "The gateway cannot be reached. Check that it is running, and try again.");
   });
   const body = await response.json().catch(() => undefined);
+  if (Array.isArray(body?.findings)) body.findings = body.findings.map(plainFinding);
   if (response.ok && body) return body;
   const message = body?.error?.message ?? `The gateway's reply (HTTP ${response.status}) cannot be read. Try again.`;
-  throw new ApiError(response.status, message, body?.findings);
+  throw new ApiError(response.status, inPlainWords(message), body?.findings);
 }
 
 /** Text and files are sent as they are, and anything else as JSON. */

@@ -1,16 +1,21 @@
 // The API's replies. Only types come from src/, so none of the gateway's code is bundled.
 import type { Attachment } from "../../src/definitions/agent.ts";
+import type { Finding as ApiFinding } from "../../src/lib/finding.ts";
 import type { SessionRecord as StoredRecord } from "../../src/store/sessions/session-records.ts";
 
 export type { ApiKey } from "../../src/auth/api-keys.ts";
 export type { Timings, TranscriptLine } from "../../src/definitions/record.ts";
 export type { Attempt, ToolCall } from "../../src/definitions/tool-call.ts";
 export type { CheckResult, DoctorReport } from "../../src/doctor/report.ts";
-export type { Finding } from "../../src/lib/finding.ts";
 export type { ListedSession } from "../../src/store/sessions/session-records.ts";
 
 /** One that was read from a vendor's report has no cost. */
 export type SessionRecord = Omit<StoredRecord, "cost"> & Partial<Pick<StoredRecord, "cost">>;
+
+export interface Finding extends ApiFinding {
+  /** Another screen, on which it is mended. */
+  screen?: [href: string, name: string];
+}
 
 /** What a form edits: JSON whose shape only a schema knows. */
 export type Values = Record<string, unknown>;

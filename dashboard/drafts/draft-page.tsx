@@ -2,20 +2,22 @@ import { Copy, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { findingsOf, request } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
-import { type Draft, type DraftKind, type Finding, isValues } from "../api/types.ts";
-import { FormContext, hasError } from "../forms/field.tsx";
+import { type Draft, type DraftKind, isValues } from "../api/types.ts";
+import { FormContext } from "../forms/field.tsx";
 import { JSON_TEXT, JsonField } from "../forms/inputs.tsx";
 import { type Schema, useBodySchema } from "../forms/schema.ts";
 import type { FieldsProps } from "../forms/schema-field.tsx";
 import { isUnparsed } from "../forms/unparsed.ts";
 import { navigate } from "../location.ts";
+import { useIsAtLeast } from "../people/roles.ts";
 import { Badge } from "../ui/badge.tsx";
 import { ActionButton, Button } from "../ui/button.tsx";
 import { ConfirmButton } from "../ui/dialog.tsx";
-import { counted } from "../ui/format.ts";
-import { Card, Disclosure, Page, Tabs } from "../ui/page.tsx";
-import { Failure, FaultBoundary, Findings, Loaded, Notice } from "../ui/states.tsx";
+import { Card, Page, Tabs } from "../ui/page.tsx";
+import { FaultBoundary, Loaded } from "../ui/states.tsx";
+import { Alerts } from "./alerts.tsx";
 import { DraftStatus } from "./draft-list.tsx";
+import { PublishButton, usePublication } from "./publish.tsx";
 import { type Editor, useEditor } from "./use-editor.ts";
 import { Versions } from "./versions.tsx";
 
@@ -23,6 +25,9 @@ const LISTS: Record<DraftKind, [href: string, label: string]> = {
   assistants: ["#/agents", "Agents"],
   tools: ["#/tools", "Tools"],
 };
+
+/** The tabs that hold nothing but fields. */
+const FORMS = ["Prompt", "Voice", "Settings", "Definition", "JSON"];
 
 export interface Opened<Saved> {
   saved: Saved;
@@ -45,10 +50,7 @@ interface DraftPageProps<Saved> {
 export function DraftPage<Saved extends Draft>(props: DraftPageProps<Saved>): ReactNode {
   const draft = useGet<Saved>(`/${props.kind}/${props.id}`);
   const schema = useBodySchema(`/${props.kind}`);
-  if (draft.data && schema.data)
-    return (
-      <Editing {...props} saved={draft.data.data} findings={draft.data.findings ?? []} schema={schema.data.data} />
-    );
+  if (draft.data && schema.data) return <Editing {...props} saved={draft.data.data} schema={schema.data.data} />;
   return (
     <Page title={props.kind === "tools" ? "Tool" : "Agent"} back={LISTS[props.kind]}>
       <Loaded<unknown> query={draft.data ? schema : draft}>{() => null}</Loaded>
@@ -62,18 +64,21 @@ function Editing<Saved extends Draft>({
   tabs,
   tester,
   saved,
-  findings,
   schema,
-}: DraftPageProps<Saved> & { saved: Saved; findings: Finding[]; schema: Schema }): ReactNode {
+}: DraftPageProps<Saved> & { saved: Saved; schema: Schema }): ReactNode {
   const editor = useEditor(kind, saved, schema);
-  const { path, isDirty, isBusy, perform } = editor;
-  // An attached tool's new version changes what an agent would publish, though not its draft.
-  const changes = useGet<unknown[]>(saved.published_version ? `${path}/versions/published/diff` : undefined).data?.data;
-  const isChanged = saved.has_unpublished_changes || Boolean(changes?.length);
+  const { path, isDirty, isBusy } = editor;
+  // The draft's own findings know nothing of its tools' unpublished changes.
+  const publication = usePublication(path).data;
+  const findings = publication?.findings ?? [];
+  const { changes = [], shared_with = [] } = publication?.data ?? {};
+  const isChanged = saved.has_unpublished_changes || changes.length > 0;
+  const behind = kind === "tools" ? shared_with : [];
+  const canEdit = useIsAtLeast("editor");
   const opened = { saved, editor, isAhead: isChanged || isDirty };
   const panels = {
     ...tabs(opened),
-    Versions: <Versions {...{ saved, editor }} />,
+    Versions: <Versions {...{ kind, saved, editor }} />,
     JSON: <WholeJson {...editor.fields} />,
   };
   const [name = "", panel] =
@@ -83,7 +88,7 @@ function Editing<Saved extends Draft>({
     const onKey = (event: KeyboardEvent): void => {
       if (event.key !== "s" || !(event.metaKey || event.ctrlKey)) return;
       event.preventDefault();
-      if (isDirty) perform("save");
+      if (isDirty) editor.save();
     };
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
@@ -118,12 +123,10 @@ function Editing<Saved extends Draft>({
           Discard
         </ConfirmButton>
       )}
-      <Button busy={isBusy || !isDirty} onClick={() => perform("save")}>
+      <Button needs="editor" busy={isBusy || !isDirty} onClick={() => editor.save()}>
         Save
       </Button>
-      <Button tone="primary" busy={isBusy || !opened.isAhead} onClick={() => perform("publish")}>
-        Publish
-      </Button>
+      <PublishButton {...{ kind, saved, editor }} isAhead={opened.isAhead || behind.length > 0} />
     </>
   );
   const badge = isDirty ? (
@@ -139,45 +142,17 @@ function Editing<Saved extends Draft>({
           names={[...Object.keys(panels), "Test"]}
           current={name.toLowerCase()}
         />
-        <Alerts {...{ saved, editor, findings }} />
-        <div className="stack panel">
+        <Alerts {...{ kind, saved, editor, findings, behind }} />
+        <fieldset className="stack panel editable" disabled={!canEdit && FORMS.includes(name)}>
           <FormContext value={{ subject: kind, findings: editor.error ? findingsOf(editor.error) : findings }}>
             <FaultBoundary key={name}>{panel}</FaultBoundary>
           </FormContext>
-        </div>
+        </fieldset>
       </Page>
       <aside className="tester" aria-label="Test">
         <FaultBoundary>{tester(opened)}</FaultBoundary>
       </aside>
     </div>
-  );
-}
-
-function Alerts({ saved, editor, findings }: { saved: Draft; editor: Editor; findings: Finding[] }): ReactNode {
-  if (editor.isStale)
-    return (
-      <Notice level="warning" actions={<Button onClick={() => editor.perform("overwrite")}>Save mine over it</Button>}>
-        The draft has been changed elsewhere since you began. Saving replaces only the fields that you edited.
-      </Notice>
-    );
-  return (
-    <>
-      <Failure error={editor.error} />
-      {saved.origin && editor.isDirty && (
-        <Notice>
-          This comes from <code>{saved.origin}</code>. Loading that again replaces what you save here.
-        </Notice>
-      )}
-      {findings.length > 0 && !editor.error && (
-        <Disclosure
-          className="group panel"
-          summary={<strong>{counted(findings.length, "finding")}</strong>}
-          needsAttention={hasError(findings)}
-        >
-          <Findings of={findings} />
-        </Disclosure>
-      )}
-    </>
   );
 }
 

@@ -1,89 +1,86 @@
 import { useMutation } from "@tanstack/react-query";
-import { request } from "../api/client.ts";
+import { ApiError, type Reply } from "../api/client.ts";
 import { queryClient } from "../api/queries.ts";
-import type { Draft, DraftKind, Values } from "../api/types.ts";
-import { changesBetween } from "../forms/changes.ts";
+import { type Draft, type DraftKind, listIn, type Values, valuesIn } from "../api/types.ts";
 import { useFocusOnFault } from "../forms/field.tsx";
-import { readKept, useKept } from "../forms/kept.ts";
-import type { Schema } from "../forms/schema.ts";
+import { keep, readKept, useIsAnyKept } from "../forms/kept.ts";
+import { childPath, type Schema } from "../forms/schema.ts";
 import type { FieldsProps } from "../forms/schema-field.tsx";
-import { refuseUnparsed } from "../forms/unparsed.ts";
+import { useIsAtLeast } from "../people/roles.ts";
 import { toast } from "../ui/toast.tsx";
+import { Conflict, saveEdits, useEdits, type Winner } from "./edits.ts";
 
-interface Edits {
-  value: Values;
-  /** The draft as it was when the editing began. */
-  base: Values;
-  revision: number;
-}
-
-type Step = "save" | "overwrite" | "publish";
-
+/** Edits a draft and, as parts of an agent, the stored tools that it attaches. */
 export interface Editor {
   /** The draft's route. */
   path: string;
   fields: FieldsProps;
   isDirty: boolean;
-  /** The draft has changed in the gateway since the editing began. */
-  isStale: boolean;
   isBusy: boolean;
   error: Error | null;
-  /** Publishing saves first. */
-  perform(step: Step): void;
+  save(winner?: Winner): void;
   /** Saves any edits, and gives the draft's revision. A refusal is shown as that of Save is. */
   settle(): Promise<number>;
   discard(): void;
 }
 
+/** The route of each attached tool, and where it stands in the agent. */
+function attachedTools({ tools, squad }: Values, path: string = ""): [route: string, path: string][] {
+  const own = listIn(tools).flatMap((entry, at): [string, string][] => {
+    const { tool_id } = valuesIn(entry);
+    return tool_id ? [[`/tools/${tool_id}`, `${childPath(path, "tools")}[${at}]`]] : [];
+  });
+  return [...own, ...listIn(squad).flatMap((member, at) => attachedTools(valuesIn(member), `squad[${at}]`))];
+}
+
+/** A tool's fault, as one of the agent's. */
+function placedAt(place: string, error: unknown): unknown {
+  const under = (path: string): string => [place, path].filter(Boolean).join(".");
+  if (error instanceof Conflict) return new Conflict(error.paths.map(under));
+  if (!(error instanceof ApiError)) return error;
+  const findings = error.findings.map((finding) => ({ ...finding, path: under(finding.path) }));
+  return new ApiError(error.status, error.message, findings);
+}
+
 export function useEditor(kind: DraftKind, saved: Draft, schema: Schema): Editor {
   const path = `/${kind}/${saved.id}`;
-  const [edits, setEdits] = useKept<Edits>(path);
-  const written = Object.fromEntries(Object.entries(saved).filter(([name]) => schema.properties?.[name]));
-  const { value, base, revision } = edits ?? { value: written, base: written, revision: saved.revision };
+  const { value, onChange } = useEdits(path, saved);
+  const parts: [route: string, path: string][] = [...attachedTools(value), [path, ""]];
+  const routes = parts.map(([route]) => route);
+  const isDirty = useIsAnyKept(routes);
+  const canEdit = useIsAtLeast("editor");
 
-  const save = async (expected: number): Promise<number> => {
-    refuseUnparsed(value);
-    const reply = await request<Draft>("PATCH", path, { ...changesBetween(base, value), revision: expected });
-    queryClient.setQueryData([path], reply);
-    // What was typed while the request was out is still unsaved.
-    const latest = readKept<Edits>(path)?.value ?? value;
-    setEdits(latest === value ? undefined : { value: latest, base: value, revision: reply.data.revision });
-    return reply.data.revision;
-  };
   const action = useMutation({
-    async mutationFn(step: Step) {
-      const current = edits ? await save(step === "overwrite" ? saved.revision : revision) : revision;
-      if (step !== "publish") return { done: "Saved the draft", revision: current };
-      const { data } = await request<{ version: number }>("POST", `${path}/publish`, { revision: current });
-      return { done: `Version ${data.version} is published`, revision: current };
+    // One at a time, so each starts from the revision that the last one left.
+    scope: { id: path },
+    async mutationFn(winner: Winner | undefined) {
+      let isMerged = false;
+      for (const [route, place] of parts)
+        isMerged =
+          (await saveEdits(route, winner).catch((error) => Promise.reject(placedAt(place, error)))) || isMerged;
+      return isMerged;
     },
-    onSuccess: ({ done }) => toast(done),
+    onSuccess: (isMerged) => toast(isMerged ? "Saved the draft, with the changes made elsewhere" : "Saved the draft"),
     onSettled: () => void queryClient.invalidateQueries(),
   });
-  const discard = (): void => {
-    setEdits(undefined);
-    action.reset();
-  };
   useFocusOnFault(action.error);
-  const onChange = (next: Values): void => {
-    if (Object.keys(changesBetween(base, next)).length > 0) setEdits({ value: next, base, revision });
-    else discard();
-  };
   return {
     path,
-    fields: { schema, path: "", value, onChange },
-    isDirty: edits !== undefined,
-    isStale: revision !== saved.revision && !action.isPending,
+    fields: { schema, path: "", value, onChange: canEdit ? onChange : () => toast("Your role cannot edit", "bad") },
+    isDirty,
     isBusy: action.isPending,
-    error: action.error,
-    perform: (step) => action.isPending || action.mutate(step),
+    error: isDirty ? action.error : null,
+    save: (winner) => action.isPending || action.mutate(winner),
     async settle() {
-      if (!edits) return revision;
-      const done = await action.mutateAsync("save").catch(() => {
-        throw new Error("Your edits could not be saved. Mend or discard them, and try again.");
-      });
-      return done.revision;
+      while (routes.some((route) => readKept(route)))
+        await action.mutateAsync(undefined).catch(() => {
+          throw new Error("Your edits could not be saved. Mend or discard them, and try again.");
+        });
+      return queryClient.getQueryData<Reply<Draft>>([path])?.data.revision ?? saved.revision;
     },
-    discard,
+    discard() {
+      for (const route of routes) keep(route, undefined);
+      action.reset();
+    },
   };
 }

@@ -1,62 +1,30 @@
-import { diffWordsWithSpace } from "diff";
 import { History } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useState } from "react";
 import type { Change } from "../../src/agents/drafts/changes.ts";
-import { request } from "../api/client.ts";
 import { usePages } from "../api/pages.ts";
 import { useGet } from "../api/queries.ts";
-import type { Draft, Version } from "../api/types.ts";
+import type { Draft, DraftKind, Version } from "../api/types.ts";
 import { Status } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
-import { ConfirmButton } from "../ui/dialog.tsx";
-import { readable } from "../ui/format.ts";
+import { DialogButton } from "../ui/dialog.tsx";
 import { Card } from "../ui/page.tsx";
 import { type Option, Select } from "../ui/select.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { type Column, List, Time } from "../ui/table.tsx";
+import { Differences } from "./differences.tsx";
+import { Restore } from "./restore.tsx";
 import type { Editor } from "./use-editor.ts";
 
-const DIFF_PATIENCE_MS = 100;
-
-function Difference({ path, from, to }: Change): ReactNode {
-  const parts = useMemo(() => {
-    const [before, after] = [readable(from), readable(to)];
-    const whole = [
-      { value: before, removed: true, added: false },
-      { value: after, removed: false, added: true },
-    ];
-    const words = diffWordsWithSpace(before, after, { timeout: DIFF_PATIENCE_MS }) ?? whole;
-    // Of a text that was rewritten, the few words that happen to recur are only noise.
-    const shared = words.reduce((sum, { value, added, removed }) => sum + (added || removed ? 0 : value.length), 0);
-    return shared > Math.min(before.length, after.length) / 2 ? words : whole;
-  }, [from, to]);
-  return (
-    <figure className="code difference">
-      <figcaption>{path}</figcaption>
-      <pre>
-        {parts.map(({ value, added, removed }, index) => {
-          const Part = added ? "ins" : removed ? "del" : "span";
-          return <Part key={index}>{value}</Part>;
-        })}
-      </pre>
-    </figure>
-  );
-}
-
-export function Versions({ saved, editor }: { saved: Draft; editor: Editor }): ReactNode {
+export function Versions({ kind, saved, editor }: { kind: DraftKind; saved: Draft; editor: Editor }): ReactNode {
   const path = `${editor.path}/versions`;
   const pages = usePages<Version>(path);
   const [{ from = saved.published_version?.toString(), to = "draft" }, setCompared] = useState<{
     from?: string;
     to?: string;
   }>({});
-  const changes = useGet<Change[]>(from && `${path}/${from}/diff?to=${to}`);
+  const changes = useGet<Change[]>(from && `${path}/${from}/diff?to=${to}&with_names=true&with_tool_drafts=true`);
   const options = (pages.query.data?.data ?? []).map(({ version }): Option => [`${version}`, `Version ${version}`]);
 
-  const restore = async (version: number): Promise<void> => {
-    await request("POST", `${path}/${version}/restore`);
-    editor.discard();
-  };
   const columns: Column<Version>[] = [
     {
       name: "Version",
@@ -78,15 +46,14 @@ export function Versions({ saved, editor }: { saved: Draft; editor: Editor }): R
               Changes
             </Button>
           )}
-          <ConfirmButton
+          <DialogButton
             tone="quiet"
-            verb="Restore"
-            subject={`version ${version}`}
-            consequence="It replaces the draft, and any unsaved edits. Nothing changes for callers until you publish."
-            run={() => restore(version)}
+            heading={`Restore version ${version}?`}
+            wide
+            content={(close) => <Restore {...{ kind, saved, editor, version, close }} />}
           >
             Restore
-          </ConfirmButton>
+          </DialogButton>
         </>
       ),
     },
@@ -117,7 +84,7 @@ export function Versions({ saved, editor }: { saved: Draft; editor: Editor }): R
               list.length === 0 ? (
                 <p className="faint">These two are the same.</p>
               ) : (
-                list.map((change) => <Difference key={change.path} {...change} />)
+                <Differences kind={kind} changes={list} />
               )
             }
           </Loaded>

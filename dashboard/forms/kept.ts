@@ -20,7 +20,7 @@ export function readKept<Value>(key: string): Value | undefined {
   return kept.get(key) as Value | undefined;
 }
 
-function keep(key: string, value: unknown, inMemoryOnly: boolean): void {
+export function keep(key: string, value: unknown, inMemoryOnly: boolean = false): void {
   sessionStorage.removeItem(PREFIX + key);
   if (value === undefined) kept.delete(key);
   else kept.set(key, value);
@@ -39,6 +39,9 @@ export function useKept<Value>(
 ): [Value | undefined, (value: Value | undefined) => void] {
   return [useSyncExternalStore(subscribe, () => readKept<Value>(key)), (value) => keep(key, value, inMemoryOnly)];
 }
+
+export const useIsAnyKept = (keys: readonly string[]): boolean =>
+  useSyncExternalStore(subscribe, () => keys.some((key) => kept.has(key)));
 
 export const hasUnsavedEdits = (): boolean => kept.size > 0;
 

@@ -23,12 +23,7 @@ function Usage({ saved, editor }: Opened<Tool>): ReactNode {
     </a>
   );
   return (
-    <Card
-      title="Used by"
-      about="An agent takes a new version of the tool when it is next published."
-      actions={health}
-      flush
-    >
+    <Card title="Used by" about="Publish offers your changes to each of these." actions={health} flush>
       <List
         query={useGet<User[]>(`${editor.path}/usage`)}
         columns={COLUMNS}

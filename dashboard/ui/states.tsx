@@ -4,6 +4,7 @@ import { Component, type ReactNode } from "react";
 import { findingsOf } from "../api/client.ts";
 import type { Finding } from "../api/types.ts";
 import { Button } from "./button.tsx";
+import { placeInWords } from "./place.ts";
 
 const ICONS = { error: CircleAlert, warning: TriangleAlert, info: Info };
 
@@ -26,22 +27,24 @@ export function Notice({
   );
 }
 
+export function LevelIcon({ of: level }: { of: Finding["level"] }): ReactNode {
+  const Icon = ICONS[level];
+  return <Icon aria-label={level} role="img" />;
+}
+
 export function Findings({ of }: { of: readonly Finding[] | undefined }): ReactNode {
   if (!of?.length) return null;
   const distinct = new Map(of.map((finding) => [`${finding.path} ${finding.message}`, finding]));
   return (
     <ul className="findings">
-      {[...distinct].map(([key, { level, path, message }]) => {
-        const Icon = ICONS[level];
-        return (
-          <li key={key} className={level}>
-            <Icon aria-label={level} role="img" />
-            <span>
-              {path && <code>{path}</code>} {message}
-            </span>
-          </li>
-        );
-      })}
+      {[...distinct].map(([key, { level, path, message }]) => (
+        <li key={key} className={level}>
+          <LevelIcon of={level} />
+          <span>
+            {path && <strong>{placeInWords(path)}:</strong>} {message}
+          </span>
+        </li>
+      ))}
     </ul>
   );
 }

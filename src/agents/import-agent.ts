@@ -5,6 +5,7 @@ import { isJsonObject, type Json, type JsonObject } from "../lib/json.ts";
 import { fetchSource, storedDocument } from "../platforms/agents.ts";
 import { expandSourceUrl, sourceFormat } from "../platforms/formats.ts";
 import { Drafts } from "../store/drafts.ts";
+import { writeImportNotes } from "../store/import-notes.ts";
 import type { DraftRow } from "../store/schema/management.ts";
 import type { Store } from "../store/store.ts";
 import {
@@ -23,7 +24,7 @@ import {
   storedCredentialsIn,
   withStoredSecrets,
 } from "./drafts/saving.ts";
-import { type ImportReport, importReport } from "./import-report.ts";
+import { type ImportReport, importReport, notesOf } from "./import-report.ts";
 import { type InspectedAgent, type InspectOptions, inspectAgent } from "./inspect-agent.ts";
 import { nobody } from "./party.ts";
 
@@ -101,6 +102,7 @@ export async function publishDocument(
     const saving = { over, origin, document: approved.document };
     const saved = await saveDraft(store, transaction, "assistant", approved, saving);
     const { row, version } = await publishDraft(transaction, saved, approved);
+    await writeImportNotes(transaction, row.id, notesOf(served));
     return { row, dialect: served.dialect, version_id: version.id, findings, report: importReport(served, lacking) };
   });
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { AgentDefinition } from "../definitions/agent.ts";
 import { type Finding, findingSchema } from "../lib/finding.ts";
+import type { ImportNote } from "../store/import-notes.ts";
 import type { InspectedAgent } from "./inspect-agent.ts";
 
 export const importReportSchema = z.object({
@@ -17,6 +18,20 @@ export function importReport({ definition, notes }: InspectedAgent, lacking: rea
     changed: notes?.changed ?? [],
     to_supply: [...(notes?.requests ?? []), ...lacking.filter(({ level }) => level !== "info")],
   };
+}
+
+/** What only the import knows. A review of the agent finds the rest again. */
+export function notesOf(inspected: InspectedAgent): ImportNote[] {
+  const { carried_over, changed, to_supply } = importReport(inspected, []);
+  if (inspected.dialect === "native") return [];
+  const summary: Finding = {
+    level: "info",
+    path: "",
+    message: `Read as ${inspected.dialect}: ${carried_over.join("; ")}.`,
+  };
+  const noted = (kind: ImportNote["kind"], findings: Finding[]): ImportNote[] =>
+    findings.map((finding, at) => ({ id: `${kind}-${at + 1}`, kind, ...finding }));
+  return [...noted("to_supply", to_supply), ...noted("changed", changed), ...noted("carried_over", [summary])];
 }
 
 function contentsOf(definition: AgentDefinition): string[] {

@@ -1,9 +1,15 @@
-import type { AgentDefinition, AgentDraft, Attachment } from "../definitions/agent.ts";
+import type { AgentDefinition, AgentDraft } from "../definitions/agent.ts";
 import { type Checked, type Finding, hasErrors } from "../lib/finding.ts";
 import { isJsonObject, type Json, omit } from "../lib/json.ts";
 import { type ImportedAgent, located } from "../platforms/formats.ts";
 import { type CompiledAgent, compileAgent } from "./compile-agent.ts";
-import { type Attachments, attachmentsOf, type Resolution, resolveAttachments } from "./drafts/attachments.ts";
+import {
+  type Attachments,
+  attachmentsOf,
+  type PlacedAttachment,
+  type Resolution,
+  resolveAttachments,
+} from "./drafts/attachments.ts";
 import { ADDED_BY_API, withAttachmentsSpelledOut } from "./drafts/shorthands.ts";
 import { lintAgent } from "./lint/lint.ts";
 import { read } from "./parsing/reading.ts";
@@ -22,7 +28,7 @@ export interface InspectedAgent extends ImportedAgent {
 
 export interface InspectOptions {
   /** Looks attachments up. Without it, each is left out with a warning. */
-  findAttachments?(entries: [number, Attachment][]): Promise<Attachments>;
+  findAttachments?(entries: PlacedAttachment[]): Promise<Attachments>;
   /** Adds what the document cannot express. */
   revise?(draft: AgentDraft): AgentDraft;
   /** Fills in what the document leaves to remote servers. */
@@ -70,11 +76,11 @@ function withoutApiForms(given: Json): Json {
   return isJsonObject(document) ? withAttachmentsSpelledOut(document, false) : document;
 }
 
-async function leaveOut(entries: [number, Attachment][]): Promise<Attachments> {
+async function leaveOut(entries: PlacedAttachment[]): Promise<Attachments> {
   const findings = entries.map(
-    ([index, { tool_id }]): Finding => ({
+    ([path, { tool_id }]): Finding => ({
       level: "warning",
-      path: `tools[${index}].tool_id`,
+      path: `${path}.tool_id`,
       message: `The stored tool "${tool_id}" is left out here. Only the gateway that stores it can read it.`,
     }),
   );

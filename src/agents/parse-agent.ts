@@ -5,7 +5,7 @@ import {
   isAttachment,
   MAX_TOOLS,
 } from "../definitions/agent.ts";
-import { type Checked, checkWith, hasErrors, underPath } from "../lib/finding.ts";
+import { type Checked, checkWith, type Finding, hasErrors, underPath } from "../lib/finding.ts";
 import { isJsonObject, type JsonObject, withoutNulls } from "../lib/json.ts";
 import { checkedAgentSchema } from "../providers/llm/schemas.ts";
 import { normaliseTool, parseTool } from "../tools/parse-tool.ts";
@@ -18,15 +18,23 @@ export function parseAgent(input: unknown): Checked<AgentDraft> {
     findings.push(...underPath(`tools[${index}]`, tool.findings));
     return tool.value ? [tool.value] : [];
   });
-  if (value?.squad) value.squad = value.squad.map(withNormalisedTools);
+  if (value?.squad)
+    value.squad = value.squad.map((member, at) => withNormalisedTools(member, `squad[${at}]`, findings));
   return value && !hasErrors(findings) ? { value: { ...value, tools }, findings } : { findings };
 }
 
 /** A member is parsed later, but its secrets and connections are found now, by their fields' documented names. */
-function withNormalisedTools(member: JsonObject): JsonObject {
+function withNormalisedTools(member: JsonObject, path: string, findings: Finding[]): JsonObject {
   const { tools } = member;
   if (!Array.isArray(tools)) return member;
-  return { ...member, tools: tools.map((tool) => (isJsonObject(tool) ? normaliseTool(tool) : tool)) };
+  const normalised = tools.map((tool, index) => {
+    if (!isJsonObject(tool)) return tool;
+    if (!("tool_id" in tool)) return normaliseTool(tool);
+    const attachment = checkWith(attachmentSchema, tool);
+    findings.push(...underPath(`${path}.tools[${index}]`, attachment.findings));
+    return Object(attachment.value);
+  });
+  return { ...member, tools: normalised };
 }
 
 /** For an agent that stands inside another, where no attachment or `source` can be resolved. */

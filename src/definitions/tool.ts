@@ -37,6 +37,8 @@ export const serverSchema = z.strictObject({
   headers: pairsSchema.optional(),
   /** Sent as a bearer token. */
   credential_id: z.string().optional(),
+  /** Sent as X-Vapi-Secret. */
+  secret: z.string().min(1).max(8000).optional(),
   timeout_seconds: timeoutSecondsSchema.optional(),
 });
 export type ServerDefinition = z.infer<typeof serverSchema>;

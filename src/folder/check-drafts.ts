@@ -1,13 +1,18 @@
 // Checks a file of a tool or an agent against the workspace as it will be after the push.
 
 import { credentialFindings, withRemoteSchemas } from "../agents/deployment.ts";
-import { type AttachedTool, type Attachments, findAttachments } from "../agents/drafts/attachments.ts";
+import {
+  type AttachedTool,
+  type Attachments,
+  findAttachments,
+  type PlacedAttachment,
+} from "../agents/drafts/attachments.ts";
 import { managedTools } from "../agents/drafts/kinds.ts";
 import { reviewAgent, reviewTool } from "../agents/drafts/review.ts";
 import { ADDED_BY_API } from "../agents/drafts/shorthands.ts";
 import { approvedForm, findingsForImport } from "../agents/import-agent.ts";
 import { inspectAgent } from "../agents/inspect-agent.ts";
-import type { AgentDraft, Attachment } from "../definitions/agent.ts";
+import type { AgentDraft } from "../definitions/agent.ts";
 import { secretNamesIn } from "../definitions/secrets/secret-reference.ts";
 import { errorAt, errorsIn, type Finding } from "../lib/finding.ts";
 import { isJsonObject, type Json, omit, toJsonObject } from "../lib/json.ts";
@@ -73,10 +78,10 @@ function asPushed({ steps }: Plan, found: readonly Finding[], unset: readonly Fi
 /** Tools are planned before agents. One that is not there has been reported as an unknown key. */
 export async function attachmentsAfterPush(
   { gateway, steps }: Plan,
-  entries: [number, Attachment][],
+  entries: PlacedAttachment[],
 ): Promise<Attachments> {
-  const attached = new Map<number, AttachedTool>();
-  const stored = entries.filter(([index, { tool_id, pin_mode }]) => {
+  const attached = new Map<string, AttachedTool>();
+  const stored = entries.filter(([path, { tool_id, pin_mode }]) => {
     const step = steps.find(({ id }) => id === tool_id);
     if (!step || step.action === "unchanged" || (pin_mode === "pinned" && step.held)) return true;
     // A stand-in for a faulty tool keeps its fault from showing again in each agent.
@@ -84,7 +89,7 @@ export async function attachmentsAfterPush(
     const standIn = { name: "tool", description: "A tool.", type: "end_call" };
     const tool = step.draft?.draft ?? parseTool({ ...standIn, name, key }).value ?? parseTool(standIn).value;
     const definition = JSON.stringify(tool);
-    attached.set(index, Object({ row: { id: tool_id, name, draft: definition }, version: { definition } }));
+    attached.set(path, Object({ row: { id: tool_id, name, draft: definition }, version: { definition } }));
     return false;
   });
   const found = await findAttachments(gateway.store.database, stored);

@@ -1,10 +1,11 @@
 // Between the ids in a stored definition, and the keys and names that mean the same in any workspace.
 
-import { attachmentsOf, findAttachments, toolAttachedBy } from "../agents/drafts/attachments.ts";
-import { isAttachment } from "../definitions/agent.ts";
+import { attachmentsOf, findAttachments, mapAttachments, toolAttachedBy } from "../agents/drafts/attachments.ts";
+import type { Attachment } from "../definitions/agent.ts";
 import { renameSecrets, secretNamesIn } from "../definitions/secrets/secret-reference.ts";
+import type { ToolDefinition } from "../definitions/tool.ts";
 import { errorAt, type Finding } from "../lib/finding.ts";
-import { isJsonObject, type Json, type JsonObject, mapStrings, omit } from "../lib/json.ts";
+import { isJsonObject, type Json, type JsonObject, mapStrings } from "../lib/json.ts";
 import { didYouMean } from "../lib/spelling.ts";
 import { readRows } from "../store/rows.ts";
 import type { Database } from "../store/schema/tables.ts";
@@ -124,17 +125,14 @@ export class References {
 
   /** Two definitions that run alike are the same in this form. A pinned tool is written out, as versions differ by workspace. */
   async toKeys(draft: JsonObject): Promise<Json> {
-    const entries: Json[] = Array.isArray(draft.tools) ? draft.tools : [];
-    const pinned = attachmentsOf({ tools: Object(entries) }).filter(([, { pin_mode }]) => pin_mode === "pinned");
+    const pinned = attachmentsOf(Object(draft)).filter(([, { pin_mode }]) => pin_mode === "pinned");
     const { attached } = await findAttachments(this.#database, pinned);
-    const tools = entries.map((entry: Json, at) => {
-      const attachment = Object(entry);
-      const version = attached.get(at)?.version;
-      if (!isAttachment(attachment) || !version) return entry;
-      return attachment.enabled
-        ? Object(toolAttachedBy(attachment, version.definition))
-        : { ...omit(Object(entry), ["tool_version_id"]), pin_mode: "latest" };
-    });
+    const unpinned = (attachment: Attachment, path: string): Attachment | ToolDefinition => {
+      const version = attached.get(path)?.version;
+      if (!version) return attachment;
+      const { tool_version_id, ...rest } = attachment;
+      return attachment.enabled ? toolAttachedBy(attachment, version.definition) : { ...rest, pin_mode: "latest" };
+    };
     const keyOf: Swap = (kind, reference) =>
       (
         this.#byId.get(reference) ??
@@ -142,7 +140,10 @@ export class References {
           ? this.#targets.find((each) => each.kind === kind && each.names.includes(reference))
           : undefined)
       )?.key ?? reference;
-    return swapSecrets(swapReferences(draft.tools ? { ...draft, tools } : draft, keyOf), this.#secretNames);
+    return swapSecrets(
+      swapReferences(pinned.length > 0 ? mapAttachments(Object(draft), unpinned) : draft, keyOf),
+      this.#secretNames,
+    );
   }
 
   /** With a name for each secret that was written inline, so that another workspace can be given it. */

@@ -32,7 +32,7 @@ export async function storedSubject(gateway: Gateway, agentId: string, version: 
   const row = await editor.drafts.get(agentId);
   const text = version === "draft" ? row.draft : (await editor.version(row, version)).definition;
   const draft: AgentDraft = JSON.parse(text);
-  const { attached, findings } = await findAttachments(gateway.store.database, attachmentsOf(draft));
+  const { attached, findings } = await findAttachments(gateway.store.database, attachmentsOf(draft), true);
   const compiled = await compileAndLint(resolveAttachments(draft, attached));
   if (!compiled.value || hasErrors(findings)) throw invalid("The assistant", [...findings, ...compiled.findings]);
   return { agentId: row.id, compiled: compiled.value, secrets: {} };

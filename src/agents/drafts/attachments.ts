@@ -1,6 +1,7 @@
 import { type AgentDefinition, type AgentDraft, type Attachment, isAttachment } from "../../definitions/agent.ts";
 import type { ToolDefinition } from "../../definitions/tool.ts";
 import { type Finding, underPath } from "../../lib/finding.ts";
+import { isJsonObject } from "../../lib/json.ts";
 import { yieldIfDue } from "../../lib/yield.ts";
 import { Drafts } from "../../store/drafts.ts";
 import type { DraftRow, VersionRow } from "../../store/schema/management.ts";
@@ -8,30 +9,63 @@ import type { Database } from "../../store/schema/tables.ts";
 
 export interface AttachedTool {
   row: DraftRow;
-  /** Absent for a tool that has never been published. Its draft stands in. */
+  /** Absent when its draft stands in, and is to be published with the agent. */
   version?: VersionRow;
 }
 
 export interface Attachments {
-  /** By position in the agent's `tools`. */
-  attached: ReadonlyMap<number, AttachedTool>;
+  /** By path in the agent, such as `squad[0].tools[1]`. */
+  attached: ReadonlyMap<string, AttachedTool>;
   findings: Finding[];
 }
 
-export function attachmentsOf({ tools }: Pick<AgentDraft, "tools">): [index: number, attachment: Attachment][] {
-  return tools.flatMap((tool, index): [number, Attachment][] => (isAttachment(tool) ? [[index, tool]] : []));
+export type PlacedAttachment = [path: string, attachment: Attachment];
+type Entry = AgentDraft["tools"][number];
+type WithTools = Pick<AgentDraft, "tools" | "squad">;
+
+/** The agent's own list of tools and each member's, with their paths. It takes a malformed agent too. */
+export function toolListsOf({ tools, squad }: { tools?: unknown; squad?: unknown }): [path: string, list: Entry[]][] {
+  const members = (Array.isArray(squad) ? squad : []).map((member, at) => [`squad[${at}].tools`, member?.tools]);
+  return [["tools", tools], ...members].flatMap(([path, list]) => (Array.isArray(list) ? [[path, list]] : []));
 }
 
-/** Looks up what each attachment means now. */
-export async function findAttachments(database: Database, entries: [number, Attachment][]): Promise<Attachments> {
+export function attachmentsOf(agent: WithTools): PlacedAttachment[] {
+  return toolListsOf(agent).flatMap(([path, list]) =>
+    list.flatMap((tool, at): PlacedAttachment[] =>
+      isJsonObject(tool) && isAttachment(tool) ? [[`${path}[${at}]`, tool]] : [],
+    ),
+  );
+}
+
+/** The agent with each attachment replaced, or else left out. */
+export function mapAttachments<Agent extends WithTools>(
+  agent: Agent,
+  replace: (attachment: Attachment, path: string) => Entry | undefined,
+): Agent {
+  const replaced = (list: Entry[], path: string): Entry[] =>
+    list.flatMap((tool, at) =>
+      isJsonObject(tool) && isAttachment(tool) ? (replace(tool, `${path}[${at}]`) ?? []) : [tool],
+    );
+  const squad = agent.squad?.map((member, at) =>
+    Array.isArray(member.tools) ? { ...member, tools: replaced(Object(member.tools), `squad[${at}].tools`) } : member,
+  );
+  return { ...agent, tools: replaced(agent.tools, "tools"), ...(squad && { squad }) };
+}
+
+/** Looks up what each attachment means now. With `withToolDrafts`, a tool that is not pinned means its draft. */
+export async function findAttachments(
+  database: Database,
+  entries: PlacedAttachment[],
+  withToolDrafts: boolean = false,
+): Promise<Attachments> {
   const tools = new Drafts(database, "tool");
-  const attached = new Map<number, AttachedTool>();
+  const attached = new Map<string, AttachedTool>();
   const findings: Finding[] = [];
-  for (const [index, attachment] of entries) {
+  for (const [path, attachment] of entries) {
     await yieldIfDue();
-    const { tool, finding } = await findAttached(tools, attachment);
-    if (tool) attached.set(index, tool);
-    if (finding) findings.push(...underPath(`tools[${index}]`, [finding]));
+    const { tool, finding } = await findAttached(tools, attachment, withToolDrafts);
+    if (tool) attached.set(path, tool);
+    if (finding) findings.push(...underPath(path, [finding]));
   }
   return { attached, findings };
 }
@@ -39,12 +73,15 @@ export async function findAttachments(database: Database, entries: [number, Atta
 async function findAttached(
   tools: Drafts,
   { tool_id, pin_mode, tool_version_id, enabled }: Attachment,
+  withToolDrafts: boolean,
 ): Promise<{ tool?: AttachedTool; finding?: Finding }> {
   const row = await tools.find(tool_id);
   if (!row) {
     const message = `There is no stored tool "${tool_id}". Check the id, or write the whole tool here.`;
     return { finding: { level: "error", path: "tool_id", message } };
   }
+  const isChanged = pin_mode === "latest" && row.published_revision !== row.revision;
+  if (isChanged && withToolDrafts) return { tool: { row } };
   const versionId = pin_mode === "pinned" ? tool_version_id : row.published_version_id;
   const version = versionId ? await tools.findVersion(row.id, versionId) : undefined;
   if (pin_mode === "pinned" && !version) {
@@ -60,7 +97,7 @@ async function findAttached(
     const message = `The tool "${row.name}" had no published version, so its draft is used. Publishing the assistant publishes it too.`;
     return { tool, finding: { level: "warning", path: "tool_id", message } };
   }
-  if (enabled && pin_mode === "latest" && row.published_revision !== row.revision) {
+  if (enabled && isChanged) {
     const message = `The tool "${row.name}" has unpublished changes. Version ${version?.version} is used until it is published again.`;
     return { tool, finding: { level: "info", path: "tool_id", message } };
   }
@@ -69,27 +106,32 @@ async function findAttached(
 
 export interface Resolution {
   definition: AgentDefinition;
-  /** Where each of the definition's tools stands in the draft. */
-  positions: number[];
   /** Turns a path in the definition into one in the draft. */
   locate<Item extends { path: string }>(item: Item): Item;
 }
 
 /** Puts each tool in the place of its attachment. One that is disabled or was not found is left out. */
 export function resolveAttachments(draft: AgentDraft, attached: Attachments["attached"]): Resolution {
-  const positions: number[] = [];
-  const tools = draft.tools.flatMap((entry, index) => {
-    const found = attached.get(index);
-    const stored = found?.version?.definition ?? found?.row.draft;
-    const tool = isAttachment(entry) ? entry.enabled && stored && toolAttachedBy(entry, stored) : entry;
-    if (tool) positions.push(index);
-    return tool ? [tool] : [];
+  const leftOut = new Set<string>();
+  const definition = mapAttachments(draft, (attachment, path) => {
+    const found = attached.get(path);
+    if (found && attachment.enabled) return toolAttachedBy(attachment, found.version?.definition ?? found.row.draft);
+    leftOut.add(path);
+    return undefined;
   });
+  const inDraft = new Map(
+    toolListsOf(draft).flatMap(([path, list]) =>
+      list
+        .map((_, at) => `${path}[${at}]`)
+        .filter((place) => !leftOut.has(place))
+        .map((place, at) => [`${path}[${at}]`, place]),
+    ),
+  );
   const locate = <Item extends { path: string }>(item: Item): Item => ({
     ...item,
-    path: item.path.replace(/^tools\[(\d+)\]/, (_, index: string) => `tools[${positions[Number(index)]}]`),
+    path: item.path.replace(/^(?:squad\[\d+\]\.)?tools\[\d+\]/, (place) => inDraft.get(place) ?? place),
   });
-  return { definition: { ...draft, tools }, positions, locate };
+  return { definition: definition as AgentDefinition, locate };
 }
 
 /** `stored` is the text of the tool's version or draft. */

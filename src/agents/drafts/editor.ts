@@ -10,14 +10,31 @@ import type { DraftRow, VersionRow } from "../../store/schema/management.ts";
 import type { Deployment } from "../deployment.ts";
 import { refuseIfUsed } from "./dependents.ts";
 import type { ManagedKind } from "./kinds.ts";
-import type { Review } from "./review.ts";
-import { inTransaction, publishDraft, saveDraft } from "./saving.ts";
+import { checkUpdate, digestOf, publishUpdate, updatesOfSharers } from "./publication.ts";
+import { type Review, type ReviewOptions, refusingDroppedFields } from "./review.ts";
+import { definitionOf, inTransaction, publishDraft, saveDraft } from "./saving.ts";
 import { mergePatch } from "./shorthands.ts";
 
 /** Which draft to change. With `revisions`, only if it is at one of them. */
 export interface Target {
   id: string;
   revisions?: readonly number[];
+}
+
+export interface PublishOptions {
+  withToolDrafts?: boolean;
+  /** Of the publication that was reviewed. */
+  digest?: string;
+  /** The ids of other agents, whose published versions are to take the changed tools. */
+  sharers?: readonly string[];
+}
+
+interface SaveOptions {
+  over?: DraftRow;
+  /** What the new draft was made from. Its stored document, if it has one, follows the change. */
+  source?: Pick<DraftRow, "draft" | "document">;
+  /** A field that would be dropped is an error. */
+  isStrict?: boolean;
 }
 
 const exclusively = localLocks();
@@ -41,7 +58,7 @@ export class Editor {
   }
 
   /** `patch` replaces each given field, or removes it with null; `merge` does so at every depth; `put` removes the rest. */
-  update(target: Target, written: JsonObject, mode: "patch" | "merge" | "put"): Promise<DraftRow> {
+  update(target: Target, written: JsonObject, mode: "patch" | "merge" | "put", isStrict?: boolean): Promise<DraftRow> {
     return this.withRow(target, (row) => {
       const current: JsonObject = JSON.parse(row.draft);
       const merged = Object.entries(written).map(([name, value]) => [name, mergePatch(current[name], value)]);
@@ -51,7 +68,7 @@ export class Editor {
       const echoed = Object.keys(fields).filter((key) => isDeepStrictEqual(fields[key], shown[key]));
       const kept = mode === "put" ? omit(current, Object.keys(omit(current, echoed))) : current;
       const unchanged = echoed.filter((key) => key !== "tools");
-      return this.#save(this.#kind.merge(kept, omit(fields, unchanged)), row.draft, row);
+      return this.#save(this.#kind.merge(kept, omit(fields, unchanged)), row.draft, { over: row, isStrict });
     });
   }
 
@@ -67,16 +84,28 @@ export class Editor {
     return this.withRow(target, async (row) => {
       const version = await this.version(row, numberOrId);
       const draft = await this.#kind.restored(this.#deployment.store.database, version, this.#findings);
-      return this.#save(draft, version.definition, row, { ...version, draft: version.draft ?? version.definition });
+      return this.#save(draft, version.definition, {
+        over: row,
+        source: { ...version, draft: version.draft ?? version.definition },
+      });
     });
   }
 
-  publish(target: Target): Promise<{ row: DraftRow; version: VersionRow }> {
+  publish(
+    target: Target,
+    { withToolDrafts, digest, sharers = [] }: PublishOptions = {},
+  ): Promise<{ row: DraftRow; version: VersionRow }> {
+    const { store } = this.#deployment;
     return this.withRow(target, async (row) => {
-      const approved = this.approve(await this.review(row.draft, false, row.id));
-      const published = await inTransaction(this.#deployment.store, (transaction) =>
-        publishDraft(transaction, row, approved),
-      );
+      const approved = this.approve(await this.review(row.draft, { id: row.id, withToolDrafts }));
+      if (digest && digest !== digestOf(definitionOf(approved))) throw changedMeanwhile(this.#kind.name, row);
+      const offered = sharers.length > 0 ? await updatesOfSharers(store.database, this.#kind, row) : [];
+      const updates = offered.filter((update) => sharers.includes(update.row.id));
+      for (const update of updates) await checkUpdate(this.#deployment, update);
+      const published = await inTransaction(store, async (transaction) => {
+        for (const update of updates) await publishUpdate(transaction, update);
+        return publishDraft(transaction, row, approved);
+      });
       if (published.ended?.status === "superseded") {
         const message = `This has ended the experiment with version ${published.ended.candidate_version}. All new calls get the version just published.`;
         this.#findings.push({ level: "warning", path: "", message });
@@ -103,8 +132,8 @@ export class Editor {
   }
 
   /** Checks stored text: a draft, or a version's definition. */
-  review(stored: string, offline: boolean = false, id?: string): Promise<Review> {
-    return this.#kind.review(this.#deployment, JSON.parse(stored), { before: stored, offline, id });
+  review(stored: string, options: ReviewOptions): Promise<Review> {
+    return this.#kind.review(this.#deployment, JSON.parse(stored), { before: stored, ...options });
   }
 
   approve({ approved, findings }: Review): NonNullable<Review["approved"]> {
@@ -126,15 +155,14 @@ export class Editor {
     });
   }
 
-  /** `source` is what the new draft was made from. Its stored document, if it has one, follows the change. */
   async #save(
     draft: JsonObject,
     before: string | undefined,
-    over?: DraftRow,
-    source: Pick<DraftRow, "draft" | "document"> | undefined = over,
+    { over, source = over, isStrict }: SaveOptions = {},
   ): Promise<DraftRow> {
     const { store } = this.#deployment;
-    const approved = this.approve(await this.#kind.review(this.#deployment, draft, { before, isSaving: true }));
+    const review = await this.#kind.review(this.#deployment, draft, { before, isSaving: true });
+    const approved = this.approve(isStrict ? refusingDroppedFields(draft, review) : review);
     if (over?.origin) {
       const message = over.origin.startsWith(PUSHED_ORIGIN)
         ? "It is pushed from a folder. Run callwright pull to take this change there."

@@ -1,7 +1,7 @@
 import type { AgentDraft } from "../../definitions/agent.ts";
 import { DEFAULT_TIMEOUT_SECONDS, keyFromName } from "../../definitions/tool.ts";
 import { checkWith, type Finding } from "../../lib/finding.ts";
-import { isJsonObject, type Json, type JsonObject, omit, withoutNulls } from "../../lib/json.ts";
+import { isJsonObject, type JsonObject, omit, withoutNulls } from "../../lib/json.ts";
 import { expandSourceUrl } from "../../platforms/formats.ts";
 import type { DraftKind } from "../../store/drafts.ts";
 import type { VersionRow } from "../../store/schema/management.ts";
@@ -27,7 +27,7 @@ export interface ManagedKind {
   /** The draft that brings a version back. */
   restored(database: Database, version: VersionRow, findings: Finding[]): Promise<JsonObject>;
   /** What publishing the draft now would make a version of. */
-  resolved(database: Database, draft: string): Promise<Json>;
+  resolved(database: Database, draft: string, withToolDrafts?: boolean): Promise<JsonObject>;
   dependents(database: Database, id: string): Promise<Dependent[]>;
 }
 
@@ -77,9 +77,9 @@ export const managedAgents: ManagedKind = {
     return { name: copyName(draft), public_page: null };
   },
   restored: restoredAgent,
-  async resolved(database, text) {
+  async resolved(database, text, withToolDrafts) {
     const draft: AgentDraft = JSON.parse(text);
-    const { attached } = await findAttachments(database, attachmentsOf(draft));
+    const { attached } = await findAttachments(database, attachmentsOf(draft), withToolDrafts);
     return Object(resolveAttachments(draft, attached).definition);
   },
   dependents: dependentsOfAgent,

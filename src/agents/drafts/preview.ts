@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type AgentDraft, attachmentSchema, isAttachment } from "../../definitions/agent.ts";
+import { type AgentDraft, attachmentSchema } from "../../definitions/agent.ts";
 import { RISK_LEVELS, type ToolDefinition } from "../../definitions/tool.ts";
 import { jsonObjectSchema } from "../../lib/json.ts";
 import type { DraftRow } from "../../store/schema/management.ts";
@@ -33,15 +33,16 @@ export async function previewAgent(
   { store }: Pick<Deployment, "store">,
   { id, name, draft: text }: DraftRow,
   compiled: CompiledAgent | undefined,
+  withToolDrafts: boolean,
 ): Promise<z.infer<typeof previewSchema>> {
   const draft: AgentDraft = JSON.parse(text);
-  const { attached } = await findAttachments(store.database, attachmentsOf(draft));
-  const { definition, positions } = resolveAttachments(draft, attached);
+  const attachments = new Map(attachmentsOf(draft));
+  const { attached } = await findAttachments(store.database, [...attachments], withToolDrafts);
+  const { definition, locate } = resolveAttachments(draft, attached);
   const tools = definition.tools.map((tool, index) => {
-    const position = positions[index] ?? index;
-    const entry = draft.tools[position];
-    const attachment = entry && isAttachment(entry) ? entry : undefined;
-    const version = attached.get(position)?.version;
+    const { path } = locate({ path: `tools[${index}]` });
+    const attachment = attachments.get(path);
+    const version = attached.get(path)?.version;
     return {
       ...asOffered(tool, compiled),
       tool_id: attachment?.tool_id ?? null,

@@ -7,24 +7,36 @@ import { yieldIfDue } from "../../lib/yield.ts";
 import { Drafts } from "../../store/drafts.ts";
 import type { VersionRow } from "../../store/schema/management.ts";
 import type { Database } from "../../store/schema/tables.ts";
-import { toolAttachedBy } from "./attachments.ts";
+import { attachmentsOf, mapAttachments, toolAttachedBy, toolListsOf } from "./attachments.ts";
 
 const VERSIONS_AT_ONCE = 50;
+
+/** What each enabled attachment of a version stood for, by its path. */
+export function publishedTools(version: VersionRow): Map<string, ToolDefinition> {
+  const resolved = new Map(toolListsOf(JSON.parse(version.definition)));
+  return new Map(
+    toolListsOf(JSON.parse(version.draft ?? version.definition)).flatMap(([path, list]) =>
+      list
+        .map((entry, at) => ({ entry, place: `${path}[${at}]` }))
+        .filter(({ entry }) => !isAttachment(entry) || entry.enabled)
+        .map(({ place }, at) => [place, Object(resolved.get(path)?.[at])]),
+    ),
+  );
+}
 
 /** The draft that publishes as `version` did, whatever has become of its stored tools since. */
 export async function restoredAgent(database: Database, version: VersionRow, findings: Finding[]): Promise<JsonObject> {
   const stored = new Drafts(database, "tool");
   const draft: AgentDraft = JSON.parse(version.draft ?? version.definition);
-  const asPublished: ToolDefinition[] = JSON.parse(version.definition).tools;
-  const tools: AgentDraft["tools"] = [];
-  for (const [index, entry] of draft.tools.entries()) {
+  const asPublished = publishedTools(version);
+  const restored = new Map<string, Attachment | ToolDefinition | undefined>();
+  for (const [path, attachment] of attachmentsOf(draft)) {
     await yieldIfDue();
-    const whole = isAttachment(entry) && !entry.enabled ? undefined : asPublished.shift();
-    const { tool, change } = isAttachment(entry) ? await restoredTool(stored, entry, whole) : { tool: entry };
-    if (tool) tools.push(tool);
-    if (change) findings.push({ level: "warning", path: `tools[${index}]`, message: change });
+    const { tool, change } = await restoredTool(stored, attachment, asPublished.get(path));
+    restored.set(path, tool);
+    if (change) findings.push({ level: "warning", path, message: change });
   }
-  return Object({ ...draft, tools });
+  return Object(mapAttachments(draft, (_, path) => restored.get(path)));
 }
 
 /** `whole` is what the attachment stood for, unless it was disabled. */
@@ -39,7 +51,7 @@ async function restoredTool(
   const version = row && (await versionOf(stored, attachment, whole));
   if (!version)
     return { tool: whole, change: "The tool has been deleted, so it is written out here as it was published." };
-  if (version.id === row.published_version_id) return { tool: attachment };
+  if (version.id === row.published_version_id && row.published_revision === row.revision) return { tool: attachment };
   return {
     tool: { ...attachment, pin_mode: "pinned", tool_version_id: version.id },
     change: `The tool "${row.name}" has changed since, so it is pinned to its version ${version.version}. Set pin_mode to "latest" to follow it again.`,

@@ -1,9 +1,9 @@
-import { type AgentDraft, type Attachment, attachmentSchema, MAX_TOOLS } from "../../definitions/agent.ts";
+import { type AgentDraft, attachmentSchema, MAX_TOOLS } from "../../definitions/agent.ts";
 import { liftSecrets, type SecretValues } from "../../definitions/secrets/inline-secrets.ts";
 import { secretNamesIn } from "../../definitions/secrets/secret-reference.ts";
 import type { ToolDefinition } from "../../definitions/tool.ts";
 import { EgressError } from "../../egress/errors.ts";
-import { checkWith, type Finding, hasErrors, underPath } from "../../lib/finding.ts";
+import { checkWith, errorAt, type Finding, hasErrors, underPath } from "../../lib/finding.ts";
 import { asText, type JsonObject, omit } from "../../lib/json.ts";
 import { readPath, splitPath } from "../../lib/path.ts";
 import { mapYielding, yieldIfDue } from "../../lib/yield.ts";
@@ -23,7 +23,13 @@ import { compileAndLint } from "../inspect-agent.ts";
 import { parseAgent } from "../parse-agent.ts";
 import { read } from "../parsing/reading.ts";
 import { allErrorsOf, inlineToolsOf, writtenDestinations } from "./all-errors.ts";
-import { type Attachments, attachmentsOf, findAttachments, resolveAttachments } from "./attachments.ts";
+import {
+  type Attachments,
+  attachmentsOf,
+  findAttachments,
+  type PlacedAttachment,
+  resolveAttachments,
+} from "./attachments.ts";
 import { type Approved, storedCredentialsIn, withStoredSecrets } from "./saving.ts";
 import { toolIdsSchema } from "./shorthands.ts";
 
@@ -36,6 +42,8 @@ export interface Review {
 export interface ReviewOptions extends DeploymentCheck {
   /** The text of the draft that the input replaces, if any. */
   before?: string;
+  /** An attached tool that is not pinned means its draft. */
+  withToolDrafts?: boolean;
 }
 
 const TOOL_URLS = ["config.url", "server.url"];
@@ -68,7 +76,11 @@ export async function reviewAgent(deployment: Deployment, input: JsonObject, opt
   const parsed = await read("draft", [omit(input, ["tool_ids"])]);
   const stored = parsed.value && (await storedForm(deployment, parsed.value, options));
   const entries = stored ? attachmentsOf(stored.draft) : validAttachmentsOf(input);
-  const { attached, findings: ofAttachments } = await findAttachments(deployment.store.database, entries);
+  const { attached, findings: ofAttachments } = await findAttachments(
+    deployment.store.database,
+    entries,
+    options.withToolDrafts,
+  );
   const checked = stored && (await check(deployment, stored.draft, attached, stored.secrets, options));
   const { compiled, destinations = [], findings = [] } = checked ?? {};
 
@@ -81,10 +93,19 @@ export async function reviewAgent(deployment: Deployment, input: JsonObject, opt
     ...parsed.findings,
     ...underPath("tool_ids", checkWith(toolIdsSchema, input.tool_ids ?? []).findings),
     ...ofAttachments,
+    ...(await attachedCredentialFindings(deployment, entries, attached)),
     ...findings,
     ...ofTools.flat(),
     ...(await referenceFindings(deployment, input, [...destinations, ...writtenDestinations(input, written)], options)),
   ]);
+}
+
+export function refusingDroppedFields(input: JsonObject, review: Review): Review {
+  const isIn = (holder: unknown, path: string): boolean => readPath(Object(holder), splitPath(path)) != null;
+  const dropped = review.findings
+    .filter(({ level, path }) => level === "warning" && isIn(input, path) && !isIn(review.approved?.draft, path))
+    .map(({ path, message }) => errorAt(path, message.replace(", ignored.", ".")));
+  return review.approved && dropped.length > 0 ? { findings: dropped } : review;
 }
 
 /** The draft with references for its secrets, and with the schemas that it leaves to MCP servers. */
@@ -141,11 +162,26 @@ function agentAround(tool: ToolDefinition): AgentDraft {
   return { ...value, tools: [tool] };
 }
 
-function validAttachmentsOf({ tools }: JsonObject): [number, Attachment][] {
-  return (Array.isArray(tools) ? tools.slice(0, MAX_TOOLS) : []).flatMap((entry, index): [number, Attachment][] => {
-    const { value } = checkWith(attachmentSchema, entry);
-    return value ? [[index, value]] : [];
+function validAttachmentsOf(input: JsonObject): PlacedAttachment[] {
+  return attachmentsOf(Object(input))
+    .slice(0, MAX_TOOLS)
+    .flatMap(([path, entry]): PlacedAttachment[] => {
+      const { value } = checkWith(attachmentSchema, entry);
+      return value ? [[path, value]] : [];
+    });
+}
+
+async function attachedCredentialFindings(
+  { vault }: Deployment,
+  entries: PlacedAttachment[],
+  attached: Attachments["attached"],
+): Promise<Finding[]> {
+  const found = await mapYielding(entries, async ([path, { enabled }]) => {
+    const { row, version } = (enabled && attached.get(path)) || {};
+    const tool: JsonObject = JSON.parse(version?.definition ?? row?.draft ?? "{}");
+    return underPath(path, await credentialFindings(vault, tool, secretNamesIn(tool)));
   });
+  return found.flat();
 }
 
 /** Imported tools may have hyphens in their names; CallAgent's API takes none. */

@@ -94,7 +94,7 @@ export async function saveDraft(
   return (over ? drafts.update(over, content) : drafts.insert(content, origin, id)).finally(yieldIfDue);
 }
 
-/** Publishes the draft in `row` and, for an agent, each of its tools that has no version yet. */
+/** Publishes the draft in `row` and, for an agent, each tool whose draft it takes. */
 export async function publishDraft(transaction: Database, row: DraftRow, approved: Approved): Promise<Published> {
   const { draft } = approved;
   if (!("tools" in draft)) return new Drafts(transaction, "tool").publish(row, row.draft);
@@ -102,18 +102,22 @@ export async function publishDraft(transaction: Database, row: DraftRow, approve
   return new Drafts(transaction, "assistant").publish(row, text, draft.public_page?.slug).finally(yieldIfDue);
 }
 
-/** What a version of the draft holds. An agent's tools that have no version yet are published. */
+/** What a version of the draft holds. The tools whose drafts it takes are published. */
 export async function definitionToPublish(transaction: Database, { draft, attached }: Approved): Promise<string> {
   if (!("tools" in draft)) return JSON.stringify(draft);
-  for (const [index, { enabled }] of attachmentsOf(draft)) {
+  for (const [path, { enabled }] of attachmentsOf(draft)) {
     await yieldIfDue();
-    const tool = attached.get(index);
+    const tool = attached.get(path);
     if (enabled && tool && !tool.version) await new Drafts(transaction, "tool").publish(tool.row, tool.row.draft);
   }
   await yieldIfDue();
   const text = JSON.stringify(resolveAttachments(draft, attached).definition);
   await yieldIfDue();
   return text;
+}
+
+export function definitionOf({ draft, attached }: Approved): ToolDefinition | AgentDraft {
+  return "tools" in draft ? resolveAttachments(draft, attached).definition : draft;
 }
 
 function justDeleted(what: string): GatewayError {

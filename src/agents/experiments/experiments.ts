@@ -47,7 +47,9 @@ export class Experiments {
     const editor = this.#editor;
     return editor.withRow({ id: this.#agentId }, async (read) => {
       const existing = wanted === "draft" ? undefined : await editor.version(read, wanted);
-      const approved = editor.approve(await editor.review(existing?.definition ?? read.draft, false, read.id));
+      const approved = editor.approve(
+        await editor.review(existing?.definition ?? read.draft, { id: read.id, withToolDrafts: true }),
+      );
       // A call that cannot start leaves no record, so the comparison would never show this fault.
       if ("tools" in approved.draft) this.#deployment.models.create(approved.draft.model);
       return this.#change(async (transaction, drafts, row) => {
@@ -104,7 +106,7 @@ export class Experiments {
     // Nothing has kept the control's credentials from being deleted since.
     if (before.status === "promoted") {
       const control = await editor.version(await editor.drafts.get(this.#agentId), before.control_version_id);
-      editor.approve(await editor.review(control.definition, true, this.#agentId));
+      editor.approve(await editor.review(control.definition, { offline: true, id: this.#agentId }));
     }
     return this.#change(async (transaction, drafts, row) => {
       const experiment = await this.get(id, transaction);

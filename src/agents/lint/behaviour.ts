@@ -29,6 +29,16 @@ export function riskFindings({ definition }: AgentTool): Finding[] {
   return [{ level: "warning", path: "risk_level", message }];
 }
 
+/** A visitor brings no variables. */
+export function publicPageFindings({ definition }: Agent): Finding[] {
+  const { public_page, start_webhook, required_variables = [], variables = {} } = definition;
+  const missing = required_variables.filter((name) => (variables[name] ?? "") === "");
+  // Only a webhook in our own format is asked about web conversations.
+  if (!public_page || missing.length === 0 || (start_webhook && !start_webhook.protocol)) return [];
+  const message = `The public page cannot supply ${missing.join(", ")}, so it fails for every visitor. Give each a starting value in variables, stop requiring it, or remove the page.`;
+  return [{ level: "warning", path: "required_variables", message }];
+}
+
 export function privacyFindings({ definition }: Agent): Finding[] {
   if (definition.privacy !== "none") return [];
   const needsContent = {

@@ -3,7 +3,7 @@ import type { Agent } from "../../engine/agent.ts";
 import { isDetectable } from "../../language/detection.ts";
 import { type Finding, underPath } from "../../lib/finding.ts";
 import { mapYielding } from "../../lib/yield.ts";
-import { privacyFindings, riskFindings, silenceFindings } from "./behaviour.ts";
+import { privacyFindings, publicPageFindings, riskFindings, silenceFindings } from "./behaviour.ts";
 import { promptPlaceholderFindings, toolPlaceholderFindings } from "./placeholders.ts";
 import { reachabilityFindings, toolCountFindings } from "./reachability.ts";
 import { wordingFindings } from "./wording.ts";
@@ -20,6 +20,7 @@ export async function lintAgent(agent: Agent): Promise<Finding[]> {
     ...toolCountFindings(agent),
     ...localeFindings(agent),
     ...privacyFindings(agent),
+    ...publicPageFindings(agent),
     ...ofTools.flat(),
   ];
 }

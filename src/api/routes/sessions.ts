@@ -76,7 +76,7 @@ const startWithDraft = defineRoute({
   data: openedSchema,
   async handle(input) {
     const { editor, row } = await openDraft({ kind: managedAgents }, input);
-    const { approved, findings } = await editor.review(row.draft, true);
+    const { approved, findings } = await editor.review(row.draft, { offline: true, withToolDrafts: true });
     if (!approved) throw invalid("The draft", findings);
     return open(input, { agentId: row.id, draft: approved.compiled });
   },

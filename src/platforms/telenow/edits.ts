@@ -52,7 +52,7 @@ export async function documentAfter(
   await mapYielding(written, (spec) => (translateTool(spec, "", "", new Translation()) ? specs : unused).push(spec));
   const tools = await mapYielding(after.tools, (entry, index): JsonObject => {
     if (isAttachment(entry)) {
-      const { version, row } = attached.get(index) ?? {};
+      const { version, row } = attached.get(`tools[${index}]`) ?? {};
       return nativeSpecOf(entry, toolAttachedBy(entry, version?.definition ?? row?.draft ?? "{}"));
     }
     const at = before.tools.findIndex((other) => !isAttachment(other) && other.key === entry.key);

@@ -22,6 +22,7 @@ import * as outcomes from "./020-outcomes.ts";
 import * as analysis from "./021-analysis.ts";
 import * as costAndAlerts from "./022-cost-and-alerts.ts";
 import * as experiments from "./023-experiments.ts";
+import * as importNotes from "./024-import-notes.ts";
 
 /** Applied in the order of their names. A released one is never edited. */
 export const migrations: Record<string, Migration> = {
@@ -48,4 +49,5 @@ export const migrations: Record<string, Migration> = {
   "021-analysis": analysis,
   "022-cost-and-alerts": costAndAlerts,
   "023-experiments": experiments,
+  "024-import-notes": importNotes,
 };

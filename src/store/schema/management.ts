@@ -61,7 +61,7 @@ export type ExperimentRow = z.infer<typeof experimentSchema>;
 
 export interface ManagementTables {
   api_keys: z.infer<typeof apiKeySchema> & { hash: string };
-  assistants: DraftRow;
+  assistants: DraftRow & { import_notes?: string | null };
   assistant_versions: VersionRow;
   experiments: ExperimentRow;
   tools: DraftRow;

@@ -48,9 +48,10 @@ export function authHeader(auth: Auth | undefined, context: CompileContext): Hea
   return [{ name, value: `${auth.type === "api_key" ? "" : "Bearer "}${secretReference(credential)}`, path }];
 }
 
-export function headersOfServer({ headers, credential_id }: ServerDefinition, path: string): HeaderSource[] {
-  const bearer = credential_id ? [["authorization", `Bearer ${secretReference(credential_id)}`] as const] : [];
-  return [...entriesOf(headers), ...bearer].map(([name, value]) => ({ name, value, path }));
+export function headersOfServer({ headers, credential_id, secret }: ServerDefinition, path: string): HeaderSource[] {
+  const bearer = credential_id && { authorization: `Bearer ${secretReference(credential_id)}` };
+  const own = Object.entries({ ...bearer, ...(secret && { "X-Vapi-Secret": secret }) });
+  return [...entriesOf(headers), ...own].map(([name, value]) => ({ name, value, path }));
 }
 
 /** Later sources win. A header whose placeholders leave it empty is not sent. */

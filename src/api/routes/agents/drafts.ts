@@ -68,7 +68,7 @@ function readRoutes(resource: Resource): Route[] {
       data: verdictSchema,
       async handle(input) {
         const { editor, row } = await openDraft(resource, input);
-        const { findings } = await editor.review(row.draft, false, row.id);
+        const { findings } = await editor.review(row.draft, { id: row.id });
         input.findings.push(...findings);
         return { valid: !hasErrors(findings), errors: errorsByField(findings), findings };
       },
@@ -101,7 +101,14 @@ function writeRoutes(resource: Resource): Route[] {
         const { body, request, reply } = input;
         const isDeep = /^application\/merge-patch\+json/i.test(request.headers["content-type"] ?? "");
         const mode = method === "PUT" ? "put" : isDeep ? "merge" : "patch";
-        const row = await editorFor(resource, input).update(targetOf(input, body), omit(body, ADDED_BY_API), mode);
+        // RFC 7240, section 4.4.
+        const isStrict = /\bhandling=strict\b/i.test(String(request.headers.prefer));
+        const row = await editorFor(resource, input).update(
+          targetOf(input, body),
+          omit(body, ADDED_BY_API),
+          mode,
+          isStrict,
+        );
         return showDraft(resource, tagWithRevision(reply, row));
       },
     });

@@ -74,9 +74,10 @@ export async function openDraft(
 export async function reviewDraft(
   resource: Resource,
   input: Input,
+  withToolDrafts: boolean = false,
 ): Promise<{ row: DraftRow; compiled?: CompiledAgent }> {
   const { editor, row } = await openDraft(resource, input);
-  const { approved, findings } = await editor.review(row.draft, true);
+  const { approved, findings } = await editor.review(row.draft, { offline: true, withToolDrafts });
   input.findings.push(...findings);
   return { row, compiled: approved?.compiled };
 }

@@ -33,7 +33,7 @@ async function compiledFor(kind: ManagedKind, input: TrialInput): Promise<Compil
   const { editor, row } = await openDraft({ kind }, input);
   const { version } = input.body;
   const text = version === "draft" ? row.draft : (await editor.version(row, String(version))).definition;
-  const { approved, findings } = await editor.review(text, true);
+  const { approved, findings } = await editor.review(text, { offline: true, withToolDrafts: true });
   if (!approved) throw invalid(`The ${kind.name}`, findings);
   return approved.compiled;
 }

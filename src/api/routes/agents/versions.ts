@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { changeSchema, changesBetween } from "../../../agents/drafts/changes.ts";
+import { changeSchema, changesBetween, withoutNames } from "../../../agents/drafts/changes.ts";
+import { publicationOf, publicationSchema } from "../../../agents/drafts/publication.ts";
 import { mapYielding, yieldIfDue } from "../../../lib/yield.ts";
 import type { DraftRow, VersionRow } from "../../../store/schema/management.ts";
 import { limitSchema } from "../../paging.ts";
@@ -14,6 +15,11 @@ const versionSchema = z.object({
   created_at: z.iso.datetime(),
 });
 const expectedRevision = z.strictObject({ revision: z.int().nullable().default(null) });
+const publishSchema = expectedRevision.extend({
+  with_tool_drafts: z.boolean().default(false),
+  digest: z.string().max(100).optional(),
+  update_assistants: z.array(z.string()).max(1000).default([]),
+});
 
 function showVersion({ kind }: Resource, row: DraftRow, stored: VersionRow): z.infer<typeof versionSchema> {
   const { id, version, created_at, draft, definition } = stored;
@@ -26,14 +32,29 @@ export function versionRoutes(resource: Resource): Route[] {
   const data = versionSchema.and(resource.fields);
   return [
     defineRoute({
+      method: "GET",
+      url: `${url}/:id/publication`,
+      summary: `Show what publishing ${one} with its tools' drafts would change, and who shares those tools`,
+      access: "read",
+      data: publicationSchema,
+      async handle(input) {
+        const { row } = await openDraft(resource, input);
+        const { findings, ...publication } = await publicationOf(input.gateway, kind, row);
+        input.findings.push(...findings);
+        return publication;
+      },
+    }),
+    defineRoute({
       method: "POST",
       url: `${url}/:id/publish`,
       summary: `Make ${one}'s draft its published version`,
       access: "admin",
-      body: expectedRevision,
+      body: publishSchema,
       data: draftSchemaOf(resource).and(z.object({ version: z.int(), version_id: z.string() })),
       async handle(input) {
-        const { row, version } = await editorFor(resource, input).publish(targetOf(input, input.body));
+        const { revision, with_tool_drafts: withToolDrafts, digest, update_assistants: sharers } = input.body;
+        const options = { withToolDrafts, digest, sharers };
+        const { row, version } = await editorFor(resource, input).publish(targetOf(input, { revision }), options);
         const shown = showDraft(resource, tagWithRevision(input.reply, row));
         return { ...shown, version: version.version, version_id: version.id };
       },
@@ -70,7 +91,11 @@ export function versionRoutes(resource: Resource): Route[] {
       url: `${url}/:id/versions/:version/diff`,
       summary: "List what changes from this version to another, or to the draft",
       access: "read",
-      query: z.strictObject({ to: z.string().max(100).default("draft") }),
+      query: z.strictObject({
+        to: z.string().max(100).default("draft"),
+        with_names: z.stringbool().default(false),
+        with_tool_drafts: z.stringbool().default(false),
+      }),
       data: z.array(changeSchema),
       async handle(input) {
         const { editor, row } = await openDraft(resource, input);
@@ -78,10 +103,11 @@ export function versionRoutes(resource: Resource): Route[] {
         const from = JSON.parse((await editor.version(row, input.params.version ?? "")).definition);
         const to =
           input.query.to === "draft"
-            ? await kind.resolved(input.gateway.store.database, row.draft)
+            ? await kind.resolved(input.gateway.store.database, row.draft, input.query.with_tool_drafts)
             : JSON.parse((await editor.version(row, input.query.to)).definition);
         await yieldIfDue();
-        return changesBetween(kind.show(from), kind.show(to));
+        const changes = changesBetween(kind.show(from), kind.show(to));
+        return input.query.with_names ? changes : changes.map(withoutNames);
       },
     }),
     defineRoute({

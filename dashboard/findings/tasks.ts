@@ -1,0 +1,52 @@
+import type { ImportNote } from "../../src/store/import-notes.ts";
+import { plainFinding } from "../api/messages.ts";
+import type { Finding, Values } from "../api/types.ts";
+import { partsOf, placeInWords, valueAt } from "../ui/place.ts";
+
+export const GROUPS = {
+  errors: "Must be fixed",
+  to_supply: "For you to supply",
+  warnings: "Worth checking",
+  changed: "Changed or left out by the import",
+  carried_over: "Carried over",
+  tips: "Tips",
+};
+
+export interface Task extends Finding {
+  group: keyof typeof GROUPS;
+  /** For a note of the import, which stays until it is ticked off. */
+  note?: { id: string; source: string };
+}
+
+// A draft may be saved and published without something that is yet to be set up, though callers would meet the lack.
+const FAILS_CALLERS = /\b(?:is not set|not set up|There is no|fails)\b/;
+
+export const isFault = ({ level, message }: Finding): boolean =>
+  level === "error" || (level === "warning" && FAILS_CALLERS.test(message));
+
+/** The field that a note asks for, by the words in it. */
+const ASKED_FOR: [RegExp, path: string][] = [
+  [/server\.secret/, "server.secret"],
+  [/no server for its functions/, "server.url"],
+  [/model\.api_key/, "model.api_key"],
+  [/call_webhook/, "call_webhook.url"],
+  [/initiation webhook/, "start_webhook.url"],
+  [/Structured outputs/, "analysis.schema"],
+  [/default model/, "model"],
+  [/\b(?:tool|transfer|MCP|knowledge base)/i, "tools"],
+];
+
+function taskOf({ id, kind, ...finding }: ImportNote, draft: Values): Task[] {
+  const [, path = ""] = (kind === "to_supply" && ASKED_FOR.find(([words]) => words.test(finding.message))) || [];
+  if (path.includes(".") && valueAt(draft, partsOf(path)) !== undefined) return [];
+  return [{ ...plainFinding(finding), path, group: kind, note: { id, source: placeInWords(finding.path) } }];
+}
+
+export function tasksOf(findings: readonly Finding[], notes: readonly ImportNote[], draft: Values): Task[] {
+  const groupOf = (finding: Finding): Task["group"] =>
+    isFault(finding) ? "errors" : finding.level === "warning" ? "warnings" : "tips";
+  return [
+    ...findings.map((finding) => ({ ...finding, group: groupOf(finding) })),
+    ...notes.flatMap((note) => taskOf(note, draft)),
+  ];
+}

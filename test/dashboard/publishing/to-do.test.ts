@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { functionTool, startGateway } from "../../support/gateway.ts";
+import { openDashboard, startWorld } from "../harness.ts";
+
+const API_TERMS = /\/api\/v1|\w\[\d+\]|[\da-f]{8}-[\da-f]{4}-|assistant/;
+
+test("an import's report stays on the agent, and leads to the field that it asks for", async () => {
+  const { gateway, backend } = await startWorld();
+  const { tab, press, sees, dialog, expectAccessible } = await openDashboard(gateway);
+  await press("Import");
+  await dialog.field("Agent file").fill("name: [");
+  await dialog.press("Import and publish");
+  await dialog.sees("cannot be read");
+  const lookUp = { type: "function", function: { name: "look_up", description: "Looks up an order." } };
+  const file = {
+    name: "Moved in",
+    backgroundSound: "office",
+    server: { url: backend.url },
+    isServerUrlSecretSet: true,
+    model: { provider: "openai", model: "gpt-4o", messages: [{ role: "system", content: "Help." }], tools: [lookUp] },
+  };
+  await dialog.field("Agent file").fill(JSON.stringify(file));
+  await dialog.press("Import and publish");
+  await sees("For you to supply: 1");
+  await tab.reload();
+  await sees("Read as vapi");
+  await expectAccessible("the to-do list");
+  await press("Tick off Background sound");
+  await tab.getByText("Background sound").waitFor({ state: "detached" });
+
+  await tab.getByRole("region", { name: "For you to supply" }).getByRole("link", { name: "Fix" }).click();
+  await tab.locator('[data-path="server.secret"] :focus').waitFor();
+  await tab.keyboard.type("shared-with-the-backend");
+  await press("Publish");
+  await dialog.sees("(a secret)");
+  await dialog.press("Publish");
+  await sees("Published v2");
+  expect(await tab.getByText("For you to supply").count()).toBe(0);
+
+  const [agent] = await gateway.call("GET", "/api/v1/assistants");
+  expect(JSON.stringify(agent)).not.toContain("shared-with-the-backend");
+  await gateway.call("POST", `/api/v1/assistants/${agent.id}/test-tool`, { name: "look_up", version: "published" });
+  expect(backend.requests.at(-1).headers["x-vapi-secret"]).toBe("shared-with-the-backend");
+});
+
+test("what would fail for callers is set apart, on the agent and before it is published", async () => {
+  const { gateway: first, backend, llm } = await startWorld({ env: { CALLWRIGHT_CREDENTIAL_SHOP: "shop-token-0123" } });
+  const config = { headers: { authorization: "Bearer {{secret.shop}}" } };
+  const tool = await first.call("POST", "/api/v1/tools", functionTool(backend, "stock", { config }));
+  await first.stop();
+  const gateway = await startGateway({ env: llm.env, allow: [backend.url], dataDir: first.dataDir });
+  const { id } = await gateway.call("POST", "/api/v1/assistants", {
+    name: "Shop",
+    tools: [{ tool_id: tool.id }],
+    required_variables: ["plan"],
+    public_page: { slug: "shop" },
+  });
+  const { tab, visit, press, dialog } = await openDashboard(gateway);
+  await visit(`/agents/${id}`);
+  const faults = tab.getByRole("region", { name: "Must be fixed" });
+  await faults.getByText('The credential "shop" is not set. Add it under Credentials').waitFor();
+  await faults.getByText("The public page cannot supply plan").waitFor();
+  expect(await faults.innerText()).not.toMatch(API_TERMS);
+
+  await press("Publish");
+  await dialog.sees("These will fail for callers");
+  await tab.getByRole("dialog").getByRole("button", { name: "Publish anyway" }).waitFor();
+  await tab.getByRole("dialog").getByRole("link", { name: "Fix Tools › stock" }).click();
+  await tab.locator('[data-path^="tools[0].config.headers"] :focus').waitFor();
+});
