@@ -1,3 +1,4 @@
+import type { ConnectionStatus } from "../../src/definitions/connectors/connectors.ts";
 import { type Query, useGet } from "../api/queries.ts";
 import type { Named, Values } from "../api/types.ts";
 
@@ -29,8 +30,8 @@ export interface Connector {
 export interface Connection extends Named {
   connector: string;
   credentials: Record<string, string>;
-  status: string;
-  last_error: { message: string } | null;
+  status: ConnectionStatus;
+  last_error: { message: string; at: string } | null;
   assistant_id: string | null;
   webhook: { url: string; verify_token: string } | null;
 }

@@ -3,124 +3,69 @@ import { type ReactNode, useState } from "react";
 import { request } from "../api/client.ts";
 import { usePages } from "../api/pages.ts";
 import { queryClient, useAgentNames } from "../api/queries.ts";
-import { valuesIn } from "../api/types.ts";
-import { ResourceForm } from "../forms/form.tsx";
-import type { Schema } from "../forms/schema.ts";
-import { Fields, FieldsOf, type FieldsProps } from "../forms/schema-field.tsx";
-import { Status } from "../ui/badge.tsx";
+import { DeleteUnused } from "../settings/delete-unused.tsx";
+import { Badge, type Tone } from "../ui/badge.tsx";
 import { ActionButton } from "../ui/button.tsx";
-import { Code } from "../ui/code.tsx";
 import { Dialog, DialogButton } from "../ui/dialog.tsx";
-import { Card, Disclosure, Page } from "../ui/page.tsx";
-import { DeleteButton, EditButton } from "../ui/row-actions.tsx";
+import { Card, Page } from "../ui/page.tsx";
+import { EditButton } from "../ui/row-actions.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { type Column, List, Subject } from "../ui/table.tsx";
+import { type Column, List, Time } from "../ui/table.tsx";
 import { Tile } from "../ui/tile.tsx";
 import { type Connection, type Connector, useConnectors } from "./catalogue.ts";
+import { ConnectionForm, WebhookFacts } from "./connection-form.tsx";
 
-type Need = Connector["fields"][number]["needed"];
+const STATUSES: Record<Connection["status"], [words: string, tone?: Tone]> = {
+  pending: ["Needs sign-in", "warn"],
+  untested: ["Not tested"],
+  ok: ["Working", "good"],
+  unauthorized: ["Access refused", "bad"],
+  rate_limited: ["Rate limited", "warn"],
+  failed: ["Failing", "bad"],
+};
 
-function ConnectionFields({
-  connector: { fields: inputs, oauth, threads },
-  ...fields
-}: FieldsProps & { connector: Connector }): ReactNode {
-  const properties = Object.fromEntries(
-    inputs.map(({ name, label, secret, options, needed }): [string, Schema] => [
-      name,
-      {
-        type: "string",
-        title: label,
-        enum: options,
-        writeOnly: secret,
-        description: needed === "never" ? "Optional." : undefined,
-      },
-    ]),
-  );
-  const credentials = (...needs: Need[]): ReactNode => (
-    <FieldsOf
-      {...fields}
-      name="credentials"
-      schema={{ properties: { credentials: { properties } } }}
-      only={inputs.flatMap(({ name, needed }) => (needs.includes(needed) ? name : []))}
-      // The API merges credentials, so one that is emptied must be sent as null.
-      onChange={(next) => {
-        const removed = Object.keys(valuesIn(fields.value.id && fields.value.credentials)).map((name) => [name, null]);
-        fields.onChange({ ...next, credentials: { ...Object.fromEntries(removed), ...valuesIn(next.credentials) } });
-      }}
-    />
-  );
+function Summary({ connection, label }: { connection: Connection; label: string | undefined }): ReactNode {
+  const { name, status, last_error } = connection;
+  const [words, tone] = STATUSES[status];
   return (
     <>
-      <Fields {...fields} only={["name"]} />
-      {credentials("always", "token")}
-      {!oauth && credentials("never")}
-      {oauth && (
-        <Disclosure summary={<strong>Sign in with OAuth, in place of a token</strong>} startsOpen>
-          {credentials("oauth", "never")}
-          <Code label="Register this redirect URI with your OAuth client" value={oauth.redirect_uri} />
-        </Disclosure>
-      )}
-      {threads && (
-        <Disclosure summary={<strong>Have an agent answer incoming messages</strong>} startsOpen>
-          <Fields {...fields} only={["assistant_id"]} />
-          {credentials("threads")}
-        </Disclosure>
+      <div className="row">
+        <strong>{name}</strong>
+        {label !== name && <span className="faint">{label}</span>}
+        <Badge tone={tone}>{words}</Badge>
+      </div>
+      {last_error && status !== "ok" && (
+        <p className="explanation">
+          {last_error.message}{" "}
+          <small>
+            <Time of={last_error.at} />
+          </small>
+        </p>
       )}
     </>
-  );
-}
-
-function WebhookFacts({ url, verify_token }: NonNullable<Connection["webhook"]>): ReactNode {
-  return (
-    <>
-      <p>Give these to Meta's webhook form, and subscribe to messages.</p>
-      <Code label="Callback URL" value={url} />
-      <Code label="Verify token" value={verify_token} />
-    </>
-  );
-}
-
-function ConnectionForm({
-  connector,
-  existing,
-  close,
-}: {
-  connector: Connector;
-  existing?: Connection;
-  close(): void;
-}): ReactNode {
-  const outcome =
-    connector.threads && !existing ? ({ webhook }: Connection) => webhook && <WebhookFacts {...webhook} /> : undefined;
-  return (
-    <ResourceForm<Connection>
-      collection="/connections"
-      initial={{ connector: connector.connector, name: connector.label }}
-      {...{ existing, close, outcome }}
-    >
-      {(fields) => <ConnectionFields {...fields} connector={connector} />}
-    </ResourceForm>
   );
 }
 
 function Actions({ connection, connector }: { connection: Connection; connector: Connector | undefined }): ReactNode {
-  const { id, name, webhook, credentials, status } = connection;
+  const { id, name, webhook, credentials, status, assistant_id } = connection;
+  const nameOf = useAgentNames();
   const path = `/connections/${id}`;
   const test = async (): Promise<void> => {
     const { error } = (await request<{ error?: { message: string } }>("POST", `${path}/test`)).data;
     if (!error) return;
     void queryClient.invalidateQueries();
-    throw new Error(error.message);
+    throw new Error(`${name} failed its test.`);
   };
   const authorize = async (): Promise<void> =>
     location.assign(
       (await request<{ url: string }>("POST", `${path}/authorize`, { return_to: "/#/integrations" })).data.url,
     );
-  const needsConsent = connector?.oauth && credentials.client_id && ["pending", "unauthorized"].includes(status);
+  const needsConsent =
+    connector?.oauth && credentials.client_id && ["pending", "unauthorized", "failed"].includes(status);
   return (
     <>
-      {needsConsent ? (
-        <ActionButton run={authorize}>Authorise</ActionButton>
-      ) : (
+      {needsConsent && <ActionButton run={authorize}>Authorise</ActionButton>}
+      {status !== "pending" && (
         <ActionButton tone="quiet" run={test} done={`${name} works`}>
           Test
         </ActionButton>
@@ -140,10 +85,19 @@ function Actions({ connection, connector }: { connection: Connection; connector:
           content={(close) => <ConnectionForm {...{ connector, close }} existing={connection} />}
         />
       )}
-      <DeleteButton
+      <DeleteUnused
         path={path}
         subject={name}
-        consequence="Its stored keys are deleted. If a tool uses it, it stays, and you are told which."
+        consequence={
+          assistant_id ? (
+            <>
+              <a href={`#/agents/${assistant_id}`}>{nameOf(assistant_id)}</a> stops answering its messages, and its
+              stored keys are deleted.
+            </>
+          ) : (
+            "No tool uses it. Its stored keys are deleted."
+          )
+        }
       />
     </>
   );
@@ -158,20 +112,14 @@ export function IntegrationList(): ReactNode {
     catalogue.data?.data.find((other) => other.connector === connector);
   const columns: Column<Connection>[] = [
     {
-      name: "Connection",
-      cell: (connection) => (
-        <Subject detail={connection.last_error?.message ?? connectorOf(connection)?.label}>{connection.name}</Subject>
-      ),
+      name: "Account",
+      cell: (connection) => <Summary connection={connection} label={connectorOf(connection)?.label} />,
     },
     {
       name: "Answered by",
       kind: "minor",
-      cell: ({ assistant_id, connector }) =>
-        assistant_id && (
-          <a href={`#/calls?assistant_id=${assistant_id}&channel=${connector}`}>{nameOf(assistant_id)}</a>
-        ),
+      cell: ({ assistant_id }) => assistant_id && <a href={`#/agents/${assistant_id}`}>{nameOf(assistant_id)}</a>,
     },
-    { name: "Status", kind: "minor", cell: ({ status }) => <Status of={status === "ok" ? "working" : status} /> },
     {
       name: "Actions",
       kind: "actions",

@@ -52,7 +52,7 @@ export function KnowledgeList(): ReactNode {
         columns={COLUMNS}
         empty={
           <Empty icon={BookOpen} title="No knowledge bases yet">
-            Upload documents, and give an agent a tool of the type Knowledge base.
+            Upload documents, and attach them to an agent.
           </Empty>
         }
       />

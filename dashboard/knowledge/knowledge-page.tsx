@@ -1,5 +1,6 @@
-import { FileText, FileUp, Wrench } from "lucide-react";
+import { Bot, FileText, FileUp, Wrench } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import type { Dependent } from "../../src/agents/drafts/dependents.ts";
 import type { SearchHit } from "../../src/definitions/knowledge.ts";
 import { request, withQuery } from "../api/client.ts";
 import { usePages } from "../api/pages.ts";
@@ -8,6 +9,8 @@ import type { Finding, Named } from "../api/types.ts";
 import { ResourceForm } from "../forms/form.tsx";
 import { Fields } from "../forms/schema-field.tsx";
 import { navigate } from "../location.ts";
+import { useIsAtLeast } from "../people/roles.ts";
+import { DeleteUnused, Users } from "../settings/delete-unused.tsx";
 import { ActionButton, FileButton } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
@@ -95,7 +98,7 @@ function Documents({ path }: { path: string }): ReactNode {
       ),
     },
   ];
-  const add = (
+  const add = useIsAtLeast("editor") && (
     <FileButton icon={FileUp} multiple onFiles={upload.mutate}>
       Upload
     </FileButton>
@@ -148,6 +151,24 @@ function Search({ path }: { path: string }): ReactNode {
   );
 }
 
+function UsedBy({ path }: { path: string }): ReactNode {
+  return (
+    <Card title="Used by" flush>
+      <Loaded query={useGet<Dependent[]>(path)}>
+        {(users) =>
+          users.length > 0 ? (
+            <Users of={users} />
+          ) : (
+            <Empty icon={Bot} title="No agent searches it yet">
+              Open <a href="#/agents">an agent</a>, and attach it on the Tools tab.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
 export function KnowledgePage({ id }: { id: string }): ReactNode {
   const path = `${BASES}/${id}`;
   const query = useGet<KnowledgeBase>(path);
@@ -169,7 +190,12 @@ export function KnowledgePage({ id }: { id: string }): ReactNode {
   const actions = base && (
     <>
       <EditButton heading={`Edit ${base.name}`} content={form} />
-      <DeleteButton path={path} subject={base.name} consequence="Its documents go too." leaveTo="/knowledge" />
+      <DeleteUnused
+        path={path}
+        subject={base.name}
+        consequence="Nothing searches it. Its documents go too."
+        leaveTo="/knowledge"
+      />
       <ActionButton icon={Wrench} run={() => makeTool(base)} done="Add this tool on an agent's Tools tab">
         Make a tool of it
       </ActionButton>
@@ -187,6 +213,7 @@ export function KnowledgePage({ id }: { id: string }): ReactNode {
           <>
             <Documents path={`${path}/documents`} />
             <Search path={`${path}/search`} />
+            <UsedBy path={`${path}/usage`} />
           </>
         )}
       </Loaded>

@@ -1,41 +1,59 @@
 import { LockKeyhole } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { usePages } from "../api/pages.ts";
-import type { Named } from "../api/types.ts";
+import { isValues, type Named, type Values } from "../api/types.ts";
+import { OwnWordings } from "../forms/field.tsx";
 import { ResourceForm } from "../forms/form.tsx";
 import { branchesOf, withValue } from "../forms/schema.ts";
 import { Fields, FieldsOf, type FieldsProps } from "../forms/schema-field.tsx";
+import type { Wordings } from "../forms/wording.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Page, Segments } from "../ui/page.tsx";
-import { DeleteButton, EditButton, NewButton } from "../ui/row-actions.tsx";
+import { EditButton, NewButton } from "../ui/row-actions.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, List, Subject, Time } from "../ui/table.tsx";
+import { DeleteUnused } from "./delete-unused.tsx";
 
 interface Credential extends Named {
   kind: "value" | "oauth2";
   inline: boolean;
-  reference: string;
   updated_at: string;
 }
 
 /** In the order of the branches of `value` in the route's schema. */
 const KINDS = ["Token or key", "User and password", "OAuth 2"] as const;
 
+type Kind = (typeof KINDS)[number];
+
+const WORDINGS: Wordings = {
+  name: { placeholder: "shop-api-key", help: "Tools pick it by this name." },
+  refresh_token: { help: "Optional. Without one, the client signs in as itself." },
+  client_auth: { label: "Send the client's ID and secret in" },
+};
+
+/** A form that is opened again has kept what was typed, and another kind's field would show that as plain JSON. */
+function kindOf({ value, kind }: Values): Kind {
+  if (isValues(value)) return "username" in value || "password" in value ? "User and password" : "OAuth 2";
+  return value === undefined && kind === "oauth2" ? "OAuth 2" : "Token or key";
+}
+
 function CredentialFields(fields: FieldsProps): ReactNode {
   const { schema, value, onChange } = fields;
-  const [kind, setKind] = useState<(typeof KINDS)[number]>(value.kind === "oauth2" ? "OAuth 2" : "Token or key");
+  const [kind, setKind] = useState(kindOf(value));
   const branch = branchesOf(schema.properties?.value ?? {})[KINDS.indexOf(kind)] ?? {};
   const secret = { ...fields, schema: { properties: { value: branch } } };
-  const choose = (next: typeof kind): void => {
+  const choose = (next: Kind): void => {
+    if (next === kind) return;
     setKind(next);
     onChange(withValue(value, "value", undefined));
   };
   return (
-    <>
+    <OwnWordings value={WORDINGS}>
       <Fields {...fields} only={["name"]} />
       <Segments label="Kind" names={KINDS} value={kind} onChange={choose} />
       {branch.properties ? <FieldsOf {...secret} name="value" /> : <Fields {...secret} />}
-    </>
+      {Boolean(value.id) && <p className="help">The stored secret is never shown. Leave this empty to keep it.</p>}
+    </OwnWordings>
   );
 }
 
@@ -50,10 +68,8 @@ const formFor =
 const COLUMNS: Column<Credential>[] = [
   {
     name: "Credential",
-    cell: ({ name, inline, reference }) => (
-      <Subject detail={<code>{inline || !/^[\w-]+$/.test(name) ? reference : `{{secret.${name}}}`}</code>}>
-        {name}
-      </Subject>
+    cell: ({ name, inline }) => (
+      <Subject detail={!inline && /^[\w-]+$/.test(name) && <code>{`{{secret.${name}}}`}</code>}>{name}</Subject>
     ),
   },
   {
@@ -70,10 +86,10 @@ const COLUMNS: Column<Credential>[] = [
     cell: (credential) => (
       <>
         {!credential.inline && <EditButton heading={`Change ${credential.name}`} content={formFor(credential)} />}
-        <DeleteButton
+        <DeleteUnused
           path={`/credentials/${credential.id}`}
           subject={credential.name}
-          consequence="Its value cannot be recovered. If anything uses it, it stays, and you are told what."
+          consequence="Nothing uses it. Its value cannot be recovered."
         />
       </>
     ),

@@ -4,17 +4,15 @@ import { MILLION } from "../definitions/cost/cost.ts";
 import { CALL_JOB } from "../deliveries/webhooks/call-webhook.ts";
 import { type Hooks, receiverOf } from "../deliveries/webhooks/hooks.ts";
 import { MINUTE_MS } from "../lib/time-units.ts";
-import { JOB_STATUSES, type JobAttempt, listJobs, waitingReceivers } from "../store/outbox-jobs.ts";
+import { failuresAmong, latestAttempts, waitingReceivers } from "../store/outbox-jobs.ts";
 import { latencyPercentile } from "../store/outcomes/call-figures.ts";
 import { type Figures, sumFigures } from "../store/outcomes/figures.ts";
-import type { Database } from "../store/schema/tables.ts";
 import { searchCalls } from "../store/sessions/call-search.ts";
 import type { Store } from "../store/store.ts";
 import type { Rule } from "./rule.ts";
 
 const WRITES_READ = 100;
 const SESSIONS_NAMED = 10;
-const JOBS_READ = 20;
 
 export interface ReadingServices {
   store: Store;
@@ -124,24 +122,11 @@ async function webhookReadings({ store, hooks }: ReadingServices, threshold: num
     if (receiver.startsWith(`${CALL_JOB} `)) watched.set(receiver, "An assistant's call_webhook");
   const readings: Reading[] = [];
   for (const [receiver, name] of watched) {
-    const failures = await latestFailures(store.database, receiver);
+    const failures = failuresAmong(await latestAttempts(store.database, receiver));
     if (failures.length === 0) continue;
     const message = `${name} has failed ${failures.length} times in a row. ${failures[0]?.error}`;
     const state = failures.length >= threshold ? "bad" : "unsure";
     readings.push({ subject: hash("sha256", receiver), state, value: failures.length, threshold, message });
   }
   return readings;
-}
-
-/** A receiver's failed attempts since its last success, the newest first. */
-async function latestFailures(database: Database, receiver: string): Promise<JobAttempt[]> {
-  const attempts: JobAttempt[] = [];
-  // One status at a time, which the index has in order. Behind a receiver that hangs, the newest jobs have not been tried.
-  for (const status of JOB_STATUSES) {
-    const jobs = await listJobs(database, { receiver, status: [status], isTried: true }, { limit: JOBS_READ });
-    attempts.push(...jobs.flatMap(({ log }) => JSON.parse(log)));
-  }
-  attempts.sort((a, b) => Date.parse(b.at) - Date.parse(a.at));
-  const success = attempts.findIndex(({ error }) => error === undefined);
-  return success < 0 ? attempts : attempts.slice(0, success);
 }

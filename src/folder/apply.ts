@@ -129,7 +129,7 @@ async function refuseIfNeeded(transaction: Database, held: Holding): Promise<voi
   if (held.kind === "document") return;
   const dependents =
     held.kind === "knowledge_base"
-      ? await dependentsOfBase(transaction, held.row)
+      ? await dependentsOfBase(transaction, [held.row.id, held.row.name])
       : await (held.kind === "tool" ? dependentsOfTool : dependentsOfAgent)(transaction, held.id);
   refuseIfUsed(`The ${wordFor(held.kind)} "${held.row.name}" cannot be pruned: it`, dependents);
 }

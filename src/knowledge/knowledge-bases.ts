@@ -72,8 +72,9 @@ export class KnowledgeBases {
     return changed;
   }
 
-  async remove({ id }: BaseRow): Promise<void> {
-    await this.rows.removeBase(id);
+  /** `check` runs in the deletion's transaction, and may throw to keep the base. */
+  async remove({ id }: BaseRow, check: (transaction: Database) => Promise<void>): Promise<void> {
+    await this.rows.removeBase(id, check);
     this.retrieval.indexes.forget(id);
   }
 

@@ -50,8 +50,11 @@ export class KnowledgeRows {
     await updateRows(this.#database, "knowledge_bases", { id }, { name, description });
   }
 
-  async removeBase(id: string): Promise<void> {
-    await this.addDocuments([], (transaction) => new KnowledgeRows(transaction).withdrawBase(id));
+  async removeBase(id: string, check: (transaction: Database) => Promise<void>): Promise<void> {
+    await this.addDocuments([], async (transaction) => {
+      await check(transaction);
+      await new KnowledgeRows(transaction).withdrawBase(id);
+    });
   }
 
   /** For the `alongside` of `addDocuments`, which then deletes the passages. So is `withdrawDocument`. */

@@ -9,6 +9,8 @@ export type JobRow = Tables["outbox"];
 
 export const JOB_STATUSES = ["pending", "delivered", "failed"] as const;
 
+const JOBS_READ = 20;
+
 export const jobAttemptSchema = z.object({
   at: z.iso.datetime(),
   duration_ms: z.number(),
@@ -71,6 +73,23 @@ export function listJobs(
     ? jobs.where("session_id", "=", session_id).where(sql`receiver || ''`, "=", receiver)
     : jobs.where("receiver", "=", receiver);
   return newestFirst(matching.where("status", "in", status), page);
+}
+
+/** The attempts of a receiver's latest jobs, the newest first. */
+export async function latestAttempts(database: Database, receiver: string): Promise<JobAttempt[]> {
+  const attempts: JobAttempt[] = [];
+  // One status at a time, which the index has in order. Behind a receiver that hangs, the newest jobs have not been tried.
+  for (const status of JOB_STATUSES) {
+    const jobs = await listJobs(database, { receiver, status: [status], isTried: true }, { limit: JOBS_READ });
+    attempts.push(...jobs.flatMap(({ log }) => JSON.parse(log)));
+  }
+  return attempts.sort((a, b) => Date.parse(b.at) - Date.parse(a.at));
+}
+
+/** Of attempts that come newest first, those since the last success. */
+export function failuresAmong(attempts: JobAttempt[]): JobAttempt[] {
+  const success = attempts.findIndex(({ error }) => error === undefined);
+  return success < 0 ? attempts : attempts.slice(0, success);
 }
 
 /** Deletes up to `limit` of a receiver's jobs, and resolves to their number. */

@@ -13,7 +13,7 @@ import { attachmentsOf, findAttachments } from "./attachments.ts";
 const DEPENDENTS_IN_MESSAGE = 20;
 
 export const dependentSchema = z.object({
-  kind: z.enum(["tool", "assistant", "number", "connection"]),
+  kind: z.enum(["tool", "assistant", "number", "connection", "campaign"]),
   id: z.string(),
   name: z.string(),
   /** The published version that uses it, or null for the draft. */
@@ -68,25 +68,29 @@ export async function dependentsOfAgent(database: Database, id: string): Promise
   return [...dependents.filter((dependent) => dependent.id !== id), ...numbers, ...connections];
 }
 
-export async function dependentsOfBase(database: Database, base: { id: string; name: string }): Promise<Dependent[]> {
-  const dependents: Dependent[] = [];
-  for (const reference of [base.id, base.name]) {
-    const searches = (draft: string, version: VersionRow | undefined): boolean => {
-      let isNamed = false;
-      mapStrings(JSON.parse(version?.definition ?? draft), (text, field) => {
-        isNamed ||= text === reference && field.startsWith("knowledge_base_id");
-        return text;
-      });
-      return isNamed;
-    };
-    dependents.push(...(await findDependents(database, ["tool", "assistant"], reference, searches)));
-  }
-  return dependents;
+/** `references` are the base's id, its name, or both. */
+export function dependentsOfBase(database: Database, references: readonly string[]): Promise<Dependent[]> {
+  return findReferrers(database, references, (definition) => {
+    const named: string[] = [];
+    mapStrings(definition, (text, field) => {
+      if (field.startsWith("knowledge_base_id")) named.push(text);
+      return text;
+    });
+    return named;
+  });
 }
 
 /** `references` are the credential's id, its name, or both. */
-export async function dependentsOfCredential(database: Database, references: readonly string[]): Promise<Dependent[]> {
-  const names = (text: string): boolean => secretNamesIn(JSON.parse(text)).some((name) => references.includes(name));
+export function dependentsOfCredential(database: Database, references: readonly string[]): Promise<Dependent[]> {
+  return findReferrers(database, references, secretNamesIn);
+}
+
+async function findReferrers(
+  database: Database,
+  references: readonly string[],
+  namesIn: (definition: JsonObject) => string[],
+): Promise<Dependent[]> {
+  const names = (text: string): boolean => namesIn(JSON.parse(text)).some((name) => references.includes(name));
   const dependents: Dependent[] = [];
   for (const reference of references)
     dependents.push(
@@ -94,7 +98,7 @@ export async function dependentsOfCredential(database: Database, references: rea
         names(version?.definition ?? draft),
       )),
     );
-  // A draft that pins an old version of a tool needs that version's credentials.
+  // A draft that pins an old version of a tool needs what that version names.
   const pinning = await findDependents(database, ["assistant"], '"pin_mode":"pinned"', async (text, version) => {
     const draft: AgentDraft = JSON.parse(text);
     const { attached } = await findAttachments(database, version ? [] : attachmentsOf(draft));
@@ -104,18 +108,22 @@ export async function dependentsOfCredential(database: Database, references: rea
 }
 
 /** `subject` opens a sentence. */
-export function refuseIfUsed(subject: string, dependents: readonly Dependent[]): void {
+export function refuseIfUsed(
+  subject: string,
+  dependents: readonly Dependent[],
+  fix: string = "Remove it from each, and publish again those that are published.",
+): void {
   if (dependents.length === 0) return;
   const others =
     dependents.length > DEPENDENTS_IN_MESSAGE ? ` and ${dependents.length - DEPENDENTS_IN_MESSAGE} more` : "";
   throw new GatewayError("conflict", {
     problem: `${subject} is in use by ${dependents.slice(0, DEPENDENTS_IN_MESSAGE).map(describe).join(", ")}${others}.`,
-    fix: "Remove it from each, and publish again those that are published.",
+    fix,
   });
 }
 
 function describe({ kind, name, id, version, is_candidate }: Dependent): string {
-  if (kind === "number" || kind === "connection") return `the ${kind} ${name} (${id})`;
+  if (kind !== "tool" && kind !== "assistant") return `the ${kind} ${name} (${id})`;
   if (is_candidate) return `the ${kind} "${name}" (${id}, version ${version}, until its experiment ends)`;
   return `the ${kind} "${name}" (${id}, ${version === null ? "draft" : `published version ${version}`})`;
 }

@@ -5,11 +5,20 @@ import {
   HOOK_EVENTS,
   hookChangeSchema,
   newHookSchema,
+  type ShownHook,
   shownHookSchema,
 } from "../../deliveries/webhooks/hook-settings.ts";
 import { receiverOf } from "../../deliveries/webhooks/hooks.ts";
 import { GatewayError, notFound } from "../../lib/errors.ts";
-import { JOB_STATUSES, type JobRow, jobAttemptSchema, listJobs } from "../../store/outbox-jobs.ts";
+import { mapYielding } from "../../lib/yield.ts";
+import {
+  failuresAmong,
+  JOB_STATUSES,
+  type JobRow,
+  jobAttemptSchema,
+  latestAttempts,
+  listJobs,
+} from "../../store/outbox-jobs.ts";
 import { findRow } from "../../store/rows.ts";
 import { findSession } from "../../store/sessions/session-records.ts";
 import { deleteRoute } from "../delete-route.ts";
@@ -30,6 +39,17 @@ const deliverySchema = z.object({
   next_attempt_at: z.iso.datetime().nullable(),
   created_at: z.iso.datetime(),
 });
+
+const hookSchema = shownHookSchema.extend({
+  last_attempt: jobAttemptSchema.nullable(),
+  /** Counted among its latest deliveries only. */
+  failures_in_a_row: z.int(),
+});
+
+async function show({ store }: Gateway, hook: ShownHook): Promise<z.infer<typeof hookSchema>> {
+  const attempts = await latestAttempts(store.database, receiverOf(hook.id));
+  return { ...hook, last_attempt: attempts[0] ?? null, failures_in_a_row: failuresAmong(attempts).length };
+}
 
 const payloadOf = ({ store }: Gateway, { sealed }: JobRow): EventPayload => JSON.parse(store.keyring.open(sealed));
 
@@ -54,10 +74,10 @@ const create = defineRoute({
   audit: { details: () => ({ revealed: "signing secret" }) },
   status: 201,
   body: newHookSchema,
-  data: shownHookSchema.extend({ signing_secret: z.string() }),
+  data: hookSchema.extend({ signing_secret: z.string() }),
   async handle({ gateway, body, findings, page }) {
     const { shown, signingSecret } = await gateway.hooks.create(body, findings);
-    const created = { ...shown, signing_secret: signingSecret };
+    const created = { ...(await show(gateway, shown)), signing_secret: signingSecret };
     // Telenow's clients look for these fields beside `data`.
     Object.assign(page, created);
     return created;
@@ -70,11 +90,10 @@ const list = defineRoute({
   summary: "List the subscriptions",
   access: "read",
   query: z.strictObject({ source: textParameter.optional() }),
-  data: z.array(shownHookSchema),
+  data: z.array(hookSchema),
   async handle({ gateway, query, page }) {
-    const hooks = gateway.hooks.all
-      .map(({ shown }) => shown)
-      .filter(({ source }) => !query.source || source === query.source);
+    const wanted = gateway.hooks.all.filter(({ shown }) => !query.source || shown.source === query.source);
+    const hooks = await mapYielding(wanted, ({ shown }) => show(gateway, shown));
     // Telenow's clients look for these fields beside `data`.
     Object.assign(page, { hooks, total: hooks.length });
     return hooks;
@@ -86,8 +105,8 @@ const read = defineRoute({
   url: `${HOOKS}/:id`,
   summary: "Read a subscription",
   access: "read",
-  data: shownHookSchema,
-  handle: async ({ gateway, params }) => gateway.hooks.get(params.id ?? "").shown,
+  data: hookSchema,
+  handle: async ({ gateway, params }) => show(gateway, gateway.hooks.get(params.id ?? "").shown),
 });
 
 const update = defineRoute({
@@ -96,9 +115,9 @@ const update = defineRoute({
   summary: "Change a subscription. Deliveries that are waiting follow the change",
   access: "admin",
   body: hookChangeSchema,
-  data: shownHookSchema,
+  data: hookSchema,
   handle: async ({ gateway, params, body, findings }) =>
-    (await gateway.hooks.update(params.id ?? "", body, findings)).shown,
+    show(gateway, (await gateway.hooks.update(params.id ?? "", body, findings)).shown),
 });
 
 const remove = deleteRoute({

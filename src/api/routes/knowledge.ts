@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { dependentSchema, dependentsOfBase, refuseIfUsed } from "../../agents/drafts/dependents.ts";
 import {
   DOCUMENT_FORMATS,
   embeddingSchema,
@@ -81,6 +82,18 @@ const read = defineRoute({
   },
 });
 
+const usage = defineRoute({
+  method: "GET",
+  url: `${BASE}/usage`,
+  summary: "List the drafts and published versions that search a knowledge base",
+  access: "read",
+  data: z.array(dependentSchema),
+  async handle(input) {
+    const { id, name } = (await named(input)).base;
+    return dependentsOfBase(input.gateway.store.database, [id, name]);
+  },
+});
+
 const update = defineRoute({
   method: "PATCH",
   url: BASE,
@@ -90,16 +103,20 @@ const update = defineRoute({
   data: baseSchema,
   async handle(input) {
     const { library, base } = await named(input);
+    if (input.body.name !== undefined && input.body.name !== base.name)
+      refuseIfUsed(`The name "${base.name}"`, await dependentsOfBase(input.gateway.store.database, [base.name]));
     return show(library, await library.describe(base, input.body));
   },
 });
 
 const remove = deleteRoute({
   url: BASE,
-  summary: "Delete a knowledge base with its documents",
+  summary: "Delete a knowledge base that nothing searches, with its documents",
   async remove(input) {
     const { library, base } = await named(input);
-    await library.remove(base);
+    await library.remove(base, async (transaction) =>
+      refuseIfUsed(`The knowledge base "${base.name}"`, await dependentsOfBase(transaction, [base.id, base.name])),
+    );
     return base.id;
   },
 });
@@ -186,6 +203,7 @@ export const knowledgeRoutes = [
   create,
   list,
   read,
+  usage,
   update,
   remove,
   upload,

@@ -160,6 +160,6 @@ export const BASE_URL_VARIABLES = CONNECTOR_NAMES.flatMap((name) => [
   ...(connectors[name].oauth ? [baseUrlVariable(name, "oauth")] : []),
 ]);
 
-/** `pending`: it waits for consent. `unauthorized`: the vendor refuses its token. */
-export const CONNECTION_STATUSES = ["pending", "untested", "ok", "unauthorized", "rate_limited"] as const;
+/** `pending`: it waits for consent. `unauthorized`: the vendor refuses its token. `failed`: its last test failed otherwise. */
+export const CONNECTION_STATUSES = ["pending", "untested", "ok", "unauthorized", "rate_limited", "failed"] as const;
 export type ConnectionStatus = (typeof CONNECTION_STATUSES)[number];

@@ -36,7 +36,7 @@ export const shownHookSchema = z.object({ id: z.string(), ...settingsShape, crea
 export type ShownHook = z.infer<typeof shownHookSchema>;
 
 // So that a hook can be written back as it was read.
-const READ_ONLY = ["id", "created_at"];
+const READ_ONLY = ["id", "created_at", "last_attempt", "failures_in_a_row"];
 
 function withNativeNames(body: unknown): unknown {
   if (!isJsonObject(body)) return body;

@@ -52,8 +52,9 @@ export async function testConnection(
   );
   const failure = await vendors[row.connector].probe(apiOf(services, connection)).then(() => undefined, failureOf);
   // These two have been recorded on the connection already, with their status.
-  if (failure?.code !== "rate_limited" && failure?.code !== "connection_unauthorized")
-    await connections.report(row.id, failure);
+  if (failure?.code === "rate_limited" || failure?.code === "connection_unauthorized") return failure;
+  const status = failure?.code === "connection_pending" ? "pending" : "failed";
+  await connections.report(row.id, failure && { ...failure, status });
   return failure;
 }
 

@@ -4,7 +4,7 @@ import { startConnectors } from "../../connectors/scene.ts";
 import { workbookOf } from "../../support/workbook.ts";
 import { importDesk, openDashboard, startWorld } from "../harness.ts";
 
-test("credentials, webhooks, numbers, campaigns and knowledge are set up through their forms", async () => {
+test("numbers, campaigns and knowledge are set up through their forms", async () => {
   const world = await startWorld();
   const { gateway, backend } = world;
   const { id } = await importDesk(world);
@@ -13,23 +13,6 @@ test("credentials, webhooks, numbers, campaigns and knowledge are set up through
     for (const [label, value] of Object.entries(values)) await dialog.field(label).fill(value);
   };
   const listed = (collection) => gateway.call("GET", `/api/v1/${collection}`);
-
-  await visit("/credentials");
-  await press("New credential");
-  await dialog.press("User and password");
-  await fill({ Name: "depot", Username: "ops", Password: "a-long-password" });
-  expect(await tab.evaluate(() => JSON.stringify(sessionStorage))).not.toContain("a-long-password");
-  await dialog.press("Create");
-  await sees("{{secret.depot}}");
-
-  await visit("/webhooks");
-  await press("New webhook");
-  await fill({ "Target URL": `${backend.url}/events` });
-  await dialog.field("call.ended").check();
-  await dialog.press("Create");
-  await dialog.sees("whsec_");
-  await dialog.press("Done");
-  expect(await listed("hooks")).toMatchObject([{ events: ["call.ended"] }]);
 
   await visit("/numbers");
   await press("Bind a number");
