@@ -197,6 +197,7 @@ test("every tool type has a form, and a tool can be written, run alone and pinne
   const { id } = await importDesk(world, { tools: [{ tool_id: tool.id }] });
   await visit(`/agents/${id}/tools`);
   await tab.locator("summary", { hasText: "Counts free seats." }).click();
+  await tab.getByText("In this agent only").click();
   await field("Version").selectOption("Pinned to version 1");
   await press("Save");
   await sees("Saved the draft");
