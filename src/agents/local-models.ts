@@ -6,6 +6,7 @@ export class LocalModels {
   readonly #settings: Settings;
   readonly #notify: (line: string) => void;
   readonly #models = new Map<string | undefined, LocalModel>();
+  #isDefaultWanted = false;
 
   constructor(settings: Settings, notify: (line: string) => void) {
     this.#settings = settings;
@@ -14,7 +15,15 @@ export class LocalModels {
 
   /** Downloads and loads the local models that have been asked for, so that no caller waits for it. */
   async ready(): Promise<string[]> {
+    this.#isDefaultWanted ||= this.#models.has(undefined);
     return Promise.all([...this.#models.values()].map(async (model) => (await model.ready()).name));
+  }
+
+  /** Whether the default one needs no download that the operator has not asked for. */
+  async isDefaultAtHand(): Promise<boolean> {
+    const { localModel, modelDir } = this.#settings;
+    if (localModel || this.#isDefaultWanted) return true;
+    return (await import("../providers/llm/local/model-file.ts")).cachedDefault(modelDir) !== undefined;
   }
 
   async close(): Promise<void> {

@@ -13,6 +13,8 @@ import type { LocalModels } from "./local-models.ts";
 export interface ModelOptions {
   /** An agent whose provider is not set up gets the local model, and a notice, instead of an error. */
   fallBackToLocal?: boolean;
+  /** Nobody watches a server's terminal, so it downloads no model for an agent that asks for none. */
+  isServer?: boolean;
   notify(line: string): void;
 }
 
@@ -35,19 +37,36 @@ export class Models {
 
   /** Throws `provider_not_configured`, naming the setting. */
   create(definition: ModelDefinition | undefined): LanguageModel {
+    const { localModels } = this.#services;
+    const asksForLocal = [definition, ...(definition?.fallbacks ?? [])].some((choice) => choice?.provider === "local");
     try {
       return createLanguageModel(definition, {
         env: this.#services.settings.env,
         egress: this.#services.egress,
         renderSecrets: (template) => this.renderSecrets(template),
-        localModel: (name) => this.#services.localModels.get(name),
+        localModel: (name) => (asksForLocal || !this.#options.isServer ? localModels.get(name) : this.#localIfAtHand()),
       });
     } catch (error) {
       const isUnconfigured = error instanceof GatewayError && error.code === "provider_not_configured";
       if (!isUnconfigured || !this.#options.fallBackToLocal) throw error;
       this.#options.notify(`${error.message} Using the local model instead.`);
-      return this.#services.localModels.get(undefined);
+      return localModels.get(undefined);
     }
+  }
+
+  #localIfAtHand(): LanguageModel {
+    const { localModels } = this.#services;
+    const model = localModels.get(undefined);
+    return {
+      isSmall: model.isSmall,
+      async generate(request, listener, signal) {
+        if (await localModels.isDefaultAtHand()) return model.generate(request, listener, signal);
+        throw new GatewayError("provider_not_configured", {
+          problem: "No provider of language models is set up.",
+          fix: "Add a key under Providers, or set one such as OPENAI_API_KEY. For a small model on this machine, which is a download of over 1 GB, choose the provider local.",
+        });
+      },
+    };
   }
 
   /** `unstored` holds the secrets of an agent file that has not been imported. */

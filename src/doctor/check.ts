@@ -9,6 +9,7 @@ export type Verdict = Pick<CheckResult, "status" | "message">;
 
 export interface Check extends Pick<CheckResult, "kind" | "name"> {
   usedBy?: string;
+  agentId?: string;
   /** Whose limits it counts towards. */
   vendor?: string;
   /** Checks of one kind and name that agree in this, as JSON, are made once. */
@@ -31,21 +32,28 @@ export function known(verdict: Verdict): Pick<Check, "identity" | "run"> {
 
 /** Runs them side by side, and gives their results in the order of `checks`. */
 export function runChecks(checks: readonly Check[], deadlineMs: number): Promise<CheckResult[]> {
-  const distinct = new Map<string, { check: Check; users: Set<string> }>();
+  const distinct = new Map<string, { check: Check; users: Set<string>; agentIds: Set<string> }>();
   for (const check of checks) {
     const key = JSON.stringify([check.kind, check.name, check.identity]);
-    const entry = distinct.get(key) ?? { check, users: new Set() };
+    const entry = distinct.get(key) ?? { check, users: new Set(), agentIds: new Set() };
     if (check.usedBy) entry.users.add(check.usedBy);
+    if (check.agentId) entry.agentIds.add(check.agentId);
     distinct.set(key, entry);
   }
   const queues = new Map<string, Promise<unknown>[]>();
   return Promise.all(
-    [...distinct].map(async ([key, { check, users }]) => {
+    [...distinct].map(async ([key, { check, users, agentIds }]) => {
       const lane = check.vendor ? `${check.kind} ${check.vendor}` : key;
       const queue = queues.get(lane) ?? [];
       const running = Promise.resolve(queue.at(-AT_ONCE_PER_VENDOR)).then(() => timed(check, deadlineMs));
       queues.set(lane, [...queue, running]);
-      return { kind: check.kind, name: check.name, used_by: [...users], ...(await running) };
+      return {
+        kind: check.kind,
+        name: check.name,
+        used_by: [...users],
+        assistant_ids: [...agentIds],
+        ...(await running),
+      };
     }),
   );
 }

@@ -8,6 +8,7 @@ import { readVersion } from "../store/agent-versions.ts";
 import { readRows } from "../store/rows.ts";
 import { carrierCheck, numbersOf, storedConnectionChecks, toolConnectionChecks } from "./accounts.ts";
 import { type Check, failed, known, runChecks } from "./check.ts";
+import { rememberer, topicOf } from "./last-checks.ts";
 import { defaultModelChecks, modelChecks } from "./models.ts";
 import { publicUrlChecks } from "./public-url.ts";
 import { type DoctorReport, reportSchema } from "./report.ts";
@@ -22,32 +23,41 @@ const SECRET_VARIABLE = /(?:KEY|KEY_ID|SECRET|TOKEN|PASSWORD)$|^CALLWRIGHT_CREDE
 export interface DoctorOptions {
   /** Absent: all that the operator has set up, and every published agent. */
   agent?: Subject;
+  /** One topic alone, and no agent: a provider's name, `carrier`, `public_url` or `sign_in`. */
+  only?: string;
   /** This process is the server, and not a command beside it. */
   isServing: boolean;
+  /** The settings are not stored ones, so the results are not kept. */
+  isTrial?: boolean;
   deadlineMs?: number;
 }
 
 /** Makes one real request to each service, through the adapter that a call would use and with no fallback. */
 export async function runDoctor(gateway: Gateway, options: DoctorOptions): Promise<DoctorReport> {
-  const { agent, isServing, deadlineMs = DEADLINE_MS } = options;
-  const agents = agent ? [agent] : await publishedAgents(gateway);
+  const { agent, only, isServing, deadlineMs = DEADLINE_MS } = options;
+  const agents = agent ? [agent] : only ? [] : await publishedAgents(gateway);
   const allNumbers = await numbersOf(gateway, isServing);
   try {
     const numbers = allNumbers.filter(({ settings }) => !agent || settings.assistant_id === agent.id);
     const hasWebhooks = numbers.some(({ carrier }) => carrier.usesWebhooks);
-    const checks = [
+    const general = [
       ...(agent ? [] : [...defaultModelChecks(gateway), ...defaultSpeechChecks(gateway), ...signInChecks(gateway)]),
-      ...(await Promise.all(agents.map((each) => agentChecks(gateway, each)))).flat(),
       ...numbers.map(carrierCheck),
-      ...(agent && !agent.id ? [] : await storedConnectionChecks(gateway, agent?.id)),
       ...publicUrlChecks(gateway, isServing, hasWebhooks),
+    ].filter((check) => !only || topicOf(check) === only);
+    const checks = [
+      ...general,
+      ...(await Promise.all(agents.map((each) => agentChecks(gateway, each)))).flat(),
+      ...(only || (agent && !agent.id) ? [] : await storedConnectionChecks(gateway, agent?.id)),
     ].toSorted((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
+    const remember = isServing && !agent && !options.isTrial ? await rememberer(gateway, general) : undefined;
     const redactor = redactorFor(gateway, agents);
-    const results = await runChecks(checks, deadlineMs);
-    return {
-      ok: results.every(({ status }) => status !== "failed"),
-      checks: results.map((result) => ({ ...result, message: redactor.text(result.message) })),
-    };
+    const results = (await runChecks(checks, deadlineMs)).map((each) => ({
+      ...each,
+      message: redactor.text(each.message),
+    }));
+    await remember?.(results);
+    return { ok: results.every(({ status }) => status !== "failed"), checks: results };
   } finally {
     if (!isServing) await Promise.all(allNumbers.map(({ connection }) => connection?.close()));
   }
@@ -63,6 +73,10 @@ async function publishedAgents({ store: { database } }: Gateway): Promise<Subjec
 }
 
 async function agentChecks(gateway: Gateway, own: Subject): Promise<Check[]> {
+  return (await serviceChecks(gateway, own)).map((check) => ({ ...check, agentId: own.id }));
+}
+
+async function serviceChecks(gateway: Gateway, own: Subject): Promise<Check[]> {
   const served = await gateway.versions.served(own.definition, nobody(), own.secrets).catch(messageOf);
   if (typeof served === "string") return [{ kind: "agent", name: own.definition.name, ...known(failed(served)) }];
   const { definition: leader } = served;

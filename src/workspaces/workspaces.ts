@@ -5,6 +5,7 @@ import { WorkQueue } from "../lib/work-queue.ts";
 import { reloadOnChange } from "../store/cluster/cluster.ts";
 import { scoped } from "../store/database/scope.ts";
 import { deleteRows, insertRow, listRows, type PageRequest, readRows, updateRows } from "../store/rows.ts";
+import { deleteSetupNotes } from "../store/setup-notes.ts";
 import type { Store } from "../store/store.ts";
 
 /** A workspace's own keys and addresses of providers, by the names that they have in the environment. */
@@ -91,6 +92,7 @@ export class Workspaces {
     await own.transaction().execute(async (transaction) => {
       await updateRows(transaction, "workspaces", { id }, tombstone);
       for (const table of ["api_keys", "members"] as const) await deleteRows(transaction, table, {});
+      await deleteSetupNotes(transaction, id);
     });
     await this.#publish(id);
   }

@@ -19,9 +19,13 @@ interface Options extends HubOptions {
   notify: (line: string) => void;
 }
 
+export function cachedDefault(cacheDir: string): string | undefined {
+  return DEFAULT_MODELS.find((name) => existsSync(cachePathOf(hubFileOf(name), cacheDir)));
+}
+
 export async function obtainModelFile(reference: string | undefined, options: Options): Promise<ModelFile> {
   if (reference) return existsSync(reference) ? fromDisk(resolve(reference), options) : fromHub(reference, options);
-  const cached = DEFAULT_MODELS.find((name) => existsSync(cachePathOf(hubFileOf(name), options.cacheDir)));
+  const cached = cachedDefault(options.cacheDir);
   if (cached) return fromHub(cached, options);
   options.notify(`Fetching a local language model into ${options.cacheDir}. This happens once.`);
   for (const name of DEFAULT_MODELS) {
