@@ -5,26 +5,26 @@ import {
   Blocks,
   BookOpen,
   Bot,
-  KeyRound,
+  Cpu,
   LayoutDashboard,
   LockKeyhole,
   type LucideIcon,
   Megaphone,
   MessagesSquare,
   Phone,
-  ScrollText,
   SearchX,
+  Settings,
   Stethoscope,
-  Users,
   Webhook,
   Wrench,
 } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, use } from "react";
 import type { Role } from "../src/store/schema/people.ts";
 import { AgentList } from "./agents/agent-list.tsx";
 import type * as laterPages from "./later-pages.ts";
-import { Home, OverviewPage } from "./overview/overview-page.tsx";
-import { reaches, useIsAtLeast } from "./people/roles.ts";
+import { OverviewPage } from "./overview/overview-page.tsx";
+import { OwnRole, reaches, useIsOperator } from "./people/roles.ts";
+import { Home } from "./start/progress.tsx";
 import { Button } from "./ui/button.tsx";
 import { Page } from "./ui/page.tsx";
 import { Empty, Loading, Notice } from "./ui/states.tsx";
@@ -33,37 +33,49 @@ type PageName = keyof typeof laterPages;
 
 interface Section {
   name: string;
-  group: string;
-  icon: LucideIcon;
+  /** Its place in the menu, if it has one. */
+  menu?: [group: string, icon: LucideIcon];
+  /** It is one of the pages of Settings. */
+  isTab?: boolean;
   list?: PageName;
   /** The page of one of its items. */
   item?: PageName;
   /** The least that may open it. Without one, a viewer. */
-  role?: Role;
+  role?: Role | "operator";
 }
 
 /** By the first part of the address. */
-export const SECTIONS = new Map<string, Section>([
-  ["overview", { name: "Overview", group: "", icon: LayoutDashboard, role: "analyst" }],
-  ["agents", { name: "Agents", group: "Build", icon: Bot, item: "AgentPage" }],
-  ["tools", { name: "Tools", group: "Build", icon: Wrench, list: "ToolList", item: "ToolPage" }],
-  ["knowledge", { name: "Knowledge", group: "Build", icon: BookOpen, list: "KnowledgeList", item: "KnowledgePage" }],
-  ["calls", { name: "Conversations", group: "Observe", icon: MessagesSquare, list: "CallList", item: "CallPage" }],
-  ["health", { name: "Tool health", group: "Observe", icon: Activity, list: "HealthPage", role: "analyst" }],
-  ["alerts", { name: "Alerts and budget", group: "Observe", icon: BellRing, list: "AlertsPage", role: "analyst" }],
-  ["doctor", { name: "Doctor", group: "Observe", icon: Stethoscope, list: "DoctorPage", role: "editor" }],
-  ["numbers", { name: "Numbers", group: "Reach", icon: Phone, list: "NumberList", role: "editor" }],
-  ["campaigns", { name: "Campaigns", group: "Reach", icon: Megaphone, list: "CampaignList", item: "CampaignPage" }],
-  ["integrations", { name: "Integrations", group: "Connect", icon: Blocks, list: "IntegrationList" }],
-  ["credentials", { name: "Credentials", group: "Connect", icon: LockKeyhole, list: "CredentialList" }],
-  ["webhooks", { name: "Webhooks", group: "Connect", icon: Webhook, list: "WebhookList", item: "WebhookPage" }],
-  ["api-keys", { name: "API keys", group: "Connect", icon: KeyRound, list: "ApiKeyList", role: "owner" }],
-  ["members", { name: "Members", group: "Team", icon: Users, list: "MemberList", role: "owner" }],
-  ["audit-log", { name: "Audit log", group: "Team", icon: ScrollText, list: "AuditLog", role: "owner" }],
+const SECTIONS = new Map<string, Section>([
+  ["overview", { name: "Overview", menu: ["", LayoutDashboard], role: "analyst" }],
+  ["agents", { name: "Agents", menu: ["Build", Bot], item: "AgentPage" }],
+  ["tools", { name: "Tools", menu: ["Build", Wrench], list: "ToolList", item: "ToolPage" }],
+  ["knowledge", { name: "Knowledge", menu: ["Build", BookOpen], list: "KnowledgeList", item: "KnowledgePage" }],
+  ["calls", { name: "Conversations", menu: ["Observe", MessagesSquare], list: "CallList", item: "CallPage" }],
+  ["health", { name: "Tool health", menu: ["Observe", Activity], list: "HealthPage", role: "analyst" }],
+  ["alerts", { name: "Alerts and budget", menu: ["Observe", BellRing], list: "AlertsPage", role: "analyst" }],
+  ["doctor", { name: "Doctor", menu: ["Observe", Stethoscope], list: "DoctorPage", role: "editor" }],
+  ["numbers", { name: "Numbers", menu: ["Reach", Phone], list: "NumberList", role: "editor" }],
+  ["campaigns", { name: "Campaigns", menu: ["Reach", Megaphone], list: "CampaignList", item: "CampaignPage" }],
+  ["providers", { name: "Providers", menu: ["Connect", Cpu], list: "ProviderList" }],
+  ["integrations", { name: "Integrations", menu: ["Connect", Blocks], list: "IntegrationList" }],
+  ["credentials", { name: "Credentials", menu: ["Connect", LockKeyhole], list: "CredentialList" }],
+  ["webhooks", { name: "Webhooks", menu: ["Connect", Webhook], list: "WebhookList", item: "WebhookPage" }],
+  ["settings", { name: "Settings", menu: ["", Settings], isTab: true, list: "GeneralPage" }],
+  ["members", { name: "Members", isTab: true, list: "MemberList", role: "owner" }],
+  ["api-keys", { name: "API keys", isTab: true, list: "ApiKeyList", role: "owner" }],
+  ["audit-log", { name: "Audit log", isTab: true, list: "AuditLog", role: "owner" }],
+  ["prices", { name: "Prices", isTab: true, list: "PriceList" }],
+  ["workspaces", { name: "Workspaces", isTab: true, list: "WorkspaceList", role: "operator" }],
+  ["start", { name: "Get started", isTab: true, list: "StartPage", role: "editor" }],
 ]);
 
-export const sectionsFor = (own: Role): [string, Section][] =>
-  [...SECTIONS].filter(([, { role = "viewer" }]) => reaches(own, role));
+/** Those that whoever is signed in may open. */
+export function useSections(): Map<string, Section> {
+  const [own, isOperator] = [use(OwnRole), useIsOperator()];
+  return new Map(
+    [...SECTIONS].filter(([, { role = "viewer" }]) => (role === "operator" ? isOperator : reaches(own, role))),
+  );
+}
 
 function LaterPage({ name, ...props }: { name: PageName; id: string; tab?: string }): ReactNode {
   const { data: pages, error } = useQuery({
@@ -89,12 +101,12 @@ function LaterPage({ name, ...props }: { name: PageName; id: string; tab?: strin
 
 export function PageAt({ slug, id, tab }: { slug: string; id: string; tab?: string }): ReactNode {
   const section = SECTIONS.get(slug);
-  if (!useIsAtLeast(section?.role ?? "viewer") && section)
+  if (!useSections().has(slug) && section)
     return (
       <Page title={section.name}>
         <div className="list">
           <Empty icon={LockKeyhole} title="Your role does not open this page">
-            An owner can change your role.
+            {section.role === "operator" ? "It is for whoever runs the gateway." : "An owner can change your role."}
           </Empty>
         </div>
       </Page>

@@ -1,13 +1,13 @@
 import { Braces, LogOut, Menu, SunMoon } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import type { Role } from "../src/store/schema/people.ts";
 import { gatewayUrl } from "./api/client.ts";
 import type { ApiKey } from "./api/types.ts";
 import { usePath } from "./location.ts";
 import { AccountButton, WorkspaceSwitcher } from "./people/account.tsx";
-import { OwnRole, roleOf } from "./people/roles.ts";
-import { PageAt, sectionsFor } from "./sections.tsx";
+import { isOperator, OwnRole, OwnWorkspace, roleOf } from "./people/roles.ts";
+import { PageAt, useSections } from "./sections.tsx";
 import { signOut } from "./sign-in.tsx";
+import { StartLink, useOpenSetup } from "./start/progress.tsx";
 import { Brand } from "./ui/brand.tsx";
 import { ActionButton, Button } from "./ui/button.tsx";
 import { inWords } from "./ui/format.ts";
@@ -25,14 +25,20 @@ function switchTheme(): void {
   localStorage.setItem(THEME, style.colorScheme);
 }
 
-function Navigation({ current, role }: { current: string; role: Role }): ReactNode {
-  const sections = sectionsFor(role);
+function Navigation({ current }: { current: string }): ReactNode {
+  const sections = useSections();
+  const isStarting = useOpenSetup() !== undefined && current === "start";
+  const marked = sections.get(current)?.isTab && !isStarting ? "settings" : current;
+  const entries = [...sections].flatMap(([slug, { name, menu }]) =>
+    menu ? { slug, name, group: menu[0], Icon: menu[1] } : [],
+  );
   return (
     <nav aria-label="Main">
-      {sections.map(([slug, { name, group, icon: Icon }], index) => (
+      <StartLink isCurrent={isStarting} />
+      {entries.map(({ slug, name, group, Icon }, index) => (
         <div key={slug}>
-          {group && group !== sections[index - 1]?.[1].group && <p>{group}</p>}
-          <a href={`#/${slug}`} aria-current={slug === current ? "page" : undefined}>
+          {index > 0 && group !== entries[index - 1]?.group && <p>{group}</p>}
+          <a href={`#/${slug}`} aria-current={slug === marked ? "page" : undefined}>
             <Icon />
             {name}
           </a>
@@ -43,6 +49,16 @@ function Navigation({ current, role }: { current: string; role: Role }): ReactNo
 }
 
 export function Shell({ signedInWith }: { signedInWith: ApiKey }): ReactNode {
+  return (
+    <OwnRole value={roleOf(signedInWith)}>
+      <OwnWorkspace value={{ id: signedInWith.workspace_id, isOperator: isOperator(signedInWith) }}>
+        <Frame signedInWith={signedInWith} />
+      </OwnWorkspace>
+    </OwnRole>
+  );
+}
+
+function Frame({ signedInWith }: { signedInWith: ApiKey }): ReactNode {
   const [slug = "", id = "", tab] = usePath();
   const role = roleOf(signedInWith);
   const place = `${slug}/${id}`;
@@ -72,7 +88,7 @@ export function Shell({ signedInWith }: { signedInWith: ApiKey }): ReactNode {
           />
         </div>
         <WorkspaceSwitcher me={signedInWith} />
-        <Navigation current={slug} role={role} />
+        <Navigation current={slug} />
         {signedInWith.member && <AccountButton member={signedInWith.member} />}
         <div className="sidebar-foot">
           <span className="faint" title={`Signed in with ${signedInWith.name}`}>
@@ -92,9 +108,7 @@ export function Shell({ signedInWith }: { signedInWith: ApiKey }): ReactNode {
       </header>
       <main ref={main} tabIndex={-1}>
         <FaultBoundary key={place}>
-          <OwnRole value={role}>
-            <PageAt {...{ slug, id, tab }} />
-          </OwnRole>
+          <PageAt {...{ slug, id, tab }} />
         </FaultBoundary>
       </main>
       <Toasts />

@@ -11,16 +11,16 @@ type Side = "control" | "candidate";
 const TONES: Partial<Record<Metric["conclusion"], Tone>> = { better: "good", worse: "bad" };
 const NAMES: Record<string, string> = {
   success: "Success",
-  failed: "Failed calls",
-  flagged: "Any check raised",
-  latency_ms: "Latency",
+  failed: "Failed conversations",
+  flagged: "Needed a look",
+  latency_ms: "Wait for an answer",
   duration_ms: "Duration",
-  cost: "Cost per call",
+  cost: "Cost per conversation",
 };
 
 function nameOf({ name }: Metric): string {
   const [, kind, own = ""] = /^(verdict|check):(.*)/s.exec(name) ?? [];
-  return kind === "verdict" ? `Passes ${own}` : kind ? inWords(own) : (NAMES[name] ?? name);
+  return kind === "verdict" ? `Passes “${own}”` : kind ? inWords(own) : (NAMES[name] ?? name);
 }
 
 function amount(value: number, unit: Metric["unit"]): string {
@@ -54,7 +54,7 @@ export function ComparisonTable({
   const titleOf = (side: Side): string => `Version ${experiment[`${side}_version`]}`;
   const callsOf = (side: Side): ReactNode => (
     <a href={`#${withQuery("/calls", { assistant_id, version_id: experiment[`${side}_version_id`], from, to })}`}>
-      {counted(comparison[side].started, "call")} on {titleOf(side).toLowerCase()}
+      {counted(comparison[side].started, "conversation")} on {titleOf(side).toLowerCase()}
     </a>
   );
   const sideColumn = (side: Side): Column<Metric> => ({
@@ -68,7 +68,7 @@ export function ComparisonTable({
       cell: (metric) => (
         <div className="measure">
           <strong>{nameOf(metric)}</strong>
-          <Badge tone={TONES[metric.conclusion]}>{inWords(metric.conclusion)}</Badge>
+          <Badge tone={TONES[metric.conclusion]}>{inWords(metric.conclusion).replace("calls", "conversations")}</Badge>
         </div>
       ),
     },
@@ -85,9 +85,9 @@ export function ComparisonTable({
     <div className="experiment">
       <Table items={comparison.metrics} columns={columns} keyOf={({ name }) => name} />
       <p className="faint experiment-notes">
-        {callsOf("control")}, and {callsOf("candidate")}. The ranges are 95% intervals, and a conclusion needs 30 calls
-        on each side.
-        {unpriced > 0 && ` A price is unknown in ${counted(unpriced, "call")}.`}
+        {callsOf("control")}, and {callsOf("candidate")}. The true value lies in each range with 95% confidence, and a
+        conclusion needs 30 conversations on each side.
+        {unpriced > 0 && ` A price is unknown in ${counted(unpriced, "conversation")}.`}
       </p>
     </div>
   );

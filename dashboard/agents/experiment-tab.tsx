@@ -5,6 +5,7 @@ import { request } from "../api/client.ts";
 import { useAction, useAll, useGet } from "../api/queries.ts";
 import type { Agent, Finding, Version } from "../api/types.ts";
 import type { Opened } from "../drafts/draft-page.tsx";
+import { useIsAtLeast } from "../people/roles.ts";
 import { Badge, Status } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { ConfirmButton } from "../ui/dialog.tsx";
@@ -24,10 +25,12 @@ interface Reporting {
 const REFRESH_MS = 10_000;
 const SHARES = [0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 1];
 
+const shareInWords = (share: number): string => `${Number((share * 100).toFixed(2))}% of callers`;
+
 function ShareSelect({ value, onChange }: { value: number; onChange(share: number): void }): ReactNode {
   const options = [...new Set([...SHARES, value])]
     .sort((one, other) => one - other)
-    .map((share): Option => [`${share}`, `${Number((share * 100).toFixed(2))}% of callers`]);
+    .map((share): Option => [`${share}`, shareInWords(share)]);
   return (
     <Select aria-label="Share" options={options} value={`${value}`} onChange={(share) => onChange(Number(share))} />
   );
@@ -48,7 +51,7 @@ function StartCard({ saved, editor, onFindings }: Opened<Agent> & Reporting): Re
   return (
     <Card
       title="Try a version"
-      about={`A share of new calls gets it, and version ${saved.published_version} keeps the rest. A caller stays on the same side.`}
+      about={`A share of new conversations gets it, and version ${saved.published_version} keeps the rest. A caller stays on the same side.`}
     >
       <div className="row">
         <Select
@@ -85,12 +88,12 @@ function ExperimentCard({
   const end = async (how: string): Promise<void> => onFindings((await request("POST", `${path}/${how}`)).findings);
   const actions = (
     <>
-      {isRunning && <ShareSelect value={share} onChange={change.mutate} />}
+      {useIsAtLeast("editor") && isRunning && <ShareSelect value={share} onChange={change.mutate} />}
       {(isRunning || canUndo) && (
         <ConfirmButton
           verb="Roll back"
           subject={`to version ${control_version}`}
-          consequence={`All new calls get version ${control_version}. Calls under way keep theirs, and the draft stays as it is.`}
+          consequence={`All new conversations get version ${control_version}. Those under way keep theirs, and the draft stays as it is.`}
           run={() => end("rollback")}
         >
           Roll back
@@ -101,7 +104,7 @@ function ExperimentCard({
           tone="primary"
           verb="Promote"
           subject={`version ${candidate_version}`}
-          consequence="It is published, and all new calls get it. The draft stays as it is."
+          consequence="It is published, and all new conversations get it. The draft stays as it is."
           run={() => end("promote")}
         >
           Promote
@@ -116,7 +119,7 @@ function ExperimentCard({
           {isRunning ? <Status of={status} /> : <Badge>{inWords(status)}</Badge>}
           {ended_at
             ? `From ${dateAndTime(created_at)} to ${dateAndTime(ended_at)}.`
-            : `Since ${dateAndTime(created_at)}. Publishing another version ends it.`}
+            : `Since ${dateAndTime(created_at)}, on ${shareInWords(share)}. Publishing another version ends it.`}
         </p>
         <Failure error={change.error} />
         <Findings of={query.data?.findings} />
@@ -132,6 +135,7 @@ export function ExperimentTab(opened: Opened<Agent>): ReactNode {
   const query = useGet<Experiment[]>(path);
   const [chosen, setChosen] = useState<string>();
   const [findings, onFindings] = useState<Finding[]>();
+  const mayEdit = useIsAtLeast("editor");
   if (!saved.published_version)
     return <Notice>Publish the agent first. An experiment compares another version with that one.</Notice>;
   return (
@@ -146,7 +150,8 @@ export function ExperimentTab(opened: Opened<Agent>): ReactNode {
         );
         return (
           <>
-            {latest?.status !== "running" && <StartCard {...opened} onFindings={onFindings} />}
+            {!latest && !mayEdit && <Notice>No other version has been tried on callers.</Notice>}
+            {mayEdit && latest?.status !== "running" && <StartCard {...opened} onFindings={onFindings} />}
             <Findings of={findings} />
             {all.length > 1 && (
               <div className="row">

@@ -1,40 +1,67 @@
-import { useMutation } from "@tanstack/react-query";
 import { Stethoscope } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { request } from "../api/client.ts";
-import type { CheckResult, DoctorReport } from "../api/types.ts";
+import { useAction, useAgentNames, useAll } from "../api/queries.ts";
+import type { Agent, CheckResult, DoctorReport } from "../api/types.ts";
 import { Status } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { count, inWords } from "../ui/format.ts";
 import { Page } from "../ui/page.tsx";
-import { Picker } from "../ui/select.tsx";
+import { Select } from "../ui/select.tsx";
 import { Empty, Failure, Loading, Notice } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
+import { usePlainWords, useProviders } from "../workspace/providers.ts";
 
 const WORST_FIRST = ["failed", "warning", "passed", "skipped"];
-const MAX_USERS_SHOWN = 3;
+const MAX_AGENTS_SHOWN = 3;
+
+/** Its name, where it is set up, and the tab of an agent that chooses it. */
+const KINDS: Record<CheckResult["kind"], [name: string, page?: [slug: string, name: string], tab?: string]> = {
+  agent: ["Agent"],
+  model: ["Model", ["providers", "Providers"], "prompt"],
+  transcriber: ["Transcriber", ["providers", "Providers"], "voice"],
+  voice: ["Voice", ["providers", "Providers"], "voice"],
+  carrier: ["Carrier", ["numbers", "Numbers"]],
+  connection: ["Integration", ["integrations", "Integrations"], "tools"],
+  public_url: ["Public address", ["start", "Get started"]],
+  sign_in: ["Single sign-on", ["settings", "Settings"]],
+};
+
+function Service({ kind, name, status, message, assistant_ids }: CheckResult): ReactNode {
+  const [kindName, page, tab = ""] = KINDS[kind];
+  const [nameOf, plain] = [useAgentNames(), usePlainWords()];
+  const [vendor = "", ...rest] = name.split(" ");
+  const provider = useProviders().data?.data.find((each) => each.name === vendor)?.label;
+  const label = provider ?? (kind === "carrier" || kind === "connection" ? inWords(vendor) : vendor);
+  const more = assistant_ids.length - MAX_AGENTS_SHOWN;
+  return (
+    <div className="explanation">
+      <strong>{`${kindName}: ${[label, ...rest.filter((word) => word !== "default")].join(" ")}`}</strong>
+      <p>{plain(message)}</p>
+      <p className="row faint">
+        {page && status !== "passed" && <a href={`#/${page[0]}`}>Open {page[1]}</a>}
+        {assistant_ids.length > 0 && "Used by"}
+        {assistant_ids.slice(0, MAX_AGENTS_SHOWN).map((id) => (
+          <a key={id} href={`#/agents/${id}${tab && `/${tab}`}`}>
+            {nameOf(id)}
+          </a>
+        ))}
+        {more > 0 && `and ${more} more`}
+      </p>
+    </div>
+  );
+}
 
 const COLUMNS: Column<CheckResult>[] = [
-  {
-    name: "Service",
-    cell: ({ kind, name, message, used_by }) => (
-      <div className="explanation">
-        <strong>{`${kind === "public_url" ? "Public URL" : inWords(kind)}: ${name}`}</strong>
-        <p>{message}</p>
-        <p className="faint">
-          {used_by.slice(0, MAX_USERS_SHOWN).join(" · ")}
-          {used_by.length > MAX_USERS_SHOWN && ` · ${used_by.length - MAX_USERS_SHOWN} more`}
-        </p>
-      </div>
-    ),
-  },
+  { name: "Service", cell: (check) => <Service {...check} /> },
   { name: "Status", cell: ({ status }) => <Status of={status} /> },
   { name: "Time", kind: "minor number", cell: ({ latency_ms: ms }) => (ms === null ? "" : `${count(ms)} ms`) },
 ];
 
 export function DoctorPage(): ReactNode {
   const [agentId, setAgentId] = useState<string>();
-  const doctor = useMutation({ mutationFn: () => request<DoctorReport>("POST", "/doctor", { assistant_id: agentId }) });
+  const doctor = useAction(() => request<DoctorReport>("POST", "/doctor", { assistant_id: agentId }));
+  const published = useAll<Agent>("/assistants").data?.data.filter(({ published_version }) => published_version) ?? [];
   const checks = doctor.data?.data.checks
     .map((check, id) => ({ ...check, id }))
     .sort((a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status));
@@ -46,7 +73,13 @@ export function DoctorPage(): ReactNode {
   return (
     <Page title="Doctor" about="Learn of a wrong key, voice or address here, and not from a caller.">
       <div className="filters">
-        <Picker from="/assistants" aria-label="Agent" none="Everything" value={agentId} onChange={choose} />
+        <Select
+          options={published.map(({ id, name }) => [id, name])}
+          aria-label="Agent"
+          none="Everything"
+          value={agentId}
+          onChange={choose}
+        />
         <Button tone="primary" icon={Stethoscope} busy={doctor.isPending} onClick={() => doctor.mutate()}>
           Run checks
         </Button>
@@ -62,7 +95,7 @@ export function DoctorPage(): ReactNode {
         {doctor.isPending && <Loading />}
         {!checks && !doctor.isPending && (
           <Empty icon={Stethoscope} title="Nothing checked yet">
-            Each model, transcriber, voice, carrier and connection gets one small real request, which its vendor may
+            Each model, transcriber, voice, carrier and integration gets one small real request, which its vendor may
             bill.
           </Empty>
         )}

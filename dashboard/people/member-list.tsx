@@ -12,11 +12,11 @@ import { Badge } from "../ui/badge.tsx";
 import { Code } from "../ui/code.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
 import { dateAndTime, inWords } from "../ui/format.ts";
-import { Page } from "../ui/page.tsx";
 import { DeleteButton, EditButton, NewButton } from "../ui/row-actions.tsx";
 import { Select } from "../ui/select.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, List, Subject, Time } from "../ui/table.tsx";
+import { SettingsPage } from "../workspace/settings-page.tsx";
 import { ROLE_NAMES, ROLES } from "./roles.ts";
 import { TextField } from "./text-field.tsx";
 
@@ -142,7 +142,7 @@ const COLUMNS: Column<Member>[] = [
 
 export function MemberList(): ReactNode {
   return (
-    <Page
+    <SettingsPage
       title="Members"
       about="Who can sign in, and what each may do."
       actions={<NewButton heading="Invite someone" content={inviteForm} />}
@@ -156,6 +156,6 @@ export function MemberList(): ReactNode {
           </Empty>
         }
       />
-    </Page>
+    </SettingsPage>
   );
 }

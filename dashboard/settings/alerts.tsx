@@ -1,11 +1,13 @@
 import { BellRing, CircleCheck, Send } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Incident, ShownAlert } from "../../src/alerts/rule.ts";
-import { request } from "../api/client.ts";
+import { request, withQuery } from "../api/client.ts";
 import { usePages } from "../api/pages.ts";
-import { useAgentNames, useGet } from "../api/queries.ts";
+import { useAgentNames, useAll, useGet } from "../api/queries.ts";
+import { type Agent, listIn, textIn, valuesIn } from "../api/types.ts";
 import { Field, OwnWordings } from "../forms/field.tsx";
 import { ResourceForm } from "../forms/form.tsx";
+import { memberOf } from "../forms/inputs.tsx";
 import { branchesOf } from "../forms/schema.ts";
 import { Fields, type FieldsProps } from "../forms/schema-field.tsx";
 import type { Wordings } from "../forms/wording.ts";
@@ -13,24 +15,25 @@ import { useIsAtLeast } from "../people/roles.ts";
 import { Badge, Status } from "../ui/badge.tsx";
 import { ActionButton } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
-import { counted, duration, money } from "../ui/format.ts";
+import { counted, duration, inWords, money } from "../ui/format.ts";
 import { Card, Page } from "../ui/page.tsx";
 import { DeleteButton, EditButton, NewButton } from "../ui/row-actions.tsx";
 import { Select } from "../ui/select.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, List, Subject, Time } from "../ui/table.tsx";
 import { BudgetCard } from "./budget.tsx";
+import { PercentField } from "./percent-field.tsx";
 
 const PATH = "/alerts";
 const REFRESH_MS = 15_000;
 
 const TYPES: Record<ShownAlert["type"], [name: string, threshold?: string]> = {
-  failure_rate: ["Calls fail", "The share of calls that failed, from 0 to 1."],
-  latency: ["Answers are slow", "In milliseconds."],
-  pass_rate: ["A criterion is missed", "The share of calls that should pass, from 0 to 1."],
-  write_in_doubt: ["A write is in doubt", "How many."],
-  webhook_failing: ["A webhook is failing", "Failed attempts in a row."],
-  spend: ["Spend is high", "US dollars within the window."],
+  failure_rate: ["Conversations fail", "Share that fail (%)"],
+  latency: ["Answers are slow", "Longest wait (ms)"],
+  pass_rate: ["A criterion is missed", "Share that should pass (%)"],
+  write_in_doubt: ["A write is in doubt", "How many"],
+  webhook_failing: ["A webhook is failing", "Failed attempts in a row"],
+  spend: ["Spend is high", "US dollars"],
   budget: ["The budget runs low"],
 };
 
@@ -41,11 +44,11 @@ function conditionOf(alert: ShownAlert): string {
   const within = ` in ${minutes % 60 === 0 ? counted(minutes / 60, "hour") : counted(minutes, "minute")}`;
   switch (alert.type) {
     case "failure_rate":
-      return `${percent(alert.threshold)} of calls fail${within}`;
+      return `${percent(alert.threshold)} of conversations fail${within}`;
     case "latency":
-      return `p${alert.percentile} latency is over ${duration(alert.threshold)}${within}`;
+      return `Over ${100 - alert.percentile}% of answers take longer than ${duration(alert.threshold)}${within}`;
     case "pass_rate":
-      return `Under ${percent(alert.threshold)} pass ${alert.criterion}${within}`;
+      return `Under ${percent(alert.threshold)} pass “${alert.criterion}”${within}`;
     case "write_in_doubt":
       return `${counted(alert.threshold, "write")} in doubt${within}`;
     case "webhook_failing":
@@ -60,11 +63,23 @@ function conditionOf(alert: ShownAlert): string {
 function AlertFields({ schema, value, onChange, isNew }: FieldsProps & { isNew: boolean }): ReactNode {
   const type = value.type as ShownAlert["type"];
   const branch = branchesOf(schema).find(({ properties }) => properties?.type?.const === type) ?? {};
+  const agents = useAll<Agent>("/assistants").data?.data.filter(({ id }) => id === (value.assistant_id ?? id)) ?? [];
+  const criteria = agents.flatMap(({ analysis }) =>
+    listIn(valuesIn(analysis).criteria).map((each) => textIn(valuesIn(each).name)),
+  );
+  const isShare = type === "failure_rate" || type === "pass_rate";
   const wordings: Wordings = {
-    threshold: { help: TYPES[type][1] },
-    min_calls: { label: "Fewest calls" },
+    threshold: { label: TYPES[type][1] },
+    criterion: { choices: [...new Set(criteria)], help: "Criteria are set in an agent's analysis." },
+    min_calls: { label: "Fewest conversations", help: "Fewer than this open no incident." },
+    window_minutes: { label: "Over the last (minutes)" },
+    recovery_minutes: { label: "Resolves after (minutes)", help: "How long all must be well." },
     assistant_id: { placeholder: "All agents", help: undefined },
-    url: { isWide: true, placeholder: "https://hooks.slack.com/services/…" },
+    url: {
+      isWide: true,
+      placeholder: "https://hooks.slack.com/services/…",
+      help: "A Slack or webhook address. It is kept secret.",
+    },
     format: { placeholder: "Automatic", help: undefined },
   };
   return (
@@ -81,7 +96,21 @@ function AlertFields({ schema, value, onChange, isNew }: FieldsProps & { isNew: 
           )}
         </Field>
       )}
-      <Fields key={type} schema={branch} path="" except={["type"]} {...{ value, onChange }} />
+      {isShare && (
+        <PercentField
+          label={TYPES[type][1] ?? ""}
+          path="threshold"
+          usual={Number(branch.properties?.threshold?.default)}
+          {...memberOf({ value, onChange }, "threshold")}
+        />
+      )}
+      <Fields
+        key={type}
+        schema={branch}
+        path=""
+        except={isShare ? ["type", "threshold"] : ["type"]}
+        {...{ value, onChange }}
+      />
     </OwnWordings>
   );
 }
@@ -107,17 +136,28 @@ async function sendTest(id: string): Promise<void> {
   if (data.error) throw new Error(data.error);
 }
 
+/** Where to see what an incident is about. */
+function placeOf({ type, assistant_id, session_ids: [session] = [] }: Incident): string | undefined {
+  if (type === "budget") return undefined;
+  if (type === "webhook_failing") return "#/webhooks";
+  return session
+    ? `#/calls/${session}`
+    : `#${withQuery(type === "spend" || type === "latency" ? "/overview" : "/calls", { assistant_id })}`;
+}
+
+function IncidentName(incident: Incident): ReactNode {
+  const { name, type, message } = incident;
+  return (
+    <div className="incident">
+      <Subject href={useIsAtLeast("viewer") ? placeOf(incident) : undefined} detail={message}>
+        {name === inWords(type) ? TYPES[type][0] : name}
+      </Subject>
+    </div>
+  );
+}
+
 const INCIDENT_COLUMNS: Column<Incident>[] = [
-  {
-    name: "Incident",
-    cell: ({ name, message, session_ids: [session] = [] }) => (
-      <div className="incident">
-        <Subject href={session && `#/calls/${session}`} detail={message}>
-          {name}
-        </Subject>
-      </div>
-    ),
-  },
+  { name: "Incident", cell: (incident) => <IncidentName {...incident} /> },
   { name: "Opened", kind: "minor", cell: ({ created_at }) => <Time of={created_at} /> },
   {
     name: "Status",

@@ -5,15 +5,21 @@ import type { ApiKey } from "../api/types.ts";
 import { ResourceForm } from "../forms/form.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { Code } from "../ui/code.tsx";
-import { count, inWords } from "../ui/format.ts";
-import { Page } from "../ui/page.tsx";
+import { count } from "../ui/format.ts";
 import { DeleteButton, NewButton } from "../ui/row-actions.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, List, Subject, Time } from "../ui/table.tsx";
+import { SettingsPage } from "../workspace/settings-page.tsx";
+
+const SCOPES: Record<ApiKey["scope"], string> = {
+  admin: "Do anything",
+  read: "Read only",
+  sessions: "Run conversations",
+};
 
 const COLUMNS: Column<ApiKey>[] = [
   { name: "Key", cell: ({ name, hint }) => <Subject detail={`Ends in ${hint}`}>{name}</Subject> },
-  { name: "Scope", cell: ({ scope }) => <Badge>{inWords(scope)}</Badge> },
+  { name: "May", cell: ({ scope }) => <Badge>{SCOPES[scope]}</Badge> },
   {
     name: "Limit",
     kind: "minor",
@@ -43,7 +49,7 @@ export function ApiKeyList(): ReactNode {
     />
   );
   return (
-    <Page
+    <SettingsPage
       title="API keys"
       about="For your servers and scripts."
       actions={<NewButton heading="New key" content={form} />}
@@ -57,6 +63,6 @@ export function ApiKeyList(): ReactNode {
           </Empty>
         }
       />
-    </Page>
+    </SettingsPage>
   );
 }

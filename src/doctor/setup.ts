@@ -141,7 +141,7 @@ const CONVERSATIONS = {
   hasPhoned: {
     channel: PHONE,
     done: "An agent has answered on the phone.",
-    toDo: "No agent has talked with anyone on the phone yet.",
+    toDo: "None has been answered yet. For callers to get through, give your carrier the number's answer URL.",
   },
 };
 
