@@ -57,38 +57,39 @@ async function createFrom({ load }: Example): Promise<Named> {
   return (await request<Named>("POST", "/assistants", { ...(await load()), time_zone })).data;
 }
 
-/** The ways to begin an agent. */
-export function Beginnings(): ReactNode {
+/** The ways to begin an agent. In a dialog, which `close` closes, the blank one's form is already open. */
+export function Beginnings({ close }: { close?(): void }): ReactNode {
   const [way, setWay] = useState<OwnAgentProps["way"]>();
   const create = useAction(createFrom, open);
   if (way) return <OwnAgent way={way} onCancel={() => setWay(undefined)} />;
   return (
     <div className="stack beginnings" aria-busy={create.isPending}>
-      <p className="faint">Start from an example. Each works as it is, with no backend.</p>
+      <p className="faint">Each example works as it is, with no backend.</p>
       <div className="tiles">
         {EXAMPLES.map((example) => {
           const { load: _load, ...tile } = example;
           return <Tile key={tile.title} {...tile} onClick={() => create.isPending || create.mutate(example)} />;
         })}
-      </div>
-      <Failure error={create.error} />
-      <p className="faint">Or start from your own.</p>
-      <div className="tiles">
-        <Tile icon={FilePlus} title="Blank agent" about="A name and a prompt." onClick={() => setWay("blank")} />
         <Tile
           icon={Import}
-          title="Import a file"
-          about="From Vapi, Retell, ElevenLabs and others."
+          title="Your own file"
+          about="Bring an agent from Vapi, Retell, ElevenLabs or SignalWire."
           onClick={() => setWay("import")}
         />
+        {!close && (
+          <Tile icon={FilePlus} title="Blank agent" about="Only a name and a prompt." onClick={() => setWay("blank")} />
+        )}
       </div>
+      <Failure error={create.error} />
+      {close && <h3>Or start from a blank one</h3>}
+      {close && <OwnAgent way="blank" onCancel={close} />}
     </div>
   );
 }
 
 export function NewAgentButton({ tone }: Pick<ButtonProps, "tone">): ReactNode {
   return (
-    <DialogButton tone={tone} icon={Plus} heading="New agent" wide content={() => <Beginnings />}>
+    <DialogButton tone={tone} icon={Plus} heading="New agent" wide content={(close) => <Beginnings close={close} />}>
       New agent
     </DialogButton>
   );

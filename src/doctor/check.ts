@@ -5,7 +5,7 @@ import type { CheckResult } from "./report.ts";
 /** The cheapest plans allow no more requests at once, and a refusal for that would look like a fault. */
 const AT_ONCE_PER_VENDOR = 2;
 
-export type Verdict = Pick<CheckResult, "status" | "message">;
+export type Verdict = Pick<CheckResult, "status" | "message" | "is_excused">;
 
 export interface Check extends Pick<CheckResult, "kind" | "name"> {
   usedBy?: string;
@@ -22,6 +22,7 @@ export interface Check extends Pick<CheckResult, "kind" | "name"> {
 
 export const passed = (message: string): Verdict => ({ status: "passed", message });
 export const warned = (message: string): Verdict => ({ status: "warning", message });
+export const excused = (message: string): Verdict => ({ ...warned(message), is_excused: true });
 export const failed = (message: string): Verdict => ({ status: "failed", message });
 export const skipped = (message: string): Verdict => ({ status: "skipped", message });
 
@@ -64,11 +65,11 @@ async function timed(check: Check, deadlineMs: number): Promise<Verdict & Pick<C
   const timer = setTimeout(() => controller.abort(), deadlineMs);
   const startedAt = performance.now();
   const silent = `It did not answer in ${deadlineMs / 1000} s. Check ${check.suspect ?? "the service's status"}, and that this machine can reach it.`;
-  const { status, message } = await untilAborted(check.run(signal), signal).catch((error: unknown) =>
+  const verdict = await untilAborted(check.run(signal), signal).catch((error: unknown) =>
     failed(signal.aborted ? silent : messageOf(error)),
   );
   clearTimeout(timer);
   // Closes whatever the check left open.
   controller.abort();
-  return { status, latency_ms: status === "skipped" ? null : Math.round(performance.now() - startedAt), message };
+  return { ...verdict, latency_ms: verdict.status === "skipped" ? null : Math.round(performance.now() - startedAt) };
 }

@@ -7,7 +7,7 @@ import { type ModelEnvironment, openChoice } from "../providers/llm/language-mod
 import { LLM_VENDORS } from "../providers/llm/registry.ts";
 import { firstVoiceOf } from "../providers/speech/index.ts";
 import { isSetUp } from "../providers/vendor.ts";
-import { type Check, failed, known, passed, skipped, type Verdict, warned } from "./check.ts";
+import { type Check, excused, failed, known, passed, skipped, type Verdict, warned } from "./check.ts";
 import { FORMAT } from "./speech-probes.ts";
 import { type Member, placeOf } from "./subject.ts";
 
@@ -45,7 +45,7 @@ export function defaultModelChecks(gateway: Gateway): Check[] {
     const hasKey = isSetUp(vendor, env) || (resolved.kind === "hosted" && resolved.endpoint.key !== undefined);
     const excuse = (error: unknown): Verdict => {
       if (!(error instanceof ProviderFailure) || (hasKey && error.kind !== "unavailable")) throw error;
-      return warned(`${error.message} It matters only to an agent that names this provider and no model.`);
+      return excused(`${error.message} It matters only to an agent that names this provider and no model.`);
     };
     return { ...check, identity: "default", run: (signal) => check.run(signal).catch(excuse) };
   });

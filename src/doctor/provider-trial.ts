@@ -37,7 +37,9 @@ export async function setProvider(
   const report = await runDoctor(trial, { only: provider, isServing: true, isTrial: true }).finally(() =>
     egress.close(),
   );
-  const is_saved = even_if_failing || (report.ok && report.checks.some(({ status }) => status === "passed"));
+  const is_saved =
+    even_if_failing ||
+    (report.ok && report.checks.some(({ status, is_excused }) => status !== "skipped" && !is_excused));
   if (is_saved) {
     await host.workspaces.update(workspace.id, change);
     await (await rememberer(trial, report.checks))(report.checks);

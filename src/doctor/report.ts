@@ -8,6 +8,8 @@ export const resultSchema = z.object({
   /** The stored agents among those. */
   assistant_ids: z.array(z.string()),
   status: z.enum(["passed", "warning", "failed", "skipped"]),
+  /** On a warning: the service did not work, but nothing depends on it. */
+  is_excused: z.boolean().optional(),
   /** Null if it was skipped. */
   latency_ms: z.number().nullable(),
   /** What happened and, unless it passed, the fix. */

@@ -55,9 +55,9 @@ export async function setupOf(gateway: Gateway): Promise<Setup> {
   };
 }
 
-/** By the last checks of one topic. One with a warning did not show that it works. */
+/** By the last checks of one topic. */
 function checked(topic: string, checks: CheckResult[] | undefined, works: string, untried: string): Standing {
-  const fault = checks?.find(({ status }) => status === "failed" || status === "warning");
+  const fault = checks?.find(({ status, is_excused }) => status === "failed" || is_excused);
   if (fault) return { status: "failed", message: fault.message, topics: [topic] };
   return { ...(checks?.length ? done(works) : { status: "unchecked", message: untried }), topics: [topic] };
 }
@@ -72,7 +72,9 @@ function serviceStanding(providers: Provider[], kind: ServiceKind): Standing | u
 }
 
 async function noDefaultModel({ host }: Gateway, providers: Provider[]): Promise<Standing> {
-  const named = providers.find(({ last_check }) => last_check?.checks.some(({ kind, status }) => kind === "model" && status === "passed"));
+  const named = providers.find(({ last_check }) =>
+    last_check?.checks.some(({ kind, status }) => kind === "model" && status === "passed"),
+  );
   if (named) return done(`${named.label} answers the agents that choose it.`);
   return toDo(
     (await host.localModels.isDefaultAtHand())

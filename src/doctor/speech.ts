@@ -11,7 +11,7 @@ import type { SpeechRegistry } from "../providers/speech/provider.ts";
 import { STT } from "../providers/stt/registry.ts";
 import { TTS } from "../providers/tts/registry.ts";
 import { choicesOf, isSetUp } from "../providers/vendor.ts";
-import { type Check, failed, known, skipped, warned } from "./check.ts";
+import { type Check, excused, failed, known, skipped, warned } from "./check.ts";
 import { hearHello, type Probe, sayHello } from "./speech-probes.ts";
 import { type Member, placeOf } from "./subject.ts";
 
@@ -102,7 +102,7 @@ function checksOf<T>(gateway: Gateway, registry: SpeechRegistry<T>, probe: Probe
           return verdict.status === "passed" && remarks ? warned(`${verdict.message} ${remarks}`) : verdict;
         } catch (error) {
           if (!isOptional || !(error instanceof ProviderFailure) || error.kind !== "unavailable") throw error;
-          return warned(`${messageOf(error)} If that server has no audio routes, calls use another ${kind}.`);
+          return excused(`${messageOf(error)} If that server has no audio routes, calls use another ${kind}.`);
         }
       },
     };

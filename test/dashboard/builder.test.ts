@@ -99,20 +99,6 @@ test("the link that npm start prints signs in once, and one click starts a conve
   expect(await tab.getByRole("alert").innerText()).toContain("This link has been used");
 });
 
-test("an empty gateway offers an example, whose booking changes the state on show", async () => {
-  const { gateway } = await startWorld();
-  const { tab, press, tester, say } = await openDashboard(gateway);
-  await press("Talk to an example");
-  await tester.sees("Which day would you like to ride?");
-  await say('book_bikes {"day": "Friday", "bikes": 2}');
-  await tester.sees("That is 2 for Friday.");
-  await say("Yes");
-  await tester.sees("Heard: Booked.");
-  expect(await tab.getByRole("log").innerText()).toMatch(/Yes.*book_bikes.*Succeeded/s);
-  await tab.locator("summary", { hasText: "1 variable" }).click();
-  expect(await tab.getByRole("figure", { name: "Variables" }).innerText()).toContain('"booked_day": "Friday"');
-});
-
 test("an edit is tried before callers get it, and its record says so", async () => {
   const world = await startWorld();
   const { gateway } = world;

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { openDashboard, startWorld } from "./harness.ts";
+import { openDashboard, startWorld } from "../harness.ts";
 
 test("a draft is tried, compared, promoted and rolled back, and one of its calls is saved as a test", async () => {
   const { gateway } = await startWorld();
@@ -18,8 +18,8 @@ test("a draft is tried, compared, promoted and rolled back, and one of its calls
   await chat.say("Are you open?");
   await chat.end();
   await tab.reload();
-  await sees("1 call on version 2");
-  await sees("Too few calls");
+  await sees("1 conversation on version 2");
+  await sees("Too few conversations");
   await expectAccessible("an experiment");
 
   await press("Promote");

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { issueToken, LIFETIME_MS } from "../../src/store/sign-ins.ts";
-import { API_KEY } from "../support/client.ts";
-import { startGateway } from "../support/gateway.ts";
+import { issueToken, LIFETIME_MS } from "../../../src/store/sign-ins.ts";
+import { API_KEY } from "../../support/client.ts";
+import { startGateway } from "../../support/gateway.ts";
 
 const OWN_PAGE = { "x-requested-with": "dashboard", "sec-fetch-site": "same-origin" };
 

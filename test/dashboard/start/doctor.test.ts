@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { startFakeDeepgram } from "../support/providers/fake-deepgram.ts";
-import { importDesk, openDashboard, startWorld } from "./harness.ts";
+import { startFakeDeepgram } from "../../support/providers/fake-deepgram.ts";
+import { importDesk, openDashboard, startWorld } from "../harness.ts";
 
 test("the doctor shows what fails first, with its fix", async () => {
   const deepgram = await startFakeDeepgram({ key: "deepgram-key-0123456789" });
@@ -13,6 +13,10 @@ test("the doctor shows what fails first, with its fix", async () => {
   await press("Run checks");
 
   await sees("2 of 4 checks failed.");
-  expect(await tab.getByRole("row").nth(1).innerText()).toMatch(/DEEPGRAM_API_KEY.*Front desk: transcriber.*Failed/s);
+  expect(await tab.getByRole("row").nth(1).innerText()).toMatch(
+    /Transcriber: Deepgram.*DEEPGRAM_API_KEY.*Front desk.*Failed/s,
+  );
   await expectAccessible("the doctor's report");
+  await tab.getByRole("link", { name: "Front desk" }).first().click();
+  expect(tab.url()).toMatch(/agents\/[\w-]+\/voice$/);
 });

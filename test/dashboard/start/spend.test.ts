@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { DOLLAR_A_REQUEST, oneChat, setPrices } from "../cost/scene.ts";
-import { importDesk, openDashboard, startWorld } from "./harness.ts";
+import { DOLLAR_A_REQUEST, oneChat, setPrices } from "../../cost/scene.ts";
+import { importDesk, openDashboard, startWorld } from "../harness.ts";
 
 test("a budget and an alert are made in forms, and a call shows its cost", async () => {
   const world = await startWorld();
@@ -14,17 +14,19 @@ test("a budget and an alert are made in forms, and a call shows its cost", async
   await visit("/alerts");
   await press("Set a budget");
   await dialog.field("Amount").fill("1.2");
+  await dialog.field("Warn at (%)").fill("90");
   await dialog.press("Save");
   await dialog.sees("unknown cost");
   await dialog.press("Done");
   await sees("$1.00 of $1.20");
+  expect((await gateway.call("GET", "/api/v1/budget")).workspace.warn_at).toBe(0.9);
 
   await press("New alert");
   await dialog.field("Tell me when").selectOption("spend");
   await dialog.field("URL").fill(`${backend.url}/alerts`);
   await dialog.press("Create");
   await dialog.sees("Required");
-  await dialog.field("Threshold").fill("0.5");
+  await dialog.field("US dollars").fill("0.5");
   await expectAccessible("the alert's form");
   await dialog.press("Create");
   await dialog.press("Done");

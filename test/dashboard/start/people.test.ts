@@ -2,12 +2,12 @@ import { createServer } from "node:http";
 import { exportJWK, generateKeyPair } from "jose";
 import Provider from "oidc-provider";
 import { expect, test } from "vitest";
-import { readSettings } from "../../src/settings.ts";
-import { startGateway } from "../support/gateway.ts";
-import { listenForTest } from "../support/http-server.ts";
-import { addMember, addWorkspace, browserAt, PASSWORD } from "../support/people.ts";
-import { openTab } from "../web/harness.ts";
-import { openDashboard } from "./harness.ts";
+import { readSettings } from "../../../src/settings.ts";
+import { startGateway } from "../../support/gateway.ts";
+import { listenForTest } from "../../support/http-server.ts";
+import { addMember, addWorkspace, browserAt, PASSWORD } from "../../support/people.ts";
+import { openTab } from "../../web/harness.ts";
+import { openDashboard } from "../harness.ts";
 
 const EMAIL = "pat@example.com";
 const CLIENT = { client_id: "callwright", client_secret: "client-secret-0123456789abcdef" };
@@ -137,6 +137,7 @@ test("settings for OpenID Connect that cannot work are refused", () => {
 test("an owner invites someone, who joins, sees only what their role opens, and is removed", async () => {
   const gateway = await startGateway();
   const owner = await openDashboard(gateway);
+  await owner.follow("Settings");
   await owner.follow("Members");
   await owner.press("Invite someone");
   await owner.dialog.field("E-mail").fill(EMAIL);
@@ -159,7 +160,7 @@ test("an owner invites someone, who joins, sees only what their role opens, and 
   await tab.keyboard.press("Enter");
   await tab.getByRole("button", { name: EMAIL }).waitFor();
   expect(await sectionsIn(tab)).toContain("Tool health");
-  expect((await sectionsIn(tab)).filter((name) => /Calls|Members|Audit|API/.test(name))).toEqual([]);
+  expect((await sectionsIn(tab)).filter((name) => /Conversations|Settings|Get started/.test(name))).toEqual([]);
   expect(await tab.locator("body").textContent()).not.toMatch(/workspace/i);
   await tab.goto(`${gateway.url}/#/alerts`);
   await sees(tab, "No alerts yet");
@@ -173,8 +174,10 @@ test("an owner invites someone, who joins, sees only what their role opens, and 
   await tab.getByRole("link", { name: "Tool health" }).click();
   await tab.getByRole("heading", { name: "Sign in" }).waitFor();
   await owner.follow("Audit log");
-  await owner.field("Action").selectOption("member.remove");
-  await owner.sees(`Email: ${EMAIL}`);
+  await owner.field("Action").selectOption("Removed a member");
+  await expect
+    .poll(() => owner.tab.locator("tbody").innerText())
+    .toMatch(/^Removed a member.*pat@example.com\s+Role: Analyst$/s);
   await owner.expectAccessible("audit log");
 });
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { importDesk, openDashboard, startWorld } from "./harness.ts";
+import { openDashboard, startWorld } from "../harness.ts";
+import { furnish, routesOnShow } from "./tour.ts";
 
 const PHONE = { width: 360, height: 740 };
 /** Those of axe that a theme or a width can break. */
@@ -12,30 +13,9 @@ const RULES_OF_LOOKS = [
 ];
 
 test("every page is accessible, fits a phone and loads nothing from elsewhere, and the first load is small", async () => {
-  const world = await startWorld();
-  const { gateway, backend } = world;
-  const create = async (collection, body) => (await gateway.call("POST", `/api/v1/${collection}`, body)).id;
-  const { id } = await importDesk(world);
-  const hook = await create("hooks", { target_url: `${backend.url}/events` });
-  const tool = await create("tools", {
-    name: "Find",
-    description: "Finds.",
-    type: "api_request",
-    config: { url: backend.url },
-  });
-  await create("numbers", {
-    number: "+14155550100",
-    carrier: "twilio",
-    assistant_id: id,
-    credentials: { account_sid: `AC${"0".repeat(32)}`, auth_token: "a".repeat(32) },
-  });
-  const campaign = await create("campaigns", { name: "Reminders", assistant_id: id });
-  const base = await create("knowledge-bases", { name: "Handbook", embedding: { provider: "none" } });
-  const chat = await gateway.startSession(id);
-  await chat.say('quote_fare {"to": "pier"}');
-  await chat.end();
-
-  const { tab, visit, expectAccessible } = await openDashboard(gateway);
+  const { gateway, items } = await furnish();
+  const dashboard = await openDashboard(gateway);
+  const { tab, visit, expectAccessible } = dashboard;
   const loaded = () =>
     tab.evaluate(() =>
       [...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")].map(
@@ -47,37 +27,25 @@ test("every page is accessible, fits a phone and loads nothing from elsewhere, a
   expect(firstLoad).toBeGreaterThan(50_000);
   expect(firstLoad).toBeLessThan(200_000);
 
-  const sections = await tab
-    .getByRole("navigation", { name: "Main" })
-    .getByRole("link")
-    .evaluateAll((links) => links.map(({ hash }) => hash.slice(1)));
-  const tabs = "prompt tools voice flow settings share versions test"
-    .split(" ")
-    .map((name) => `/agents/${id}/${name}`);
-  const items = [
-    `/tools/${tool}`,
-    `/calls/${chat.id}`,
-    `/webhooks/${hook}`,
-    `/campaigns/${campaign}`,
-    `/knowledge/${base}`,
-  ];
+  const routes = await routesOnShow(dashboard, items);
+  expect(routes).toEqual(expect.arrayContaining(["/start", "/providers", "/workspaces", `${items[0]}/voice`]));
   for (const [colorScheme, viewport, rules] of [
     ["light", tab.viewportSize()],
     ["dark", PHONE, RULES_OF_LOOKS],
   ]) {
     await tab.emulateMedia({ colorScheme });
     await tab.setViewportSize(viewport);
-    for (const route of [...sections, ...tabs, ...items]) {
+    for (const route of routes) {
       await visit(route);
       expect.soft(await tab.getByRole("alert").allInnerTexts(), route).toEqual([]);
       expect.soft(await tab.evaluate(() => document.documentElement.scrollWidth), route).toBe(viewport.width);
       // What pages have in common is checked on the first that has it.
-      const part = [sections[0], tabs.at(-1), items[0]].includes(route) ? "html" : ".page";
+      const part = [routes[0], `${items[0]}/test`, items[1]].includes(route) ? "html" : ".page";
       await expectAccessible(`${route}, ${colorScheme}`, { part, rules });
     }
   }
   expect((await loaded()).filter(({ name }) => !name.startsWith(gateway.url))).toEqual([]);
-}, 180_000);
+}, 300_000);
 
 test("a key is made by keyboard alone, its holder can only read, and revoking it signs them out", async () => {
   const { gateway } = await startWorld();
