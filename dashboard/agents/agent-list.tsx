@@ -49,7 +49,7 @@ export function AgentList(): ReactNode {
   );
   const firstAgent = (
     <div className="stack first-agent">
-      <h2>No agents yet</h2>
+      <strong>No agents yet</strong>
       <Beginnings />
     </div>
   );
