@@ -89,8 +89,14 @@ export class Supervision {
   /** A typed line. On a call, the agent's voice reads it to its end. `onBegun` is called once it is in the record. */
   say(text: string, onBegun?: () => void): Promise<TurnResult> {
     const by = this.#dialogue.ledger.state.supervisor;
+    const { takeovers } = this.#dialogue;
     this.#assertOpen();
     const firstStep: FirstStep = async (turn) => {
+      // It waited while its author left and someone took over, who must not have it said for them.
+      if (this.#dialogue.takeovers !== takeovers) {
+        turn.interrupt();
+        return "over" as const;
+      }
       const heard = turn.say(text, { kind: "supervisor", by });
       onBegun?.();
       await heard;

@@ -226,3 +226,21 @@ test("a typed line that waits behind another is read before the hand-back, thoug
   const kinds = (await desk.lines()).map((line) => line.split(":")[0]);
   expect(kinds.lastIndexOf("supervisor")).toBeLessThan(kinds.indexOf("hand_back"));
 });
+
+test("lines that a lost supervisor left waiting are not read once someone else has taken over", async () => {
+  const { phone, desk } = await callScene({ script: () => ({ text: "Anything else?" }) });
+  const lost = await desk.takeOver("text");
+  phone.acknowledges = false;
+  const first = "I have looked at your order and a new parcel will leave our depot today";
+  for (const text of [first, "Old second", "Old third", "Old fourth"]) lost.send({ type: "say", text });
+  await phone.hears("I have looked");
+
+  lost.socket.terminate();
+  await expect.poll(async () => (await desk.state()).takeover).toBe(null);
+  await desk.takeOver("text");
+  phone.acknowledges = true;
+  await desk.post("say", { text: "Fresh start" });
+
+  await phone.hears("Fresh start");
+  expect((await desk.lines()).join("\n").split("takeover:").at(-1)).not.toContain("Old");
+});
