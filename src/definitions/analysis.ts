@@ -85,6 +85,7 @@ export function sentimentOf(value: Json | undefined): Analysis["sentiment"] {
 
 const CHECKS = {
   model_failed: "The model gave no answer, and the caller got an apology.",
+  speech_failed: "The voice or the transcriber failed, so something went unsaid or unheard.",
   write_in_doubt: "A write was sent and no answer came, so it may or may not have happened.",
   unbacked_claim: "The agent said that something was done, but no write succeeded.",
   talked_over: "The agent spoke while the caller was still speaking.",

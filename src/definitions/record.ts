@@ -42,7 +42,7 @@ export const transcriptLineSchema = z.object({
   interrupted: z.boolean().optional(),
   /** On the last line of a turn. */
   timings: timingsSchema.optional(),
-  /** On the last line of a turn that failed: why. */
+  /** On the last line of a turn that failed, or the log line of a speech service that did: why. */
   error: z.string().optional(),
 });
 export type TranscriptLine = z.infer<typeof transcriptLineSchema>;
@@ -166,7 +166,7 @@ export interface ScriptMemory {
 
 /** Something that went wrong, which the record would not show afterwards. */
 export interface Incident {
-  name: "model_failed" | "talked_over" | "dead_air" | "hung_up_mid_tool";
+  name: "model_failed" | "speech_failed" | "talked_over" | "dead_air" | "hung_up_mid_tool";
   /** The entry or call at which it happened. */
   seq: number;
   at: string;

@@ -9,7 +9,7 @@ import type { HearOptions, Injection, Listener, Measurements, TurnResult } from 
 import { claimAnswer, dropHeldCall, resolveAnswer } from "./confirmation/confirmation.ts";
 import { Dialogue } from "./dialogue.ts";
 import { openUtterance, withdrawUtterance } from "./history/continued-utterance.ts";
-import { noteAbandonedCall, noteTalkedOver } from "./history/incidents.ts";
+import { noteAbandonedCall, noteSpeechFailure, noteTalkedOver } from "./history/incidents.ts";
 import { maskedListener } from "./history/masked-listener.ts";
 import type { ModelTool } from "./model-port.ts";
 import type { Ports } from "./ports.ts";
@@ -291,6 +291,10 @@ export class Conversation {
   /** The agent's latest words were spoken over the caller's. */
   noteTalkedOver(): void {
     if (!this.isTakenOver) noteTalkedOver(this.#dialogue.ledger);
+  }
+
+  noteSpeechFailure(service: "voice" | "transcriber", error: string): void {
+    if (!this.ended) noteSpeechFailure(this.#dialogue.ledger, `The ${service} failed.`, error);
   }
 
   /** Ends it once, whoever asks and however often. Writes in flight still finish, and are recorded. */

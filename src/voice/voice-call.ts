@@ -366,13 +366,14 @@ export class VoiceCall {
     if (conversation.isTakingTurn) conversation.measure({ stages: Object.assign(this.#turnTimings, stages) });
   }
 
-  #report(error: unknown): void {
+  #report(service: "voice" | "transcriber", error: unknown): void {
     const { conversation, reportFault } = this.services;
     reportFault(error);
     const { code, message } =
       error instanceof GatewayError
         ? error
         : ({ code: "internal_error", message: "A speech service failed." } as const);
+    conversation.noteSpeechFailure(service, message);
     conversation.announce({ type: "error", code, message });
   }
 
@@ -382,7 +383,7 @@ export class VoiceCall {
       reportFault(error);
       return;
     }
-    if (++this.#failures === 1) this.#report(error);
+    if (++this.#failures === 1) this.#report("voice", error);
     // Someone who only types has the words on their screen.
     if (!this.#transcription.hasAudio) return;
     if (this.#failures >= FAILURES_IN_A_ROW) conversation.end("voice_failed").catch(reportFault);
@@ -395,7 +396,7 @@ export class VoiceCall {
 
   #transcriberFailed(error: unknown): void {
     const { conversation, agent, reportFault } = this.services;
-    this.#report(error);
+    this.#report("transcriber", error);
     if (!this.#transcription.hasAudio || conversation.ended) return;
     this.#turns.reset();
     conversation.inject({ say: agent().lines.goodbye, end: "transcriber_failed" }).catch(reportFault);

@@ -128,7 +128,7 @@ test("a read-back that could not be synthesised cannot be confirmed", async () =
 
   expect(call.conversation.state.end_reason).toBe("voice_failed");
   expect(call.events.filter(({ type }) => type === "error")).toHaveLength(1);
-  expect(textsOf(call.transcript())).toEqual(["Book it."]);
+  expect(textsOf(call.transcript())).toEqual(["Book it.", "The voice failed."]);
 });
 
 test("a far end that never acknowledges is waited for once, and its caller's yes is not lost", async () => {

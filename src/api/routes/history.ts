@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { invalid, notFound } from "../../lib/errors.ts";
 import { eraseCaller, eraseSessions } from "../../sessions/erasure.ts";
-import { concernsOf } from "../../store/outcomes/call-figures.ts";
-import { readFacts } from "../../store/outcomes/session-facts.ts";
 import { foundCallSchema, searchCalls } from "../../store/sessions/call-search.ts";
 import { callStatistics, callStatisticsSchema, INTERVALS } from "../../store/sessions/call-statistics.ts";
-import { findSession, listedSessionSchema } from "../../store/sessions/session-records.ts";
+import { findSession } from "../../store/sessions/session-records.ts";
+import { reviewedSessionSchema, withTroubles } from "../../store/sessions/session-troubles.ts";
 import { deleteRoute } from "../delete-route.ts";
 import { callStatusesParameter, historyFilterSchema, readHistoryPage, textParameter } from "../history-query.ts";
 import { pageQuerySchema } from "../paging.ts";
@@ -25,14 +24,10 @@ const sessions = defineRoute({
   summary: "Search conversations, the newest first",
   access: "read",
   query: sessionFilterSchema.safeExtend(pageQuerySchema.shape),
-  data: z.array(listedSessionSchema.extend({ concerns: z.array(z.string()).optional() })),
+  data: z.array(reviewedSessionSchema),
   async handle(input) {
     const found = await readHistoryPage(input, await sessionSearch(input, input.query));
-    const facts = await readFacts(
-      input.gateway.store.database,
-      found.map(({ id }) => id),
-    );
-    return found.map((session) => ({ ...session, concerns: concernsOf(facts(session.id)) }));
+    return withTroubles(input.gateway.store.database, found);
   },
 });
 

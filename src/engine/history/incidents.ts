@@ -7,6 +7,12 @@ export function noteTalkedOver(ledger: Ledger): void {
   ledger.noteIncident("talked_over", { seq });
 }
 
+/** The log line has the cause, since a check may hold no content. */
+export function noteSpeechFailure(ledger: Ledger, text: string, error: string): void {
+  ledger.updateEntry(ledger.append("system", text, "log"), { error });
+  ledger.noteIncident("speech_failed");
+}
+
 /** Notes the tool call, if any, for which a caller who has just left was waiting. */
 export function noteAbandonedCall(ledger: Ledger, agent: Agent): void {
   const awaited = ledger.findCall(({ name, status, prefetched }) => {

@@ -202,7 +202,9 @@ export class Turn implements ConfirmationDriver {
     if (!this.#terminal) void this.say(lines.fallback);
     else if (typeof this.#terminal.farewell !== "string") void this.say(lines.goodbye);
     // A model that has nothing to add to a hang-up has not failed.
-    if (failure || !this.#terminal) this.dialogue.ledger.noteIncident("model_failed");
+    if (!failure && this.#terminal) return;
+    this.#failure ??= "The model gave no answer.";
+    this.dialogue.ledger.noteIncident("model_failed");
   }
 
   /** Queues a result's actions, and says its line if it has one. */

@@ -22,7 +22,15 @@ export type TimedEntry = Pick<Entry, "role" | "kind" | "timings" | "error">;
 /** Nobody was there to talk to, so the call says nothing of the agent. */
 const UNANSWERED_ENDINGS = ["busy", "no_answer", "voicemail", "not_joined"];
 /** The endings that are the fault of the gateway or of a service. */
-const FAILED_ENDINGS = ["call_failed", "call_unknown", "voice_failed", "gateway_restarted", "gateway_stopped"];
+const FAILED_ENDINGS = [
+  "call_failed",
+  "call_unknown",
+  "voice_failed",
+  "transcriber_failed",
+  "script_failed",
+  "gateway_restarted",
+  "gateway_stopped",
+];
 
 /** The figure `latency:BOUND` counts the turns that took at least the bound before, and less than this one. The last takes all the rest. */
 export const LATENCY_BOUNDS_MS = [

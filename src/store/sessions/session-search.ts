@@ -1,5 +1,6 @@
 import { type SelectQueryBuilder, type SqlBool, sql } from "kysely";
 import { CHANNELS, type Channel, identifiesByNumber } from "../../definitions/caller.ts";
+import { REDACTED } from "../../lib/redactor.ts";
 import { kysely } from "../database/kysely.ts";
 import type { Keyring } from "../keyring.ts";
 import type { Database, Tables } from "../schema/tables.ts";
@@ -49,7 +50,8 @@ function callerSessions(database: Database, { number, identifier, digestOf }: Ca
     .select("id")
     .where((eb) => {
       const is = (part: "number" | "identifier", address: string) => {
-        const shown = eb(`caller_${part}`, "=", address);
+        // Every hidden caller is shown alike, and erasing one must not take them all.
+        const shown = address === REDACTED ? eb.or([]) : eb(`caller_${part}`, "=", address);
         return digestOf ? shown.or(`${part}_digest`, "=", digestOf(address)) : shown;
       };
       return eb.or([

@@ -48,7 +48,7 @@ type Input = Pick<RouteInput, "gateway" | "findings">;
 /** Waits for the index, or says in the reply that it is behind. */
 export async function catchUpIndex({ gateway, findings }: Input, mostBusy?: number): Promise<void> {
   if (await gateway.callIndex.catchUp(mostBusy)) return;
-  const message = "Older calls are still being indexed, and are left out until they have been.";
+  const message = "Older conversations are still being indexed, and are left out until they have been.";
   findings.push({ level: "warning", path: "", message });
 }
 
