@@ -2,10 +2,11 @@ import type { ReactNode } from "react";
 import { type Attempt, listIn, type ToolCall, textIn, valuesIn } from "../api/types.ts";
 import { Badge, Status } from "../ui/badge.tsx";
 import { Code } from "../ui/code.tsx";
-import { duration, readable } from "../ui/format.ts";
+import { duration, inWords, readable } from "../ui/format.ts";
 import { Disclosure, Facts } from "../ui/page.tsx";
 import { Notice } from "../ui/states.tsx";
-import { isInDoubt } from "./turns.ts";
+import { hasFailed, isInDoubt } from "./turns.ts";
+import { causeOf, failureOf } from "./wording.ts";
 
 /** A trial and a replay give less of a call than a record does. */
 type ShownCall = Pick<ToolCall, "name" | "arguments" | "status" | "result"> & Partial<ToolCall>;
@@ -36,7 +37,7 @@ function Exchange({
   );
 }
 
-/** Each state change in a line, and any other action as it is. */
+/** Each state change or other action in a line. */
 function describeAction(action: unknown): string {
   const { type, values, names, name } = valuesIn(action);
   if (type === "set_variables")
@@ -44,7 +45,10 @@ function describeAction(action: unknown): string {
       .map(([key, value]) => `${key} = ${JSON.stringify(value)}`)
       .join("\n");
   if (type === "unset_variables") return `unset ${names ? listIn(names).join(", ") : "all"}`;
-  return type === "change_step" || type === "change_context" ? `${type} → ${textIn(name)}` : JSON.stringify(action);
+  if (type === "change_step" || type === "change_context") return `${inWords(type)} to ${textIn(name)}`;
+  if (typeof type !== "string") return JSON.stringify(action);
+  const settings = Object.entries(valuesIn(action)).filter(([key]) => key !== "type");
+  return [inWords(type), ...settings.map(([key, value]) => `${key}: ${JSON.stringify(value)}`)].join(" · ");
 }
 
 function Details({ call }: { call: ShownCall }): ReactNode {
@@ -53,7 +57,12 @@ function Details({ call }: { call: ShownCall }): ReactNode {
     <>
       {isInDoubt(call) && (
         <Notice level="warning">
-          The request left, and no answer came. Check with your backend whether it took effect.
+          The request left, and no clear answer came. Check with your backend whether it took effect. {causeOf(call)}
+        </Notice>
+      )}
+      {hasFailed(call) && !isInDoubt(call) && (
+        <Notice level="error">
+          <strong>This tool {failureOf(call)}.</strong> {causeOf(call)}
         </Notice>
       )}
       {notes.length > 0 && <Notice>{notes.join(" ")}</Notice>}
@@ -72,7 +81,8 @@ function Details({ call }: { call: ShownCall }): ReactNode {
           "Read back": confirmation?.read_back,
           "The caller said": confirmation?.answer,
           "Idempotency key": call.idempotency_key && <code>{call.idempotency_key}</code>,
-          "Not run, as it repeats": call.repeat_of,
+          "Not run again": call.repeat_of && "It got the result of the same tool call, earlier",
+          "Run ahead": call.prefetched && "Before the model asked for it",
         }}
       />
     </>
@@ -91,7 +101,7 @@ export function CallCard({ call, startsOpen }: { call: ShownCall; startsOpen?: b
   );
   return (
     <Disclosure
-      className={`group call ${isInDoubt(call) ? "in-doubt" : ""}`}
+      className={`group call ${hasFailed(call) ? "failed" : ""}`}
       summary={summary}
       needsAttention={startsOpen}
     >

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import type { CheckName } from "../../src/definitions/analysis.ts";
 import type { Overview } from "../../src/store/outcomes/overview.ts";
 import { useAll, useGet } from "../api/queries.ts";
 import type { Version } from "../api/types.ts";
@@ -9,9 +8,12 @@ import { channelName, duration, inWords } from "../ui/format.ts";
 import { Disclosure } from "../ui/page.tsx";
 import { SearchInput } from "../ui/search-input.tsx";
 import { type Option, Picker, Select } from "../ui/select.tsx";
+import { CollectedFilter } from "./collected-filter.tsx";
 import { FAILURES } from "./turns.ts";
+import { CHECKS, ENDINGS } from "./wording.ts";
 
-const named = (names: readonly string[], nameOf = inWords): Option[] => names.map((name) => [name, nameOf(name)]);
+const named = (names: readonly string[], nameOf: (name: string) => string): Option[] =>
+  names.map((name) => [name, nameOf(name)]);
 
 const CHANNELS = named(["chat", "web", "phone_inbound", "phone_outbound", "whatsapp", "instagram"], channelName);
 const STATUSES: Option[] = [
@@ -21,32 +23,27 @@ const STATUSES: Option[] = [
 const TOOL_OUTCOMES: Option[] = [
   [FAILURES.join(), "A tool failed"],
   ["unknown", "A write is unknown"],
-  ["rejected", "A call was rejected"],
+  ["rejected", "A tool call was rejected"],
 ];
 const FLAGS: Option[] = [
   ["needs_look", "Needs a look"],
-  ...named(["successful", "unsuccessful", "failed", "unanswered", "cost_unknown"]),
+  ["successful", "Successful"],
+  ["unsuccessful", "Failed or missed a criterion"],
+  ["failed", "Failed"],
+  ["unanswered", "Nobody answered"],
+  ["cost_unknown", "Cost is unknown"],
 ];
-const CHECKS = named([
-  ...["model_failed", "write_in_doubt", "unbacked_claim", "talked_over"],
-  ...["dead_air", "caller_repeated", "hung_up_mid_tool"],
-] as const satisfies CheckName[]);
-const ENDINGS = named([
-  ...["caller_ended", "agent_ended", "transferred", "abandoned", "api_ended", "caller_silent"],
-  ...["idle_timeout", "max_duration", "voicemail", "busy", "no_answer", "not_joined", "connection_lost"],
-  ...["call_failed", "call_unknown", "voice_failed", "script_failed", "gateway_stopped", "gateway_restarted"],
-]);
 const WAITS_MS = ["1000", "2000", "3000", "5000"];
 const MORE = ["from", "to", "version_id", "end_reason", "check", "verdict", "data", "min_latency_ms"];
 const PASSED_ON = ["q", "assistant_id", "channel", "status", "tool_status", "flag", ...MORE];
 
-/** The API's filters for what the address holds. One box takes a call's id, a number or an identifier. */
+/** The API's filters for what the address holds. One box takes a conversation's id, a number or an identifier. */
 export function useCallFilter(): Record<string, string | undefined> {
   const [{ caller = "", ...given }] = useParameters();
   const isId = /^[\da-f]{8}-[\da-f]{4}-7[\da-f-]{21}$/i.test(caller);
   return {
     ...Object.fromEntries(PASSED_ON.map((name) => [name, given[name]])),
-    // It is not sent while it is half typed.
+    // It is not sent while it has no value.
     data: given.data?.match(/^[^:]+:.+/)?.[0],
     ...(isId ? { id: caller } : { identifier: caller, number: /^[+\d\s().-]+$/.test(caller) ? caller : undefined }),
   };
@@ -87,7 +84,7 @@ function Versions({ of }: { of: string }): ReactNode {
 }
 
 function MoreFilters(): ReactNode {
-  const [{ assistant_id, data, min_latency_ms, ...parameters }, change] = useParameters();
+  const [{ assistant_id, min_latency_ms, ...parameters }, change] = useParameters();
   const criteria = Object.keys(useGet<Overview>(overviewPath("Month", assistant_id)).data?.data.verdicts ?? {});
   const verdicts = criteria.flatMap((name): Option[] => [
     [`${name}:fail`, `Missed: ${name}`],
@@ -116,16 +113,16 @@ function MoreFilters(): ReactNode {
         </label>
       ))}
       {assistant_id && <Versions of={assistant_id} />}
-      <Choice name="end_reason" label="Ending" none="Any ending" options={ENDINGS} />
-      <Choice name="check" label="Check" none="Any check" options={CHECKS} />
+      <Choice name="end_reason" label="Ending" none="Any ending" options={Object.entries(ENDINGS)} />
+      <Choice name="check" label="Check" none="Any check" options={Object.entries(CHECKS)} />
       <Choice
         name="verdict"
-        label="Verdict"
-        none="Any verdict"
+        label="Criterion"
+        none="Any criterion"
         options={[["fail", "Missed any criterion"], ...verdicts]}
       />
-      <Choice name="min_latency_ms" label="Latency" none="Any latency" options={waits} />
-      <SearchInput label="Outcome, as field:value" value={data} onChange={(next) => change({ data: next })} />
+      <Choice name="min_latency_ms" label="Wait" none="Any wait" options={waits} />
+      <CollectedFilter />
     </div>
   );
 }
@@ -137,7 +134,7 @@ export function CallFilters(): ReactNode {
       <div className="filters searches">
         <SearchInput label="Search what was said" value={parameters.q} onChange={(q) => change({ q })} />
         <SearchInput
-          label="Number, identifier or call ID"
+          label="Number, identifier or conversation ID"
           value={parameters.caller}
           onChange={(caller) => change({ caller })}
         />
@@ -154,6 +151,11 @@ export function CallFilters(): ReactNode {
         <Choice name="status" label="Status" none="Live or ended" options={STATUSES} />
         <Choice name="flag" label="Result" none="Any result" options={FLAGS} />
         <Choice name="tool_status" label="Tool outcome" none="Any tool outcome" options={TOOL_OUTCOMES} />
+        {[...PASSED_ON, "caller"].some((name) => parameters[name]) && (
+          <a className="button quiet" href="#/calls">
+            Clear the filters
+          </a>
+        )}
       </div>
       <Disclosure summary="More filters" needsAttention={MORE.some((name) => parameters[name])}>
         <MoreFilters />

@@ -15,13 +15,18 @@ function detailOf({ item, quantities }: CostLine): string {
   return [item, phrases.join(", ")].filter(Boolean).join(": ");
 }
 
-export function CostCard({ cost: { total, known, estimated, unknown, lines } }: { cost: Cost }): ReactNode {
+export function totalOf({ total, known, estimated }: Cost): string {
+  return total === null && known > 0 ? `At least ${money(known)}` : amountOf(total, estimated);
+}
+
+export function CostCard({ cost }: { cost: Cost }): ReactNode {
+  const { unknown, lines } = cost;
   return (
     <Card title="Cost">
       <ul className="cost-lines">
         <li>
           <strong>Total</strong>
-          <strong>{total === null && known > 0 ? `At least ${money(known)}` : amountOf(total, estimated)}</strong>
+          <strong>{totalOf(cost)}</strong>
         </li>
         {lines.map((line, index) => (
           <li key={index}>

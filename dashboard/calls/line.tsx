@@ -4,7 +4,7 @@ import type { TranscriptLine } from "../api/types.ts";
 const KIND_NAMES: Record<string, string> = {
   filler: "Filler",
   read_back: "Read-back",
-  injected: "Injected",
+  injected: "Added by your app",
   supervisor: "Supervisor",
 };
 
@@ -19,8 +19,16 @@ export function Line({
         <strong>{by} whispered:</strong> {text}
       </p>
     );
+  if (kind === "log" && error)
+    return (
+      <p className="aside-note alarming">
+        {text} {error}
+      </p>
+    );
   if (role === "system" || kind === "log") return <p className="aside-note">{by ? `${text} (${by})` : text}</p>;
-  const notes = [kind && KIND_NAMES[kind], by, interrupted && "Interrupted"].filter(Boolean).join(" · ");
+  const notes = [kind && KIND_NAMES[kind], by, interrupted && "Interrupted: the caller heard only this"]
+    .filter(Boolean)
+    .join(" · ");
   return (
     <div className={`line ${role} ${kind ?? ""}`}>
       <span className="unseen">{role === "user" ? "Caller:" : kind === "supervisor" ? "Supervisor:" : "Agent:"}</span>

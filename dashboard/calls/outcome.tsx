@@ -1,40 +1,38 @@
 import { RefreshCw } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import type { ReactNode } from "react";
 import { request } from "../api/client.ts";
-import { queryClient } from "../api/queries.ts";
-import type { SessionRecord } from "../api/types.ts";
-import { useParameters } from "../location.ts";
+import { isValues, type SessionRecord } from "../api/types.ts";
 import { Badge, type Tone } from "../ui/badge.tsx";
 import { ActionButton, Button } from "../ui/button.tsx";
-import { duration, inWords, readable } from "../ui/format.ts";
+import { clock, duration, inWords, readable } from "../ui/format.ts";
 import { Card, Facts } from "../ui/page.tsx";
 import { Notice } from "../ui/states.tsx";
+import type { Spot } from "./transcript.tsx";
+import { checkName } from "./wording.ts";
 
-const POLL_MS = 1500;
 const TONES: Record<string, Tone> = { pass: "good", fail: "bad" };
+const RESULTS = { pass: "Met", fail: "Missed", unknown: "Could not tell" };
 
 function shownValue(value: unknown): string {
   if (typeof value === "boolean") return value ? "Yes" : "No";
-  return value === null ? "" : typeof value === "object" ? JSON.stringify(value) : String(value);
+  if (Array.isArray(value)) return value.map(shownValue).join(", ");
+  if (!isValues(value)) return String(value ?? "Not given");
+  return Object.entries(value)
+    .map(([name, inner]) => `${inWords(name)}: ${shownValue(inner)}`)
+    .join("; ");
 }
 
-/** What the model made of the call. A report that was pasted in has only a summary. */
-export function AnalysisCard({ record: { id, analysis, summary } }: { record: SessionRecord }): ReactNode {
+/** What the model made of the conversation. A report that was pasted in has only a summary. */
+export function AnalysisCard({ record: { id, analysis, summary, privacy } }: { record: SessionRecord }): ReactNode {
   const path = `/sessions/${id}`;
   const isPending = analysis?.status === "pending";
-  useEffect(() => {
-    if (!isPending) return undefined;
-    const poll = setInterval(() => void queryClient.invalidateQueries({ queryKey: [path] }), POLL_MS);
-    return () => clearInterval(poll);
-  }, [path, isPending]);
-
   const ownSummary = summary && summary !== analysis?.summary && (
     <Card title={analysis ? "Post-prompt" : "Summary"}>
       <p className="prose">{readable(summary)}</p>
     </Card>
   );
   if (!analysis) return ownSummary;
-  const again = !isPending && (
+  const again = !isPending && privacy !== "none" && (
     <ActionButton tone="quiet" icon={RefreshCw} label="Analyse again" run={() => request("POST", `${path}/analysis`)} />
   );
   const fields = Object.entries(analysis.data ?? {}).map(([name, value]) => [inWords(name), shownValue(value)]);
@@ -46,18 +44,18 @@ export function AnalysisCard({ record: { id, analysis, summary } }: { record: Se
             The model is reading the conversation…
           </p>
         )}
-        {analysis.error && <Notice level="error">{analysis.error}</Notice>}
+        {analysis.error && <Notice level="error">The analysis failed. {analysis.error}</Notice>}
         {analysis.summary && (
           <p className="prose" dir="auto">
             {readable(analysis.summary)}
           </p>
         )}
         {analysis.verdicts.length > 0 && (
-          <ul className="outcomes" aria-label="Verdicts">
+          <ul className="outcomes" aria-label="Criteria">
             {analysis.verdicts.map(({ name, result, rating, reason }) => (
               <li key={name}>
                 <strong>{name}</strong>
-                <Badge tone={TONES[result]}>{[inWords(result), rating].filter(Boolean).join(" · ")}</Badge>
+                <Badge tone={TONES[result]}>{[RESULTS[result], rating].filter(Boolean).join(" · ")}</Badge>
                 {reason && <p dir="auto">{reason}</p>}
               </li>
             ))}
@@ -72,38 +70,33 @@ export function AnalysisCard({ record: { id, analysis, summary } }: { record: Se
   );
 }
 
-/** Each check leads to its place in the conversation. `clockAt` writes a time as the conversation does. */
+/** Each check leads to its place in the conversation. */
 export function ChecksCard({
   record: { checks },
-  clockAt,
+  onShow,
 }: {
   record: SessionRecord;
-  clockAt(at: string): string;
+  onShow(spot: Spot): void;
 }): ReactNode {
-  const [, setParameters] = useParameters();
   if (!checks) return null;
+  if (checks.length === 0)
+    return <Card title="Checks" about="No sign of silences, talking over, repeats or false claims." />;
   return (
     <Card title="Checks">
-      {checks.length === 0 && <p className="faint">None of the checks found anything.</p>}
-      {checks.length > 0 && (
-        <ul className="outcomes">
-          {checks.map(({ name, message, at, line, tool_call_id: call, duration_ms }, index) => (
-            <li key={index}>
-              <strong>
-                {inWords(name)}
-                {duration_ms !== undefined && `, ${duration(duration_ms)}`}
-              </strong>
-              <Button
-                label={`Show ${inWords(name).toLowerCase()} at ${clockAt(at)}`}
-                onClick={() => setParameters({ call, line: call ? undefined : String(line ?? 0) })}
-              >
-                {clockAt(at)}
-              </Button>
-              <p>{message}</p>
-            </li>
-          ))}
-        </ul>
-      )}
+      <ul className="outcomes">
+        {checks.map(({ name, message, at, line, tool_call_id: call, duration_ms }, index) => (
+          <li key={index}>
+            <strong>
+              {checkName(name)}
+              {duration_ms !== undefined && `, ${duration(duration_ms)}`}
+            </strong>
+            <Button label={`Show ${clock(at)}: ${checkName(name)}`} onClick={() => onShow({ call, line: line ?? 0 })}>
+              {clock(at)}
+            </Button>
+            <p>{message}</p>
+          </li>
+        ))}
+      </ul>
     </Card>
   );
 }

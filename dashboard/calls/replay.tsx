@@ -7,11 +7,12 @@ import type { Version } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
-import { Disclosure } from "../ui/page.tsx";
+import { Card, Disclosure } from "../ui/page.tsx";
 import { type Option, Select } from "../ui/select.tsx";
 import { Failure, Loading, Notice } from "../ui/states.tsx";
 import { CallCard } from "./call-card.tsx";
 import { Line } from "./line.tsx";
+import { SaveAsTest } from "./save-as-test.tsx";
 
 type ReplayedTurn = ReplayReport["turns"][number];
 
@@ -70,12 +71,12 @@ function Comparison({
   );
 }
 
-function Report({ turns, diverged_at, notes, scenario }: ReplayReport): ReactNode {
+function Report({ session_id, turns, diverged_at, notes, scenario }: ReplayReport): ReactNode {
   const place = diverged_at === 0 ? "the opening" : `turn ${diverged_at}`;
   return (
     <>
       <h3 role="status">
-        {diverged_at === null ? "The same calls, and the same ending" : `It first differs in ${place}`}
+        {diverged_at === null ? "The same tool calls, and the same ending" : `It first differs in ${place}`}
       </h3>
       {notes.length > 0 && <Notice>{notes.join(" ")}</Notice>}
       <div className="said">
@@ -83,25 +84,27 @@ function Report({ turns, diverged_at, notes, scenario }: ReplayReport): ReactNod
           <Comparison key={index} turn={turn} number={index} startsOpen={index === diverged_at} />
         ))}
       </div>
-      <Disclosure summary={<strong>Keep it as a test</strong>}>
-        <Code
-          label="A scenario for callwright test. Check it for personal details before you share it"
-          value={scenario}
-        />
-      </Disclosure>
+      <Card
+        title="Keep it as a test"
+        about="The callwright test command runs this file. Check it for personal details before you share it."
+        actions={<SaveAsTest id={session_id} scenario={scenario} />}
+      >
+        <Disclosure summary="Read it first">
+          <Code label="Scenario" value={scenario} />
+        </Disclosure>
+      </Card>
     </>
   );
 }
 
-/** `path` is the session's route. */
-export function Replay({ path, agentId }: { path: string; agentId: string }): ReactNode {
+export function Replay({ id, agentId }: { id: string; agentId: string }): ReactNode {
   const versions = useAll<Version>(`/assistants/${agentId}/versions`).data?.data ?? [];
   const [choice, setChoice] = useState<{ version?: string; model?: string }>({ version: "draft", model: "real" });
   // Closing the dialog stops the model's requests.
   const [leaving] = useState(() => new AbortController());
   useEffect(() => () => leaving.abort(), [leaving]);
   const run = useMutation({
-    mutationFn: () => request<ReplayReport>("POST", `${path}/replay`, choice, { signal: leaving.signal }),
+    mutationFn: () => request<ReplayReport>("POST", `/sessions/${id}/replay`, choice, { signal: leaving.signal }),
   });
   const options: Option[] = [
     ["draft", "The saved draft"],

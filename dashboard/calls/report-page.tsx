@@ -7,22 +7,25 @@ import { navigate } from "../location.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Card, Page } from "../ui/page.tsx";
+import { BACK } from "./call-page.tsx";
 import { RecordView } from "./record-view.tsx";
 import { recordOfReport } from "./report.ts";
-
-const BACK: [string, string] = ["#/calls", "Calls"];
+import { callerName } from "./wording.ts";
 
 export function ReportPage(): ReactNode {
   const [record, setRecord] = useState<SessionRecord>();
   if (record)
     return (
       <Page
-        title={record.assistant_id || "Report"}
+        title={callerName(record)}
         back={BACK}
         badge={<Badge>Report</Badge>}
         actions={<Button onClick={() => setRecord(undefined)}>Open another</Button>}
       >
-        <RecordView record={record} facts={{ Call: record.id && <code>{record.id}</code> }} />
+        <RecordView
+          record={record}
+          facts={{ Agent: record.assistant_id, "SignalWire ID": record.id && <code>{record.id}</code> }}
+        />
       </Page>
     );
   return (

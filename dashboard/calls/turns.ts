@@ -24,6 +24,8 @@ export const FAILURES = ["failed", "timed_out", "invalid", "not_found", "unknown
 export const isInDoubt = ({ status, may_have_happened }: Pick<ToolCall, "status" | "may_have_happened">): boolean =>
   status === "unknown" || may_have_happened === true;
 
+export const hasFailed = ({ status }: Pick<ToolCall, "status">): boolean => FAILURES.includes(status);
+
 const isCallers = (step: Step): boolean => "line" in step && step.line.role === "user";
 // Within one millisecond: the caller speaks, a tool runs, the agent answers.
 const rankOf = (step: Step): number => (isCallers(step) ? 0 : "call" in step ? 1 : 2);

@@ -13,7 +13,7 @@ export function scaleOf(turns: Turn[]): number {
 
 const percent = (ms: number): string => `calc(${ms}% * 100 / var(--scale))`;
 
-/** Drawn to the `--scale` that an ancestor sets, so that a call's turns can be compared. */
+/** Drawn to the `--scale` that an ancestor sets, so that a conversation's turns can be compared. */
 export function Waterfall({ turn }: { turn: Turn }): ReactNode {
   const spans = spansOf(turn);
   const wait = waitOf(turn);

@@ -12,8 +12,11 @@ interface BarChartProps {
   series: { name: string; tone: "soft" | "strong" | "bad" }[];
   bars: Bar[];
   format(value: number): string;
+  /** The top of the scale, if it is not to follow the bars. */
+  highest?: number;
   chosen: string | undefined;
-  onChoose(id: string | undefined): void;
+  /** Without it, the bars can only be read. */
+  onChoose?(id: string | undefined): void;
 }
 
 /** The next round number, whose half is whole too. */
@@ -29,9 +32,9 @@ function stepWithArrows(event: KeyboardEvent<HTMLElement>): void {
 }
 
 /** One stop for Tab; the arrow keys move between its bars. */
-export function BarChart({ title, series, bars, format, chosen, onChoose }: BarChartProps): ReactNode {
+export function BarChart({ title, series, bars, format, highest, chosen, onChoose }: BarChartProps): ReactNode {
   const [pointed, setPointed] = useState<Bar>();
-  const top = ceilingFor(Math.max(...bars.flatMap(({ values }) => values)));
+  const top = highest ?? ceilingFor(Math.max(...bars.flatMap(({ values }) => values)));
   const shown = pointed ?? bars.find(({ id }) => id === chosen);
   const stop = (bars.find(({ id }) => id === chosen) ?? bars.at(-1))?.id;
   return (
@@ -61,8 +64,9 @@ export function BarChart({ title, series, bars, format, chosen, onChoose }: BarC
               bar.label,
               ...bar.values.map((value, index) => `${series[index]?.name} ${format(value)}`),
             ].join(", ")}
-            aria-pressed={bar.id === chosen}
-            onClick={() => onChoose(bar.id === chosen ? undefined : bar.id)}
+            aria-pressed={onChoose && bar.id === chosen}
+            aria-disabled={!onChoose || undefined}
+            onClick={() => onChoose?.(bar.id === chosen ? undefined : bar.id)}
             onKeyDown={stepWithArrows}
             onFocus={() => setPointed(bar)}
             onBlur={() => setPointed(undefined)}

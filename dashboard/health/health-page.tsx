@@ -6,13 +6,15 @@ import type { CallStatistics } from "../../src/store/sessions/call-statistics.ts
 import type { CallSummary } from "../../src/store/sessions/call-tally.ts";
 import { withQuery } from "../api/client.ts";
 import { usePages } from "../api/pages.ts";
-import { useAgentNames, useGet } from "../api/queries.ts";
+import { useGet } from "../api/queries.ts";
 import { CallStatus } from "../calls/call-card.tsx";
-import { FAILURES } from "../calls/turns.ts";
+import { useAgentName } from "../calls/columns.tsx";
+import { FAILURES, hasFailed } from "../calls/turns.ts";
+import { causeOf } from "../calls/wording.ts";
 import { useParameters } from "../location.ts";
 import { useIsAtLeast } from "../people/roles.ts";
 import { Button } from "../ui/button.tsx";
-import { count, dateAndTime, duration } from "../ui/format.ts";
+import { count, dateAndClock, dateAndTime, duration } from "../ui/format.ts";
 import { Card, Facts, Page, Segments } from "../ui/page.tsx";
 import { Picker } from "../ui/select.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -29,7 +31,7 @@ const RANGES = {
   Month: { ...DAY, buckets: 30 },
 };
 const RANGE_NAMES = Object.keys(RANGES) as (keyof typeof RANGES)[];
-const SHOWN = { All: undefined, Failed: FAILURES.join(), Unknown: "unknown" };
+const SHOWN = { All: undefined, Failed: FAILURES.join(), "Unknown writes": "unknown" };
 const SHOWN_NAMES = Object.keys(SHOWN) as (keyof typeof SHOWN)[];
 
 const iso = (ms: number): string => new Date(ms).toISOString();
@@ -48,25 +50,28 @@ const labelOf = (start: string, ms: number): string =>
 function CallsBehind({ filter, when }: { filter: Record<string, string | undefined>; when: ReactNode }): ReactNode {
   const [parameters, change] = useParameters();
   const shown = SHOWN_NAMES.find((name) => name === parameters.show) ?? "All";
-  const nameOf = useAgentNames();
+  const nameOf = useAgentName();
   const columns: Column<FoundCall>[] = [
     {
       name: "Tool",
-      cell: ({ id, session_id, name, result }) => (
-        <Subject href={withQuery(`#/calls/${session_id}`, { call: id })} detail={result?.slice(0, 200)}>
-          {name}
+      cell: (call) => (
+        <Subject
+          href={withQuery(`#/calls/${call.session_id}`, { call: call.id })}
+          detail={(hasFailed(call) ? causeOf(call) : call.result)?.slice(0, 200)}
+        >
+          {call.name}
         </Subject>
       ),
     },
     { name: "Agent", kind: "minor", cell: ({ assistant_id }) => nameOf(assistant_id) },
-    { name: "Started", kind: "minor", cell: ({ started_at }) => <Time of={started_at} /> },
+    { name: "Started", kind: "minor", cell: ({ started_at }) => <Time of={started_at} format={dateAndClock} /> },
     { name: "Status", cell: (call) => <CallStatus of={call} /> },
     { name: "Latency", kind: "minor number", cell: ({ latency_ms }) => latency_ms !== null && duration(latency_ms) },
   ];
   const pages = usePages<FoundCall>(withQuery("/tool-calls", { ...filter, status: SHOWN[shown] }));
   return (
     <Card
-      title="The calls behind it"
+      title="The tool calls behind it"
       about="Choose a bar or a tool to narrow them."
       actions={
         <>
@@ -80,7 +85,7 @@ function CallsBehind({ filter, when }: { filter: Record<string, string | undefin
         {...pages}
         columns={columns}
         keyOf={({ id, session_id }) => session_id + id}
-        empty={<Empty icon={SearchX} title="No call matches" />}
+        empty={<Empty icon={SearchX} title="No tool call matches" />}
       />
     </Card>
   );
@@ -104,21 +109,21 @@ export function HealthPage(): ReactNode {
       name: "Tool",
       cell: ({ name }) => <Subject href={withQuery("#/health", { range, assistant_id, tool: name })}>{name}</Subject>,
     },
-    { name: "Calls", kind: "number", cell: (summary) => count(summary.count) },
+    { name: "Tool calls", kind: "number", cell: (summary) => count(summary.count) },
     {
       name: "Failed",
       kind: "number",
       cell: (summary) => <span className={failuresIn(summary) > 0 ? "alarming" : "faint"}>{failureRate(summary)}</span>,
     },
     { name: "Median", kind: "minor number", cell: (summary) => latency(summary, "p50") },
-    { name: "95th percentile", kind: "minor number", cell: (summary) => latency(summary, "p95") },
+    { name: "95% take under", kind: "minor number", cell: (summary) => latency(summary, "p95") },
   ];
   const show = (whole: CallStatistics): ReactNode => {
     if (whole.count === 0)
       return (
         <div className="list">
           <Empty icon={Activity} title={`No tool calls in the last ${range.toLowerCase()}`}>
-            Volume, failures and latency appear here once an agent calls a tool.
+            Volume, failures and latency appear here once an agent uses a tool.
           </Empty>
         </div>
       );
@@ -132,18 +137,18 @@ export function HealthPage(): ReactNode {
         };
         return { id: start, label: labelOf(start, ms), values: valuesOf(bucket) };
       });
-    const choice = { chosen: at, onChoose: (next: string | undefined) => change({ at: next }) };
+    const choice = { chosen: at, onChoose: seesCalls ? (next: string | undefined) => change({ at: next }) : undefined };
     const unknown = whole.unknown_writes;
     return (
       <>
         <Facts
           className="figures"
           of={{
-            Calls: count(whole.count),
+            "Tool calls": count(whole.count),
             Failed: failureRate(whole),
             "Unknown writes": unknown > 0 ? <span className="alarming">{count(unknown)}</span> : 0,
             Median: latency(whole, "p50"),
-            "95th percentile": latency(whole, "p95"),
+            "95% take under": latency(whole, "p95"),
           }}
         />
         <div className="charts">
@@ -152,7 +157,7 @@ export function HealthPage(): ReactNode {
             title="Volume"
             format={count}
             series={[
-              { name: "Calls", tone: "soft" },
+              { name: "Tool calls", tone: "soft" },
               { name: "Failed", tone: "bad" },
             ]}
             bars={barsOf((bucket) => [bucket.count, failuresIn(bucket)])}
@@ -162,7 +167,7 @@ export function HealthPage(): ReactNode {
             title="Latency"
             format={duration}
             series={[
-              { name: "95th", tone: "soft" },
+              { name: "95%", tone: "soft" },
               { name: "Median", tone: "strong" },
             ]}
             bars={barsOf(({ latency_ms }) => (latency_ms ? [latency_ms.p95, latency_ms.p50] : []))}

@@ -6,9 +6,9 @@ import { percent } from "./overview-figures.ts";
 
 type Filter = Record<string, string | number | undefined>;
 
-interface Chart extends Pick<ComponentProps<typeof BarChart>, "title" | "series" | "format"> {
+interface Chart extends Pick<ComponentProps<typeof BarChart>, "title" | "series" | "format" | "highest"> {
   valuesOf(bucket: Summary): number[];
-  /** What a bar's calls have in common, beside their time. */
+  /** What a bar's conversations have in common, beside their time. */
   filterOf?(bucket: Summary): Filter;
 }
 
@@ -16,12 +16,12 @@ interface Chart extends Pick<ComponentProps<typeof BarChart>, "title" | "series"
 const MILLIONTHS = 1_000_000;
 const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 
-export function OverviewCharts({ of: whole, onChoose }: { of: Overview; onChoose(filter: Filter): void }): ReactNode {
+export function OverviewCharts({ of: whole, onChoose }: { of: Overview; onChoose?(filter: Filter): void }): ReactNode {
   const charts: Chart[] = [
     {
       title: "Volume",
       series: [
-        { name: "Calls", tone: "soft" },
+        { name: "Conversations", tone: "soft" },
         { name: "Failed", tone: "bad" },
       ],
       format: count,
@@ -30,14 +30,15 @@ export function OverviewCharts({ of: whole, onChoose }: { of: Overview; onChoose
     {
       title: "Success",
       series: [{ name: "Successful", tone: "soft" }],
+      highest: 100,
       format: (value) => percent(value / 100),
       valuesOf: ({ success_rate }) => (success_rate === null ? [] : [100 * success_rate]),
       filterOf: () => ({ flag: "successful" }),
     },
     {
-      title: "Latency",
+      title: "Wait for an answer",
       series: [
-        { name: "95th", tone: "soft" },
+        { name: "95%", tone: "soft" },
         { name: "Median", tone: "strong" },
       ],
       format: duration,
@@ -66,10 +67,13 @@ export function OverviewCharts({ of: whole, onChoose }: { of: Overview; onChoose
             values: valuesOf(bucket),
           }))}
           chosen={undefined}
-          onChoose={(id) => {
-            const bucket = whole.buckets.find(({ from }) => from === id);
-            if (bucket) onChoose({ from: bucket.from, to: bucket.to, ...filterOf?.(bucket) });
-          }}
+          onChoose={
+            onChoose &&
+            ((id) => {
+              const bucket = whole.buckets.find(({ from }) => from === id);
+              if (bucket) onChoose({ from: bucket.from, to: bucket.to, ...filterOf?.(bucket) });
+            })
+          }
         />
       ))}
     </div>

@@ -2,16 +2,18 @@ import { keepPreviousData } from "@tanstack/react-query";
 import { CircleCheck, LayoutDashboard } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import type { Overview, Summary } from "../../src/store/outcomes/overview.ts";
+import type { ReviewedSession } from "../../src/store/sessions/session-troubles.ts";
 import { withQuery } from "../api/client.ts";
-import { useAgentNames, useGet } from "../api/queries.ts";
-import { Concerns, type FoundSession } from "../calls/concerns.tsx";
+import { useGet } from "../api/queries.ts";
+import { useAgentName, useConversationColumns } from "../calls/columns.tsx";
+import { checkName } from "../calls/wording.ts";
 import { navigate, useParameters } from "../location.ts";
 import { useIsAtLeast } from "../people/roles.ts";
-import { count, counted, duration, inWords } from "../ui/format.ts";
+import { count, counted, duration } from "../ui/format.ts";
 import { Card, Facts, Page, Segments } from "../ui/page.tsx";
 import { Picker } from "../ui/select.tsx";
 import { Empty, Findings, Loaded, Loading } from "../ui/states.tsx";
-import { type Column, List, Subject, Table, Time } from "../ui/table.tsx";
+import { type Column, List, Subject, Table } from "../ui/table.tsx";
 import { OverviewCharts } from "./overview-charts.tsx";
 import { costOf, overviewPath, percent, RANGE_NAMES } from "./overview-figures.ts";
 
@@ -36,27 +38,9 @@ export function Home(): ReactNode {
 }
 
 function NeedALook({ filter }: { filter: Filter }): ReactNode {
-  const nameOf = useAgentNames();
   const wanted = { ...filter, flag: "needs_look" };
-  const query = useGet<FoundSession[]>(withQuery("/sessions", { ...wanted, limit: CALLS_SHOWN }), REFRESH);
-  const columns: Column<FoundSession>[] = [
-    {
-      name: "Call",
-      cell: ({ id, assistant_id, created_at }) => (
-        <Subject href={`#/calls/${id}`} detail={<Time of={created_at} />}>
-          {nameOf(assistant_id)}
-        </Subject>
-      ),
-    },
-    {
-      name: "Why",
-      cell: (call) => (
-        <span className="row">
-          <Concerns of={call} />
-        </span>
-      ),
-    },
-  ];
+  const query = useGet<ReviewedSession[]>(withQuery("/sessions", { ...wanted, limit: CALLS_SHOWN }), REFRESH);
+  const columns = useConversationColumns();
   const all = (
     <a className="button" href={withQuery("#/calls", wanted)}>
       See all
@@ -64,19 +48,24 @@ function NeedALook({ filter }: { filter: Filter }): ReactNode {
   );
   return (
     <Card
-      title="Calls that need a look"
+      title="Conversations that need a look"
       about="They failed, missed a criterion or tripped a check."
       actions={all}
       flush
     >
-      <List query={query} columns={columns} empty={<Empty icon={CircleCheck} title="None does" />} />
+      <List
+        className="conversations"
+        query={query}
+        columns={columns}
+        empty={<Empty icon={CircleCheck} title="Nothing needs a look" />}
+      />
     </Card>
   );
 }
 
 function Figures({ whole, assistant_id }: { whole: Overview; assistant_id: string | undefined }): ReactNode {
   const seesCalls = useIsAtLeast("viewer");
-  const nameOf = useAgentNames();
+  const nameOf = useAgentName();
   const filter = { from: whole.from, to: whole.to, assistant_id };
   const linked = (figure: ReactNode, more?: Filter): ReactNode =>
     seesCalls ? <a href={withQuery("#/calls", { ...filter, ...more })}>{figure}</a> : figure;
@@ -86,12 +75,12 @@ function Figures({ whole, assistant_id }: { whole: Overview; assistant_id: strin
         ? linked(duration(summary.latency_ms[rank]), { ...own, min_latency_ms: summary.latency_ms[rank] })
         : "–";
     return {
-      Calls: linked(count(summary.calls), own),
+      Conversations: linked(count(summary.calls), own),
       Success:
         summary.success_rate === null ? "–" : linked(percent(summary.success_rate), { ...own, flag: "successful" }),
       "Need a look": linked(count(summary.needs_look), { ...own, flag: "needs_look" }),
       "Median wait": latency("p50"),
-      "95th percentile": latency("p95"),
+      "95% wait under": latency("p95"),
       Cost: linked(costOf(summary), own),
     };
   };
@@ -101,9 +90,9 @@ function Figures({ whole, assistant_id }: { whole: Overview; assistant_id: strin
   }));
   const agentColumns: Column<(typeof ofAgents)[number]>[] = [
     { name: "Agent", cell: ({ id }) => <Subject>{nameOf(id)}</Subject> },
-    ...(["Calls", "Success", "Need a look", "Median wait", "Cost"] as const).map((name) => ({
+    ...(["Conversations", "Success", "Need a look", "Median wait", "Cost"] as const).map((name) => ({
       name,
-      kind: ["Calls", "Success"].includes(name) ? ("number" as const) : ("minor number" as const),
+      kind: ["Conversations", "Success"].includes(name) ? ("number" as const) : ("minor number" as const),
       cell: (row: (typeof ofAgents)[number]) => row[name],
     })),
   ];
@@ -113,13 +102,13 @@ function Figures({ whole, assistant_id }: { whole: Overview; assistant_id: strin
       filter: { verdict: `${name}:fail` },
     })),
     ...Object.entries(whole.checks).map(([name, calls]) => ({
-      ...{ id: name, name: inWords(name), kind: "Check", calls, of: whole.ended },
+      ...{ id: name, name: checkName(name), kind: "Check", calls, of: whole.ended },
       filter: { check: name },
     })),
   ].sort((a, b) => b.calls - a.calls);
   const findingColumns: Column<(typeof findings)[number]>[] = [
     { name: "Name", cell: ({ name, kind }) => <Subject detail={kind}>{name}</Subject> },
-    { name: "Calls at fault", kind: "number", cell: (row) => linked(count(row.calls), row.filter) },
+    { name: "Conversations", kind: "number", cell: (row) => linked(count(row.calls), row.filter) },
     { name: "Share", kind: "number", cell: (row) => percent(row.calls / Math.max(row.of, 1)) },
   ];
   const unknown = whole.cost.unknown_calls;
@@ -128,16 +117,21 @@ function Figures({ whole, assistant_id }: { whole: Overview; assistant_id: strin
       <Facts className="figures" of={figuresOf(whole)} />
       {unknown > 0 && (
         <p className="faint">
-          The cost leaves out what has no known price, in {linked(counted(unknown, "call"), { flag: "cost_unknown" })}.
+          The cost leaves out what has no known price, in{" "}
+          {linked(counted(unknown, "conversation"), { flag: "cost_unknown" })}.
         </p>
       )}
       <OverviewCharts
         of={whole}
-        onChoose={(more) => seesCalls && navigate(withQuery("/calls", { ...filter, ...more }))}
+        onChoose={seesCalls ? (more) => navigate(withQuery("/calls", { ...filter, ...more })) : undefined}
       />
       {seesCalls && <NeedALook filter={filter} />}
       {findings.length > 0 && (
-        <Card title="Criteria and checks" flush>
+        <Card
+          title="Criteria and checks"
+          about="How often each of your criteria was missed, and each built-in check found something."
+          flush
+        >
           <Table items={findings} columns={findingColumns} />
         </Card>
       )}
@@ -156,13 +150,13 @@ export function OverviewPage(): ReactNode {
   const overview = useGet<Overview>(overviewPath(range, assistant_id), REFRESH);
   const empty = (
     <div className="list">
-      <Empty icon={LayoutDashboard} title="No calls in this time">
-        Volume, success, latency and cost appear here once an agent has had a conversation.
+      <Empty icon={LayoutDashboard} title="No conversations in this time">
+        Volume, success, waits and cost appear here once an agent has had a conversation.
       </Empty>
     </div>
   );
   return (
-    <Page title="Overview" about="How many calls there were, how they went, and what they cost.">
+    <Page title="Overview" about="How many conversations there were, how they went, and what they cost.">
       <div className="filters">
         <Segments label="Time" names={RANGE_NAMES} value={range} onChange={(next) => change({ range: next })} />
         <Picker

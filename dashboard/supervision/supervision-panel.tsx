@@ -3,7 +3,6 @@ import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { SupervisionState } from "../../src/channels/supervision/supervision-frames.ts";
 import { request } from "../api/client.ts";
 import { useAction, useGet } from "../api/queries.ts";
-import { Line } from "../calls/line.tsx";
 import { useIsAtLeast } from "../people/roles.ts";
 import { Button, type ButtonProps } from "../ui/button.tsx";
 import { Card } from "../ui/page.tsx";
@@ -70,10 +69,10 @@ function Composer({ label, verb, mayBeEmpty, takesFocus, send, ...look }: Compos
   );
 }
 
-/** The controls on a live call's page. */
+/** The controls on a live conversation's page. */
 export default function SupervisionPanel({ path }: { path: string }): ReactNode {
   const mayAct = useIsAtLeast("editor");
-  const { role, state: live, items, isJoining, error, join, leave, setMuted } = useSupervision(path);
+  const { role, state: live, caption, isJoining, error, join, leave, setMuted } = useSupervision(path);
   const polled = useGet<SupervisionState>(live ? undefined : `${path}/supervision`, { refetchInterval: POLL_MS });
   const state = live ?? polled.data?.data;
   const hasTakenOver = role === "voice" || role === "text";
@@ -121,16 +120,13 @@ export default function SupervisionPanel({ path }: { path: string }): ReactNode 
   );
   return (
     <Card title="Supervise" about={<span role="status">{statusOf(role, state ?? {})}</span>} actions={actions}>
-      {(role || mayAct || error) && (
+      {(caption || mayAct || error) && (
         <>
           <Failure error={error} />
-          {role && (
-            // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
-            <div className="live-lines" role="log" aria-label="Live conversation" tabIndex={0}>
-              <div className="said">
-                {items.map((item, index) => "line" in item && <Line key={index} line={item.line} />)}
-              </div>
-            </div>
+          {caption && (
+            <p className="faint" dir="auto">
+              The caller is saying: {caption}
+            </p>
           )}
           {hasTakenOver && (
             <Composer

@@ -1,15 +1,14 @@
 import { useEffect, useRef, useState } from "react";
 import type { SupervisionState, SupervisorFrame } from "../../src/channels/supervision/supervision-frames.ts";
-import { type Item, withAnswer, withHeard, withTurnEnded } from "../agents/use-conversation.ts";
+import { readSoon } from "../calls/use-live-record.ts";
 import { Link, type Role } from "./link.ts";
-
-const LINES_KEPT = 50;
 
 interface Progress {
   role?: Role;
   /** While the socket is open. */
   state?: SupervisionState;
-  items: Item[];
+  /** What the caller is in the middle of saying. */
+  caption?: string;
   isJoining?: boolean;
   error?: Error;
 }
@@ -20,31 +19,15 @@ export interface Supervising extends Progress {
   setMuted(muted: boolean): void;
 }
 
-function itemsAfter({ items, state }: Progress, frame: SupervisorFrame): Item[] {
-  switch (frame.type) {
-    case "line":
-      return [...items, { line: frame }];
-    case "text":
-      return withAnswer(items, frame.text, state?.takeover ? { kind: "supervisor", by: state.takeover.by } : {});
-    // Final words come again as a line.
-    case "transcript":
-      return withHeard(items, { text: frame.final ? "" : frame.text, final: false });
-    case "turn_end":
-      return withTurnEnded(items, frame.interrupted);
-    default:
-      return items;
-  }
-}
-
 function after(before: Progress, frame: SupervisorFrame): Progress {
   if (frame.type === "supervision") return { ...before, state: frame };
   if (frame.type === "error") return { ...before, error: new Error(frame.message) };
-  return { ...before, items: itemsAfter(before, frame).slice(-LINES_KEPT) };
+  return frame.type === "transcript" ? { ...before, caption: frame.final ? undefined : frame.text } : before;
 }
 
-/** One link to a session at a time. Leaving the page closes it, which gives a call back to the agent. */
+/** One link to a session at a time. Leaving the page closes it, which gives the conversation back to the agent. */
 export function useSupervision(path: string): Supervising {
-  const [progress, setProgress] = useState<Progress>({ items: [] });
+  const [progress, setProgress] = useState<Progress>({});
   const links = useRef<{ open?: Link; joining?: Link }>({}).current;
   const close = (): void => {
     links.open?.close();
@@ -60,11 +43,13 @@ export function useSupervision(path: string): Supervising {
       const link = new Link(role, {
         onFrame(frame) {
           hasEnded ||= frame.type === "session_end";
+          // The session's events do not tell of a supervisor's lines.
+          if (frame.type === "line") readSoon(path);
           setProgress((before) => after(before, frame));
         },
         onClose(wasLost) {
           const outcome = role === "listen" ? "" : " The agent has the conversation again.";
-          setProgress({ items: [], error: wasLost ? new Error(`The connection was lost.${outcome}`) : undefined });
+          setProgress({ error: wasLost ? new Error(`The connection was lost.${outcome}`) : undefined });
           if (role !== "listen" && !wasLost && !hasEnded) void join("listen");
         },
       });
@@ -72,7 +57,7 @@ export function useSupervision(path: string): Supervising {
       await link.open(path);
       links.open?.close();
       Object.assign(links, { open: link, joining: undefined });
-      setProgress(({ state }) => ({ role, state, items: [] }));
+      setProgress(({ state }) => ({ role, state }));
     } catch (error) {
       links.joining?.close();
       setProgress((before) => ({ ...before, isJoining: false, error: error as Error }));
@@ -84,7 +69,7 @@ export function useSupervision(path: string): Supervising {
     join: (role) => void join(role),
     leave() {
       close();
-      setProgress({ items: [] });
+      setProgress({});
     },
     setMuted: (muted) => links.open?.setMuted(muted),
   };

@@ -21,24 +21,32 @@ export const count = (value: number): string => value.toLocaleString("en");
 
 export const counted = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
-/** US dollars. A call may cost far less than a cent. */
+/** US dollars. A conversation may cost far less than a cent. */
 export function money(amount: number): string {
   const digits = amount > 0 && amount < 0.1 ? { maximumSignificantDigits: 3 } : {};
   return amount.toLocaleString("en", { style: "currency", currency: "USD", ...digits });
 }
 
-const THIS_YEAR = new Intl.DateTimeFormat(undefined, {
-  month: "short",
-  day: "numeric",
-  hour: "numeric",
-  minute: "2-digit",
-});
-const OTHER_YEAR = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-
-export function dateAndTime(iso: string): string {
-  const date = new Date(iso);
-  return (date.getFullYear() === new Date().getFullYear() ? THIS_YEAR : OTHER_YEAR).format(date);
+function timeFormat(options: Intl.DateTimeFormatOptions): (iso: string) => string {
+  const format = new Intl.DateTimeFormat(undefined, options);
+  return (iso) => format.format(new Date(iso));
 }
+
+/** With the year, unless it is this one. */
+function datedFormat(time: Intl.DateTimeFormatOptions): (iso: string) => string {
+  const options = { month: "short", day: "numeric", ...time } as const;
+  const [near, far] = [timeFormat(options), timeFormat({ ...options, year: "numeric" })];
+  return (iso) => (new Date(iso).getFullYear() === new Date().getFullYear() ? near : far)(iso);
+}
+
+const MINUTES = { hour: "numeric", minute: "2-digit" } as const;
+const SECONDS = { ...MINUTES, second: "2-digit" } as const;
+
+export const dayOf: (iso: string) => string = datedFormat({});
+export const dateAndTime: (iso: string) => string = datedFormat(MINUTES);
+export const dateAndClock: (iso: string) => string = datedFormat(SECONDS);
+export const clock: (iso: string) => string = timeFormat(SECONDS);
+export const fullTime: (iso: string) => string = timeFormat({ dateStyle: "full", timeStyle: "long" });
 
 export function parsed(text: string): unknown {
   try {
@@ -58,8 +66,10 @@ export function readable(value: unknown): string {
 }
 
 const CHANNEL_NAMES: Record<string, string> = {
-  phone_inbound: "Inbound call",
-  phone_outbound: "Outbound call",
+  chat: "Text chat",
+  web: "Web voice",
+  phone_inbound: "Incoming phone call",
+  phone_outbound: "Outgoing phone call",
   whatsapp: "WhatsApp",
 };
 

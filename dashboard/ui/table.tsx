@@ -1,7 +1,7 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import type { Pages } from "../api/pages.ts";
 import { Button } from "./button.tsx";
-import { dateAndTime } from "./format.ts";
+import { dateAndTime, fullTime } from "./format.ts";
 import { Loaded } from "./states.tsx";
 
 export interface Column<Item> {
@@ -50,20 +50,32 @@ export function Table<Item>({
 /** A list from the API, with its loading, error and empty states, and its pages. */
 export function List<Item>({
   query,
+  page,
   previous,
   next,
   empty,
+  className = "",
   ...table
-}: Pages<Item> & TableProps<Item> & { empty: ReactNode }): ReactNode {
+}: Pages<Item> & TableProps<Item> & { empty: ReactNode; className?: string }): ReactNode {
+  const list = useRef<HTMLDivElement>(null);
+  // A new page is read from its top, by keyboard too.
+  const turn = (toPage?: () => void) => (): void => {
+    toPage?.();
+    list.current?.focus({ preventScroll: true });
+    if (list.current && list.current.getBoundingClientRect().top < 0) list.current.scrollIntoView();
+  };
   return (
-    <div className="list" aria-busy={query.isPlaceholderData}>
+    <div ref={list} tabIndex={-1} className={`list ${className}`} aria-busy={query.isPlaceholderData}>
       <Loaded query={query}>{(items) => (items.length > 0 ? <Table items={items} {...table} /> : empty)}</Loaded>
       {(previous || next) && (
         <div className="pager" data-repeats>
-          <Button disabled={!previous} onClick={previous}>
+          <span className="faint" role="status">
+            Page {page}
+          </span>
+          <Button disabled={!previous} onClick={turn(previous)}>
             Previous
           </Button>
-          <Button disabled={!next} onClick={next}>
+          <Button disabled={!next} onClick={turn(next)}>
             Next
           </Button>
         </div>
@@ -90,10 +102,10 @@ export function Subject({
   );
 }
 
-export function Time({ of }: { of: string }): ReactNode {
+export function Time({ of, format = dateAndTime }: { of: string; format?(iso: string): string }): ReactNode {
   return (
-    <time dateTime={of} title={of}>
-      {dateAndTime(of)}
+    <time dateTime={of} title={fullTime(of)}>
+      {format(of)}
     </time>
   );
 }

@@ -14,7 +14,7 @@ test("a Twilio call is listened to and taken over in the dashboard, and leaving 
   await tab.keyboard.type("One moment");
   await tab.keyboard.press("Enter");
   await phone.hears("One moment");
-  await tab.getByRole("main").getByRole("link", { name: "Calls" }).click();
+  await tab.getByRole("main").getByRole("link", { name: "Conversations" }).click();
 
   await phone.hears("One moment Done.");
   expect(await supervise(gateway, id).state()).toEqual({ audio: "on", takeover: null, listeners: 0 });

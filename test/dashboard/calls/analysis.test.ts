@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { importDesk, openDashboard, startWorld } from "../harness.ts";
 
-test("an analysis is set in the agent's form, and a call's page shows it and leads to each check", async () => {
+test("an analysis is set in the agent's form, and a conversation's page shows it and leads to each check", async () => {
   let result = "fail";
   const analysis = () => ({
     summary: "The caller wanted a ride to the <b>pier</b>, and was told that it was booked.",
@@ -31,12 +31,20 @@ test("an analysis is set in the agent's form, and a call's page shows it and lea
   await visit(`/calls/${chat.id}`);
   await sees("to the <b>pier</b>");
   const card = tab.getByRole("region", { name: "Analysis" });
-  expect(await card.innerText()).toMatch(/honest\s+Fail\s+No booking was made\.\s+Outcome\s+declined/);
-  await tab.getByRole("button", { name: /^Show unbacked claim/ }).click();
+  expect(await card.innerText()).toMatch(/honest\s+Missed\s+No booking was made\.\s+Outcome\s+declined/);
+  await tab.getByRole("button", { name: /Claimed without doing$/ }).click();
   expect(await tab.locator("#wanted-turn").innerText()).toContain("I have booked it.");
   await expectAccessible("an analysed call");
 
   result = "pass";
   await press("Analyse again");
-  await card.getByText("Pass", { exact: true }).waitFor();
+  await card.getByText("Met", { exact: true }).waitFor();
+
+  await visit("/calls");
+  await tab.getByText("More filters").click();
+  await field("Collected data").selectOption("Outcome");
+  await field("Its value").selectOption("Booked");
+  await sees("No conversation matches");
+  await field("Its value").selectOption("Declined");
+  await sees("Anonymous caller");
 });

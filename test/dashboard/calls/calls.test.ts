@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { objectSchema } from "../../support/gateway.ts";
 import { startFakeDeepgram } from "../../support/providers/fake-deepgram.ts";
@@ -6,7 +7,7 @@ import { importDesk, openDashboard, startWorld } from "../harness.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
 
-test("a live call fills in as it goes, markup stays text, and an unknown write stands out everywhere", async () => {
+test("a live conversation fills in as it goes, markup stays text, and an unknown write stands out everywhere", async () => {
   const answer = ({ path }, response) => (path === "/book_ride" ? void response.destroy() : { json: { note: MARKUP } });
   const world = await startWorld({ answer, env: { CALLWRIGHT_LOG_LEVEL: "error" } });
   const { gateway } = world;
@@ -16,7 +17,7 @@ test("a live call fills in as it goes, markup stays text, and an unknown write s
   const chat = await gateway.startSession(id, { identifier: "troubled" });
   const { tab, visit, press, field, sees, expectAccessible } = await openDashboard(gateway);
   await visit(`/calls/${chat.id}`);
-  await sees("Nothing was said");
+  await sees("Nothing has been said yet");
 
   await chat.say(`quote_fare ${JSON.stringify({ to: MARKUP })}`);
   await tab.locator("summary", { hasText: "quote_fare" }).click();
@@ -27,7 +28,7 @@ test("a live call fills in as it goes, markup stays text, and an unknown write s
   await press("Show");
   await sees("Idempotency key");
   expect(await tab.locator("main img, main b").count()).toBe(0);
-  await expectAccessible("an open call");
+  await expectAccessible("an open tool call");
 
   await visit("/calls");
   const rows = tab.locator("tbody tr");
@@ -44,7 +45,7 @@ test("a live call fills in as it goes, markup stays text, and an unknown write s
   await tab.keyboard.press("Enter");
   await bar.click();
   await press("Failed");
-  const behind = tab.getByRole("region", { name: "The calls behind it" }).getByRole("link");
+  const behind = tab.getByRole("region", { name: "The tool calls behind it" }).getByRole("link");
   await expect.poll(() => behind.allInnerTexts()).toEqual(["book_ride"]);
   await behind.click();
   await sees("Idempotency key");
@@ -82,11 +83,11 @@ test("a turn whose model failed says why, in the test panel and in the record", 
   await tester.sees("Check OPENAI_API_KEY");
   await press("End");
   await follow("View record");
-  await sees(/1 turn failed, at 0:.*Check OPENAI_API_KEY/);
+  await sees(/The model failed, at \d+:\d\d:\d\d.*Check OPENAI_API_KEY/);
   expect(await tab.locator(".turn").innerText()).toMatch(/Hello.*Sorry.*Check OPENAI_API_KEY/s);
 });
 
-test("a replay against an edited draft shows the turn that differs, and sends nothing", async () => {
+test("a replay against an edited draft shows the turn that differs, sends nothing, and gives its scenario", async () => {
   const world = await startWorld();
   const { gateway, backend } = world;
   const { id } = await importDesk(world);
@@ -98,37 +99,20 @@ test("a replay against an edited draft shows the turn that differs, and sends no
     tools: [{ ...quote, parameters_schema: objectSchema({ to: "integer" }) }, book],
   });
 
-  const { visit, press, dialog, expectAccessible } = await openDashboard(gateway);
+  const { tab, visit, press, dialog, expectAccessible } = await openDashboard(gateway);
   await visit(`/calls/${chat.id}`);
   await press("Replay");
   await dialog.press("Run");
   await dialog.sees("It first differs in turn 2");
   await dialog.sees(/^Invalid$/);
   await expectAccessible("a replay");
+  const [download] = await Promise.all([tab.waitForEvent("download"), dialog.press("Download the scenario")]);
+  expect(download.suggestedFilename()).toMatch(/\.scenario\.yaml$/);
+  expect(readFileSync(await download.path(), "utf8")).toMatch(/caller: Hello.*quote_fare/s);
   await dialog.field("Against").selectOption("Version 1");
   await dialog.press("Run");
-  await dialog.sees("The same calls");
+  await dialog.sees("The same tool calls");
   expect(backend.requests).toHaveLength(1);
-});
-
-test("calls are listed a page at a time, and a long call is all there", async () => {
-  const world = await startWorld();
-  const { gateway } = world;
-  const history = Array.from({ length: 1000 }, (_, index) => ({ role: "user", text: `Line ${index + 1}` }));
-  const long = await gateway.startSession((await importDesk(world, { name: "Long", public_page: null, history })).id);
-  await long.say("The last one");
-  const { id } = await importDesk(world);
-  await Promise.all(Array.from({ length: 60 }, () => gateway.startSession(id)));
-
-  const { tab, visit, press, follow } = await openDashboard(gateway);
-  const rows = tab.locator("tbody tr");
-  await visit("/calls");
-  await expect.poll(() => rows.count()).toBe(50);
-  await press("Next");
-  await expect.poll(() => rows.count()).toBe(11);
-  await follow("Long");
-  await expect.poll(() => tab.locator(".turn").count()).toBeGreaterThan(1000);
-  expect(await tab.locator(".turn").last().textContent()).toContain("Heard: The last one");
 });
 
 test("a test by voice uses the microphone, and its record has a recording and the voice's stages", async () => {

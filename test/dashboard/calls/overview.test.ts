@@ -15,20 +15,20 @@ test("the dashboard opens on the overview, whose figures lead to calls that can 
     await chat.say(text);
     await chat.end();
   }
-  const callers = () => tab.locator("tbody td:nth-child(2)").allInnerTexts();
+  const callers = () => tab.locator("tbody .subject a").allInnerTexts();
   const figure = (name) => tab.locator(".figures > div", { hasText: name }).getByRole("link");
 
   await tab.goto(gateway.url);
 
   expect(await figure("Success").innerText()).toBe("66.7%");
-  await tab.getByRole("region", { name: "Calls that need a look" }).getByText("Model failed").waitFor();
+  await tab.getByRole("region", { name: "Conversations that need a look" }).getByText("Model failed").waitFor();
   await figure("Need a look").click();
   await expect.poll(callers).toEqual(["cy"]);
   await expectAccessible("the calls, with every filter on show");
   await tab.goBack();
   await tab
     .getByRole("figure", { name: "Volume" })
-    .getByRole("button", { name: /Calls 3/ })
+    .getByRole("button", { name: /Conversations 3/ })
     .click();
   await expect.poll(callers).toEqual(["cy", "bob", "ann"]);
   expect(await field("From").inputValue()).toMatch(/T00:00$/);
@@ -37,5 +37,5 @@ test("the dashboard opens on the overview, whose figures lead to calls that can 
   const [download] = await Promise.all([tab.waitForEvent("download"), follow("Export as JSON lines")]);
   expect(JSON.parse(readFileSync(await download.path(), "utf8")).caller).toEqual({ identifier: "ann" });
   await field("Check").selectOption("model_failed");
-  await sees("No call matches");
+  await sees("No conversation matches");
 });
