@@ -148,7 +148,7 @@ export function CallPage({ id }: { id: string }): ReactNode {
           <RecordView
             record={record}
             facts={{
-              History: caller && <a href={withQuery("#/calls", { caller })}>All their conversations</a>,
+              Caller: caller && <a href={withQuery("#/calls", { caller })}>See their history</a>,
               Version: draft ? "The draft, as it then was" : hasAgent && <VersionTaken record={record} />,
             }}
             detailActions={<CopyId id={id} />}
