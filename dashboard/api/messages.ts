@@ -1,4 +1,5 @@
 // The API words its messages for programs. This says the same in the dashboard's terms.
+import { inWords } from "../ui/format.ts";
 import type { Finding } from "./types.ts";
 
 /** By the first part of a route: the address and name of the screen that does the same. */
@@ -42,18 +43,34 @@ const ID = String.raw`(?:[a-z]+_)?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`;
 const ROUTE = /(?:(?:with|at|from) )?(?:(?:GET|POST|PUT|PATCH|DELETE) )?(?<![\w/])\/api\/v1\/([\w-]+)(?:[\w/{}-]*)/g;
 const FIELD = new RegExp(String.raw`(?<![\w"{.])(?:${Object.keys(FIELDS).join("|")})(?![\w"}]|\.\w)`, "g");
 
+/** Advice for a shell, and what does the same here. */
+const ADVICE: [RegExp, string][] = [
+  [/POST \/api\/v1\/assistants\/\S+\/publish first/, "Publish it first"],
+  [/, or set CALLWRIGHT_CREDENTIAL_\w+/, ""],
+  [
+    /(?<=is not set up\. )Set [A-Z_]+_API_KEY\b.*?\.(?= |$)(?: In this workspace, .*? for a grant\.)?/,
+    "Add its key with PATCH /api/v1/workspace.",
+  ],
+  [/set variables under provider_keys/, "add a key"],
+  [/pass it to callwright convert after [^.,]+/i, "import it together with the agent's file"],
+  [/\b[Cc]onvert the file(?: and|,) /, ""],
+  [/ as server\.secret\b/, ""],
+];
+
+const withOwnAdvice = (message: string): string =>
+  ADVICE.reduce((text, [advice, own]) => text.replace(advice, own), message);
+
 export function inPlainWords(message: string): string {
-  return message
-    .replace(/POST \/api\/v1\/assistants\/\S+\/publish first/, "Publish it first")
-    .replace(/set variables under provider_keys/, "add a key")
+  return withOwnAdvice(message)
     .replace(ROUTE, (route, name: string) => (SCREENS[name] ? `under ${SCREENS[name][1]}` : route))
     .replace(new RegExp(`\\bno ([a-z ]+) "${ID}"`, "g"), "no such $1")
     .replace(new RegExp(` (?:"${ID}"|\\(${ID}\\))`, "g"), "")
     .replace(FIELD, (name) => FIELDS[name] ?? name)
-    .replace(/(?<![\w"])([Aa])ssistant(s?)(?![\w"])/g, "$1gent$2");
+    .replace(/(?<![\w"/])([Aa])ssistant(s?)(?![\w"])/g, "$1gent$2")
+    .replace(/(?<=\. )(?:add|import) /g, (verb) => inWords(verb));
 }
 
 export function plainFinding(finding: Finding): Finding {
-  const [[, name = ""] = []] = finding.message.matchAll(ROUTE);
+  const [[, name = ""] = []] = withOwnAdvice(finding.message).matchAll(ROUTE);
   return { ...finding, message: inPlainWords(finding.message), screen: SCREENS[name] };
 }

@@ -7,7 +7,7 @@ export const GROUPS = {
   errors: "Must be fixed",
   to_supply: "For you to supply",
   warnings: "Worth checking",
-  changed: "Changed or left out by the import",
+  changed: "Changed by the import",
   carried_over: "Carried over",
   tips: "Tips",
 };
@@ -36,10 +36,16 @@ const ASKED_FOR: [RegExp, path: string][] = [
   [/\b(?:tool|transfer|MCP|knowledge base)/i, "tools"],
 ];
 
+/** What an import changed in these parts of a vendor's file is chosen anew in the field of that name. */
+const CHOSEN_ANEW = /^(?:voice|transcriber)/;
+
 function taskOf({ id, kind, ...finding }: ImportNote, draft: Values): Task[] {
-  const [, path = ""] = (kind === "to_supply" && ASKED_FOR.find(([words]) => words.test(finding.message))) || [];
-  if (path.includes(".") && valueAt(draft, partsOf(path)) !== undefined) return [];
-  return [{ ...plainFinding(finding), path, group: kind, note: { id, source: placeInWords(finding.path) } }];
+  const [, asked] = (kind === "to_supply" && ASKED_FOR.find(([words]) => words.test(finding.message))) || [];
+  if (asked?.includes(".") && valueAt(draft, partsOf(asked)) !== undefined) return [];
+  // Of several files, it starts with the file's place among them.
+  const source = finding.path.replace(/^(?:\[\d+\])+\.?/, "");
+  const path = asked ?? CHOSEN_ANEW.exec(source)?.[0] ?? "";
+  return [{ ...plainFinding(finding), path, group: kind, note: { id, source: placeInWords(source) } }];
 }
 
 export function tasksOf(findings: readonly Finding[], notes: readonly ImportNote[], draft: Values): Task[] {

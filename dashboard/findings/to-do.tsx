@@ -2,6 +2,7 @@ import { Check } from "lucide-react";
 import type { ReactNode } from "react";
 import { request } from "../api/client.ts";
 import type { Draft, DraftKind } from "../api/types.ts";
+import { usePath } from "../location.ts";
 import { useIsAtLeast } from "../people/roles.ts";
 import { Badge } from "../ui/badge.tsx";
 import { ActionButton } from "../ui/button.tsx";
@@ -22,7 +23,7 @@ export function TaskList({ kind, saved, tasks, onLeave }: TasksProps): ReactNode
   const placeOf = usePlaces(kind, saved);
   const canEdit = useIsAtLeast("editor");
   const row = ({ path, message, screen, note, group, level }: Task, index: number): ReactNode => {
-    const place = note?.source ?? placeOf(path);
+    const place = placeOf(path) || note?.source;
     const tone = group === "errors" ? "error" : level;
     const show = (): void => {
       onLeave?.();
@@ -66,41 +67,38 @@ export function TaskList({ kind, saved, tasks, onLeave }: TasksProps): ReactNode
   return <ul className="findings tasks">{tasks.map(row)}</ul>;
 }
 
-/** Errors are always on show. The rest is folded, and open at first if the import asks for something. */
+const TONES: Record<string, "bad" | "warn"> = { errors: "bad", to_supply: "warn", warnings: "warn" };
+
+/** It is open where the draft is first opened, if something is needed. On other tabs the fields come first. */
 export function ToDo({ tasks, ...draft }: TasksProps): ReactNode {
+  const [, , tab] = usePath();
   const inGroup = (wanted: string): Task[] => tasks.filter(({ group }) => group === wanted);
-  const errors = inGroup("errors");
-  const others = Object.entries(GROUPS).filter(([group]) => group !== "errors" && inGroup(group).length > 0);
+  const groups = Object.entries(GROUPS).filter(([group]) => inGroup(group).length > 0);
+  if (groups.length === 0) return null;
   const summary = (
     <>
       <strong>To do</strong>
       <span className="row">
-        {others.map(([group, title]) => (
-          <Badge key={group} tone={["to_supply", "warnings"].includes(group) ? "warn" : undefined}>
-            {title}: {inGroup(group).length}
-          </Badge>
-        ))}
+        {groups.map(
+          ([group, title]) =>
+            group !== "carried_over" && (
+              <Badge key={group} tone={TONES[group]}>
+                {title}: {inGroup(group).length}
+              </Badge>
+            ),
+        )}
       </span>
     </>
   );
+  const isNeeded = !tab && inGroup("errors").length + inGroup("to_supply").length > 0;
   return (
-    <>
-      {errors.length > 0 && (
-        <section className="faults panel" aria-label={GROUPS.errors}>
-          <h2>{GROUPS.errors}</h2>
-          <TaskList {...draft} tasks={errors} />
+    <Disclosure key={tab} className="group to-do panel" summary={summary} needsAttention={isNeeded}>
+      {groups.map(([group, title]) => (
+        <section key={group} className={group === "errors" ? "faults" : undefined} aria-label={title}>
+          <h2>{title}</h2>
+          <TaskList {...draft} tasks={inGroup(group)} />
         </section>
-      )}
-      {others.length > 0 && (
-        <Disclosure className="group to-do panel" summary={summary} needsAttention={inGroup("to_supply").length > 0}>
-          {others.map(([group, title]) => (
-            <section key={group} aria-label={title}>
-              <h3>{title}</h3>
-              <TaskList {...draft} tasks={inGroup(group)} />
-            </section>
-          ))}
-        </Disclosure>
-      )}
-    </>
+      ))}
+    </Disclosure>
   );
 }

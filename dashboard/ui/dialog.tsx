@@ -42,7 +42,7 @@ export function Dialog({ title, onClose, wide, children }: DialogProps): ReactNo
     dialog.showModal();
     // A form's fields may come later, with their schema.
     const focusFirstField = (): void => {
-      const field = dialog.querySelector<HTMLElement>("input:not([type=file]), textarea, select");
+      const field = dialog.querySelector<HTMLElement>("input:not([type=file], [type=checkbox]), textarea, select");
       field?.focus();
       if (field) watcher.disconnect();
     };

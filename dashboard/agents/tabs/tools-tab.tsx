@@ -26,7 +26,7 @@ function signatureOf(parameters: unknown): string {
 }
 
 function ModelView({ saved, editor }: Opened<Agent>): ReactNode {
-  const preview = useGet<{ tools: Offered[] }>(`${editor.path}/preview`);
+  const preview = useGet<{ tools: Offered[] }>(`${editor.path}/preview?with_tool_drafts=true`);
   const offer = ({ exposed_name: name, description, parameters_schema: parameters }: Offered): ReactNode => (
     <div key={name} className="offer">
       <Disclosure

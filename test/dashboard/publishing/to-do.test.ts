@@ -11,15 +11,22 @@ test("an import's report stays on the agent, and leads to the field that it asks
   await dialog.field("Agent file").fill("name: [");
   await dialog.press("Import and publish");
   await dialog.sees("cannot be read");
-  const lookUp = { type: "function", function: { name: "look_up", description: "Looks up an order." } };
+  const lookUp = { id: "tool-1", type: "function", function: { name: "look_up", description: "Looks up an order." } };
   const file = {
     name: "Moved in",
     backgroundSound: "office",
     server: { url: backend.url },
     isServerUrlSecretSet: true,
-    model: { provider: "openai", model: "gpt-4o", messages: [{ role: "system", content: "Help." }], tools: [lookUp] },
+    model: {
+      provider: "openai",
+      model: "gpt-4o",
+      messages: [{ role: "system", content: "Help." }],
+      toolIds: ["tool-1"],
+    },
   };
   await dialog.field("Agent file").fill(JSON.stringify(file));
+  await dialog.press("Add the export of its tools, members or LLM");
+  await dialog.field("Further file 1").fill(JSON.stringify([lookUp]));
   await dialog.press("Import and publish");
   await sees("For you to supply: 1");
   await tab.reload();
@@ -58,7 +65,7 @@ test("what would fail for callers is set apart, on the agent and before it is pu
   const { tab, visit, press, dialog } = await openDashboard(gateway);
   await visit(`/agents/${id}`);
   const faults = tab.getByRole("region", { name: "Must be fixed" });
-  await faults.getByText('The credential "shop" is not set. Add it under Credentials').waitFor();
+  await faults.getByText('The credential "shop" is not set. Add it under Credentials.').waitFor();
   await faults.getByText("The public page cannot supply plan").waitFor();
   expect(await faults.innerText()).not.toMatch(API_TERMS);
 
