@@ -1,37 +1,33 @@
 import { randomUUID } from "node:crypto";
 import type { Telephony } from "../channels/phone/telephony.ts";
 import { type CampaignSettings, campaignSettingsSchema } from "../definitions/campaign.ts";
+import type { NumberSettings } from "../definitions/phone-number.ts";
 import { GatewayError, invalid, notFound } from "../lib/errors.ts";
 import { checkWith, type Finding, warningAt } from "../lib/finding.ts";
 import { type JsonObject, withoutNulls } from "../lib/json.ts";
-import { WorkQueue } from "../lib/work-queue.ts";
-import {
-  type CampaignRow,
-  type ContactRow,
-  countContacts,
-  deleteCampaignPart,
-  insertContacts,
-  nextPosition,
-} from "../store/campaigns.ts";
+import { type CampaignRow, countContacts, deleteCampaignPart, runningCampaigns } from "../store/campaigns.ts";
 import { reloadOnChange } from "../store/cluster/cluster.ts";
 import { findRow, insertRow, updateRows } from "../store/rows.ts";
-import { type CampaignServices, callerIdFor, Dialler, timeZoneFor } from "./dialler.ts";
+import { agentOf } from "./campaign-agent.ts";
+import { type ContactFile, Contacts } from "./contacts.ts";
+import { type CampaignServices, callerIdFor, Dialler } from "./dialler.ts";
+import { outlookOf } from "./outlook.ts";
+import type { Outlook } from "./replies.ts";
 
-const INSERT_BATCH = 200;
 const DELETE_BATCH = 1000;
-const ROWS_REPORTED = 200;
 
-/** Manages campaigns and their contacts. */
+/** Manages campaigns. */
 export class Campaigns {
   readonly dialler: Dialler;
+  readonly contacts: Contacts;
   readonly #services: CampaignServices;
   readonly #telephony: Telephony;
-  readonly #imports = new WorkQueue();
 
   constructor(services: CampaignServices, telephony: Telephony) {
     this.#services = services;
     this.#telephony = telephony;
     this.dialler = new Dialler(services, telephony);
+    this.contacts = new Contacts(services, telephony);
     // Answered between two passes, so that no node begins a call once a pause has been acknowledged.
     reloadOnChange(services.store.cluster, "campaigns", () => this.recover());
   }
@@ -93,68 +89,51 @@ export class Campaigns {
       });
   }
 
-  /** Adds no contact if a row is bad, unless `skipsBadRows`. Sending a file twice adds nobody twice. */
-  addContacts(
+  /** A completed campaign that gains contacts is paused, so that adding a file rings nobody unasked. */
+  async addContacts(
     id: string,
-    bytes: Uint8Array,
+    file: ContactFile,
     skipsBadRows: boolean,
     findings: Finding[],
-  ): Promise<{ added: number; skipped: number }> {
-    return this.#asImport(id, async () => {
-      const { store, journal, versions } = this.#services;
-      const campaign = await this.get(id);
-      const settings: CampaignSettings = JSON.parse(campaign.settings);
-      const number = callerIdFor(this.#telephony, settings);
-      const { definition } = (await versions.published(settings.assistant_id)).runnable.compiled.agent;
-      const { readContacts } = await import("./contact-list.ts");
-      const { contacts, faults, notes } = await readContacts(bytes, {
-        readNumber: (written) => number.readNumber(written),
-        hasTimeZone: (await timeZoneFor(this.#services, settings)) !== undefined,
-        required: (definition.required_variables ?? []).filter((name) => !definition.variables?.[name]),
-      });
-      if (faults.length > 0 && !skipsBadRows) throw invalid("The contact list", firstOf(faults));
+  ): ReturnType<Contacts["add"]> {
+    const counts = await this.contacts.add(await this.get(id), file, skipsBadRows, findings);
+    await this.#reopen(id);
+    return counts;
+  }
 
-      const rowCount = contacts.length + faults.length;
-      const skipped = faults;
-      const first = await nextPosition(store.database, id);
-      for (let at = 0; at < contacts.length; at += INSERT_BATCH) {
-        const slice = contacts.slice(at, at + INSERT_BATCH);
-        const rows = slice.map(
-          ({ line, variables, ...contact }, index): ContactRow => ({
-            ...contact,
-            campaign_id: id,
-            position: first + at + index,
-            variables: JSON.stringify(variables),
-            status: "pending",
-            attempts: 0,
-            due_at: "",
-            callback_at: null,
-            outcome: null,
-            session_id: null,
-          }),
-        );
-        let fresh = new Set<string>();
-        await journal.run(async (transaction) => {
-          fresh = new Set(await insertContacts(transaction, rows));
-        });
-        for (const { line, number: repeated } of slice.filter((contact) => !fresh.delete(contact.number)))
-          skipped.push(warningAt(`line ${line}`, `Skipped: ${repeated} is already in the campaign.`));
-      }
-      findings.push(...notes, ...firstOf(skipped).map((fault): Finding => ({ ...fault, level: "warning" })));
-      if (campaign.status === "completed" && (await countContacts(store.database, id)).pending > 0)
-        await this.setStatus(id, "paused");
-      return { added: rowCount - skipped.length, skipped: skipped.length };
-    });
+  /** A completed campaign runs again. */
+  async retry(id: string, whom: Parameters<Contacts["retry"]>[1]): ReturnType<Contacts["retry"]> {
+    const counts = await this.contacts.retry((await this.get(id)).id, whom);
+    if (await this.#reopen(id)) await this.setStatus(id, "running");
+    return counts;
+  }
+
+  async outlook(id: string): Promise<Outlook> {
+    return outlookOf(this.#services, this.#telephony, await this.get(id));
   }
 
   /** The time zone of contacts that have none. */
   async timeZoneOf(id: string): Promise<string | undefined> {
-    return timeZoneFor(this.#services, JSON.parse((await this.get(id)).settings));
+    const settings: CampaignSettings = JSON.parse((await this.get(id)).settings);
+    return settings.time_zone ?? (await agentOf(this.#services, settings)).time_zone;
   }
 
-  /** One import at a time on this node, and one for each campaign across nodes. */
-  #asImport<T>(id: string, work: () => Promise<T>): Promise<T> {
-    return this.#imports.run(() => this.#services.store.cluster.exclusively(`contacts:${id}`, work));
+  /** The running campaigns that call from a number. */
+  async callingFrom({ number, assistant_id }: NumberSettings): Promise<{ id: string; name: string }[]> {
+    const usual = this.#telephony.numbers.ofAgent(assistant_id)[0]?.settings.number;
+    return (await runningCampaigns(this.#services.store.database)).flatMap(({ id, settings: text }) => {
+      const settings: CampaignSettings = JSON.parse(text);
+      const isFrom = settings.assistant_id === assistant_id && (settings.from ?? usual) === number;
+      return isFrom ? { id, name: settings.name } : [];
+    });
+  }
+
+  /** Pauses it if it is completed and has someone to call again. Resolves to whether it did. */
+  async #reopen(id: string): Promise<boolean> {
+    const { database } = this.#services.store;
+    const isDue = (await this.get(id)).status === "completed" && (await countContacts(database, id)).pending > 0;
+    if (isDue) await this.setStatus(id, "paused");
+    return isDue;
   }
 
   #check(fields: JsonObject, findings: Finding[]): CampaignSettings {
@@ -163,18 +142,7 @@ export class Campaigns {
     callerIdFor(this.#telephony, value);
     findings.push(...found);
     if (value.voicemail_message && !value.machine_detection)
-      findings.push(
-        warningAt("voicemail_message", "Ignored until machine_detection is true, here or for the assistant."),
-      );
+      findings.push(warningAt("voicemail_message", "Ignored until machine detection is on, here or for the agent."));
     return value;
   }
-}
-
-function firstOf(findings: readonly Finding[]): Finding[] {
-  const next = findings[ROWS_REPORTED];
-  const rest = next && {
-    ...next,
-    message: `${findings.length - ROWS_REPORTED} more rows, from this one on, are not listed.`,
-  };
-  return [...findings.slice(0, ROWS_REPORTED), ...(rest ? [rest] : [])];
 }

@@ -1,4 +1,6 @@
+import type { NumberReader } from "../channels/phone/numbers/read-number.ts";
 import { isRegionZone } from "../definitions/campaign.ts";
+import { INTERNATIONAL_FORM } from "../definitions/phone-number.ts";
 import { foldHeading, looksLikeNumber } from "./table/read-table.ts";
 
 const PHONE = "(?:phone|mobile?|cell(?:ular)?|telefone?o?|celular|movil|portable|handy|whatsapp)";
@@ -26,10 +28,24 @@ function columnsCalled(header: readonly string[], pattern: RegExp): number[] {
   return header.flatMap((name, column) => (pattern.test(foldHeading(name)) ? column : []));
 }
 
-/** A name such as "Contact" may head people or numbers, so the rows of `sample` decide between names. */
-export function phoneColumnOf(header: readonly string[], sample: readonly string[][]): number {
-  const named = PHONE_COLUMNS.flatMap((pattern) => columnsCalled(header, pattern));
-  return named.find((column) => sample.some((cells) => looksLikeNumber(cells[column] ?? ""))) ?? named[0] ?? 0;
+/** The likeliest first. A name such as "Contact" may head people or numbers, so the rows of `sample` decide. */
+export function phoneColumnsOf(header: readonly string[], sample: readonly string[][]): number[] {
+  const named = [...new Set(PHONE_COLUMNS.flatMap((pattern) => columnsCalled(header, pattern)))];
+  const filled = named.filter((column) => sample.some((cells) => looksLikeNumber(cells[column] ?? "")));
+  return filled.length > 0 ? filled : [named[0] ?? 0];
+}
+
+/** The number in a cell, or what is wrong with it. */
+export function numberIn(cell: string, readNumber: NumberReader): { number: string } | { fault: string } {
+  // Strips a spreadsheet's text markers, and the ".0" that it adds to a numeric cell.
+  const written = cell.replace(/^'|^="(.*)"$/, "$1").replace(/^(\d+)\.0$/, "$1");
+  if (written === "") return { fault: "It has no phone number." };
+  if (/\de\+?\d+$/i.test(written))
+    return {
+      fault: `The spreadsheet has rounded the number to ${written}. Format the column as text, and enter it again.`,
+    };
+  const number = readNumber(written);
+  return number ? { number } : { fault: `"${written.slice(0, 40)}" is not a phone number. ${INTERNATIONAL_FORM}` };
 }
 
 /** Those that could be the contacts' time zones: by what they hold, or else by name. */

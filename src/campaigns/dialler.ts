@@ -2,6 +2,7 @@ import type { ChannelServices } from "../channels/channel-module.ts";
 import { CarrierError, type RefusalCause } from "../channels/phone/carrier.ts";
 import type { BoundNumber } from "../channels/phone/numbers/bound-number.ts";
 import type { Telephony } from "../channels/phone/telephony.ts";
+import type { Budget } from "../cost/budget.ts";
 import { type CampaignSettings, isWithinHours } from "../definitions/campaign.ts";
 import { GatewayError, messageOf, unlessElsewhere } from "../lib/errors.ts";
 import { localTime } from "../lib/local-time.ts";
@@ -39,7 +40,9 @@ const CAUSES: Record<string, RefusalCause> = {
   validation_error: "unclear",
 };
 
-export type CampaignServices = Pick<ChannelServices, "log" | "store" | "journal" | "versions">;
+export type CampaignServices = Pick<ChannelServices, "log" | "store" | "journal" | "versions"> & {
+  costs: { budget: Budget };
+};
 
 const claimOf = (campaignId: string): string => `campaign:${campaignId}`;
 
@@ -52,10 +55,7 @@ export function callerIdFor(
 }
 
 /** The time zone of contacts that have none. It is not cached, so a change applies at once. */
-export async function timeZoneFor(
-  { versions }: CampaignServices,
-  settings: CampaignSettings,
-): Promise<string | undefined> {
+async function timeZoneFor({ versions }: CampaignServices, settings: CampaignSettings): Promise<string | undefined> {
   return (
     settings.time_zone ?? (await versions.published(settings.assistant_id)).runnable.compiled.agent.definition.time_zone
   );
@@ -163,7 +163,7 @@ export class Dialler {
     const dialling = new WorkQueue();
     for (const next of due) {
       const time_zone = next.time_zone || timeZone;
-      if (!time_zone) return this.#pause(id, "Calling hours need a time zone. Set time_zone on the campaign.");
+      if (!time_zone) return this.#pause(id, "Calling hours need a time zone. Give the campaign one.");
       const contact = await updateContact(store.database, next, "pending", {
         status: "calling",
         attempts: next.attempts + 1,

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { isTimeZone, localTime } from "../lib/local-time.ts";
+import { isTimeZone, localTime, whenClocksReach } from "../lib/local-time.ts";
+import { HOUR_MS } from "../lib/time-units.ts";
 import { phoneNumberSchema } from "./phone-number.ts";
 
 export const CAMPAIGN_STATUSES = ["draft", "running", "paused", "completed"] as const;
@@ -58,4 +59,13 @@ export type CampaignSettings = z.infer<typeof campaignSettingsSchema>;
 export function isWithinHours({ start, end, days }: CallingHours, atMs: number, timeZone: string | undefined): boolean {
   const { date, time } = localTime(atMs, timeZone);
   return time >= start && time < end && days.some((day) => day === DAYS[new Date(date).getUTCDay()]);
+}
+
+/** `fromMs` if that is within the hours, and otherwise when they next begin. */
+export function nextWithinHours(hours: CallingHours, fromMs: number, timeZone: string): number {
+  let atMs = fromMs;
+  let opening = Date.parse(`${localTime(fromMs, timeZone).date}T${hours.start}Z`);
+  for (; !isWithinHours(hours, atMs, timeZone); opening += 24 * HOUR_MS)
+    atMs = Math.max(fromMs, whenClocksReach(opening, timeZone));
+  return atMs;
 }

@@ -50,6 +50,48 @@ export async function countContacts(database: Database, id: string): Promise<Rec
   return Object.fromEntries(counts);
 }
 
+export async function countCalling(database: Database, id: string): Promise<number> {
+  const calling = selectWhere(database, "contacts", { campaign_id: id, status: "calling" });
+  return Number((await calling.select(({ fn }) => fn.countAll().as("count")).executeTakeFirstOrThrow()).count);
+}
+
+/** `first_due_at` is empty if one of them has never been tried. */
+export async function pendingByZone(
+  database: Database,
+  id: string,
+): Promise<{ time_zone: string; waiting: number; first_due_at: string }[]> {
+  const rows = await selectWhere(database, "contacts", { campaign_id: id, status: "pending" })
+    .select(({ fn }) => ["time_zone", fn.countAll().as("waiting"), fn.min("due_at").as("first_due_at")])
+    .groupBy("time_zone")
+    .execute();
+  return rows.map((row) => ({ ...row, waiting: Number(row.waiting) }));
+}
+
+/** Those of `numbers` that it has. */
+export async function numbersInCampaign(database: Database, id: string, numbers: string[]): Promise<string[]> {
+  const known = selectWhere(database, "contacts", { campaign_id: id }).select("number").where("number", "in", numbers);
+  return (await known.execute()).map(({ number }) => number);
+}
+
+/** Makes them due at once, and resolves to how many. Those on the line or on the do-not-call list stay as they are. */
+export async function requeueContacts(database: Database, id: string, numbers: string[]): Promise<number> {
+  const { numUpdatedRows } = await updateWhere(database, "contacts", { campaign_id: id })
+    .set({ status: "pending", due_at: new Date().toISOString() })
+    .where("number", "in", numbers)
+    .where("status", "!=", "calling")
+    .where("number", "not in", selectWhere(database, "do_not_call", {}).select("id").where("id", "in", numbers))
+    // The number is always a variable too, unless `applyPrivacy` has taken away what the call would need.
+    .where(sql<boolean>`variables like '%' || number || '%'`)
+    .executeTakeFirstOrThrow();
+  return Number(numUpdatedRows);
+}
+
+/** False if there is no such contact, or they are on the line. */
+export async function deleteContact(database: Database, key: ContactKey): Promise<boolean> {
+  const deleting = deleteWhere(database, "contacts", key).where("status", "!=", "calling");
+  return (await deleting.executeTakeFirstOrThrow()).numDeletedRows > 0;
+}
+
 export async function nextPosition(database: Database, id: string): Promise<number> {
   const last = selectWhere(database, "contacts", { campaign_id: id }).select("position").orderBy("position", "desc");
   return ((await last.limit(1).executeTakeFirst())?.position ?? 0) + 1;

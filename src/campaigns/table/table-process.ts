@@ -12,10 +12,11 @@ const MOST_COLUMNS = 1000;
 const ZIP_SIGNATURE = "PK\x03\x04";
 
 /** A title may stand above it, and fills fewer cells. */
-function headerAmong<Row extends TableRow>(rows: Row[], { headings }: TableJob): Row | undefined {
+function headerAmong<Row extends TableRow>(rows: Row[], { headings, isHeaderOptional }: TableJob): Row | undefined {
   const isHeading = (cell: string): boolean => headings.some((pattern) => pattern.test(foldHeading(cell)));
   const width = ({ cells }: Row): number => cells.filter(Boolean).length;
-  const named = rows.filter(({ cells }) => cells.some(isHeading));
+  const end = (isHeaderOptional && rows.find(({ cells }) => cells.some(looksLikeNumber))?.line) || Infinity;
+  const named = rows.filter(({ line, cells }) => line < end && cells.some(isHeading));
   const rivals = named.filter((row, index) => index === 0 || !row.cells.some(looksLikeNumber));
   return rivals.sort((one, other) => width(other) - width(one))[0];
 }
@@ -33,18 +34,24 @@ function fromCsv(job: TableJob): TablePart {
     })),
   );
   const header = headerAmong(splits, job);
-  if (!header) return { rows: [] };
-  const { line, separator } = header;
-  return { rows: csvRows(lines.slice(line - 1).join("\n"), separator, { firstLine: line }), separator };
+  if (header) {
+    const { line, separator } = header;
+    return { rows: csvRows(lines.slice(line - 1).join("\n"), separator, { firstLine: line }), separator };
+  }
+  if (!job.isHeaderOptional) return { rows: [] };
+  const { separator = "," } = splits.sort((one, other) => other.cells.length - one.cells.length)[0] ?? {};
+  return { rows: csvRows(lines.join("\n"), separator), separator, lacksHeader: true };
 }
 
 async function fromWorkbook(job: TableJob): Promise<TablePart> {
   const { sheetsOf } = await import("./workbook.ts");
   const tables = (await sheetsOf(job.bytes)).flatMap(({ name, rows }) => {
     const header = headerAmong(rows.slice(0, ROWS_ABOVE_HEADER), job);
-    return header ? { name, rows: rows.slice(rows.indexOf(header)) } : [];
+    if (header) return { name, rows: rows.slice(rows.indexOf(header)), lacksHeader: false };
+    const isList = job.isHeaderOptional && rows.some(({ cells }) => cells.some(looksLikeNumber));
+    return isList ? { name, rows, lacksHeader: true } : [];
   });
-  return { rows: tables[0]?.rows ?? [], sheets: tables.map(({ name }) => name) };
+  return { rows: tables[0]?.rows ?? [], lacksHeader: tables[0]?.lacksHeader, sheets: tables.map(({ name }) => name) };
 }
 
 let table: TablePart = { rows: [] };

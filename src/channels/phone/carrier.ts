@@ -174,6 +174,16 @@ export interface RegistrationState {
   error: string | null;
 }
 
+export type NumberUrls = { answer_url: string } & Record<string, string>;
+
+/** Where a carrier sends the number's calls. Both reject with a `CarrierError`. */
+export interface Pointing {
+  /** A URL, or else words for what takes them. Undefined if nothing does. */
+  read(): Promise<string | undefined>;
+  /** Has them sent to this gateway. */
+  set(): Promise<void>;
+}
+
 /** One number's connection to the phone network. */
 export interface CarrierConnection {
   /** Why it can take no calls just now, where that can be known. */
@@ -181,7 +191,9 @@ export interface CarrierConnection {
   /** Only for a trunk at which the number registers. */
   readonly registration?: RegistrationState;
   /** What the operator enters at the carrier. */
-  urls(): { answer_url: string } & Record<string, string>;
+  urls(): NumberUrls;
+  /** Only where the carrier's API can enter them. */
+  readonly pointing?: Pointing;
   dial(call: OutboundCall, listener: LegListener): OutboundLeg;
   /** Makes one cheap authenticated request, or reports a trunk's state. Rejects with a `CarrierError` that names the fix. */
   check?(): Promise<void>;

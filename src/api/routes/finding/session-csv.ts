@@ -1,13 +1,5 @@
+import { type Cell, csvLineOf } from "../../../lib/documents/csv-line.ts";
 import type { SessionRecord } from "../../../store/sessions/session-records.ts";
-
-/** A spreadsheet's cell holds 32,767, and the rest would spill into cells that nothing guards. */
-const LONGEST_CELL = 32_000;
-/** What a spreadsheet would run as a formula, or round or shorten as a number. */
-const NOT_TAKEN_AS_TEXT = /^\s*[=+\-@＝＋－＠]|^[\t\r]|^(?:0\d+|\d{12,})$/;
-/** Where lists are separated by semicolons, a spreadsheet starts a new cell at these, even inside quotes. */
-const INNER_FORMULA = /(?<=[;\t\r\n])(?=[ "]{0,9}(?:=|[+\-@][^\s(|]{0,99}[(|]))/g;
-
-type Cell = string | number | null | undefined;
 
 const COLUMNS: Record<string, (record: SessionRecord & { assistant_name?: string }) => Cell> = {
   id: ({ id }) => id,
@@ -33,16 +25,9 @@ const COLUMNS: Record<string, (record: SessionRecord & { assistant_name?: string
     transcript.flatMap(({ role, kind, by, text }) => (kind === "log" ? [] : `${by ? kind : role}: ${text}`)).join("\n"),
 };
 
-function written(cell: Cell): string {
-  if (typeof cell !== "string" || cell === "") return String(cell ?? "");
-  const text = `${NOT_TAKEN_AS_TEXT.test(cell) ? "'" : ""}${cell.slice(0, LONGEST_CELL + 1).replace(INNER_FORMULA, "'")}`;
-  return `"${(text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL)}…` : text).replaceAll('"', '""')}"`;
-}
-
 /** Without the byte order mark, Excel does not read the file as UTF-8. */
 export const CSV_HEADER = `\ufeff${Object.keys(COLUMNS)}\r\n`;
 
-/** As in RFC 4180. */
 export function csvLine(record: Parameters<(typeof COLUMNS)[string]>[0]): string {
-  return `${Object.values(COLUMNS).map((cellOf) => written(cellOf(record)))}\r\n`;
+  return csvLineOf(Object.values(COLUMNS).map((cellOf) => cellOf(record)));
 }

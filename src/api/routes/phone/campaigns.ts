@@ -1,18 +1,19 @@
 import * as z from "zod";
 import type { Gateway } from "../../../app.ts";
+import { outlookSchema } from "../../../campaigns/replies.ts";
 import { CAMPAIGN_STATUSES, CONTACT_STATUSES, campaignSettingsSchema } from "../../../definitions/campaign.ts";
-import { jsonObjectSchema, omit } from "../../../lib/json.ts";
+import { omit } from "../../../lib/json.ts";
 import { mapYielding } from "../../../lib/yield.ts";
-import { type CampaignRow, countContacts, listContacts } from "../../../store/campaigns.ts";
+import { type CampaignRow, countContacts } from "../../../store/campaigns.ts";
 import { listRows } from "../../../store/rows.ts";
 import { deleteRoute } from "../../delete-route.ts";
-import { limitSchema, pageQuerySchema, readPage } from "../../paging.ts";
+import { pageQuerySchema, readPage } from "../../paging.ts";
 import { defineRoute, type Route } from "../../route.ts";
 import { objectBodySchema } from "../agents/resource.ts";
+import { contactRoutes } from "./contacts.ts";
 
 const CAMPAIGNS = "/api/v1/campaigns";
 const ONE = `${CAMPAIGNS}/:id`;
-const MAX_LIST_BYTES = 32 * 1024 * 1024;
 
 const stateShape = {
   id: z.string(),
@@ -23,19 +24,6 @@ const stateShape = {
   created_at: z.iso.datetime(),
 };
 const shownSchema = campaignSettingsSchema.extend(stateShape);
-
-const contactSchema = z.object({
-  number: z.string(),
-  identifier: z.string().nullable(),
-  /** Its own, or else the campaign's. */
-  time_zone: z.string().nullable(),
-  variables: jsonObjectSchema,
-  status: z.enum(CONTACT_STATUSES),
-  attempts: z.int(),
-  next_attempt_at: z.iso.datetime().nullable(),
-  outcome: z.string().nullable(),
-  session_id: z.string().nullable(),
-});
 
 async function show({ store }: Gateway, { settings, ...state }: CampaignRow): Promise<z.infer<typeof shownSchema>> {
   return { ...state, ...JSON.parse(settings), contacts: await countContacts(store.database, state.id) };
@@ -107,49 +95,13 @@ const switching = (verb: string, status: "running" | "paused", summary: string):
       show(gateway, await (await gateway.campaigns.open()).setStatus(id, status)),
   });
 
-const addContacts = defineRoute({
-  method: "POST",
-  url: `${ONE}/contacts`,
-  summary: "Add contacts. The body is a CSV or .xlsx file",
-  access: "admin",
-  audit: { action: "campaign.add_contacts" },
-  maxBodyBytes: MAX_LIST_BYTES,
-  query: z.strictObject({ skip_bad_rows: z.stringbool().optional() }),
-  data: z.object({ added: z.int(), skipped: z.int() }),
-  async handle({ gateway, params: { id = "" }, bytes, query, findings }) {
-    return (await gateway.campaigns.open()).addContacts(id, bytes, query.skip_bad_rows === true, findings);
-  },
-});
-
-const contacts = defineRoute({
+const outlook = defineRoute({
   method: "GET",
-  url: `${ONE}/contacts`,
-  summary: "List a campaign's contacts, in the order in which they were added",
+  url: `${ONE}/outlook`,
+  summary: "Say why a campaign is not dialling, and when it will",
   access: "read",
-  query: z.strictObject({
-    status: z.enum(CONTACT_STATUSES).optional(),
-    limit: limitSchema,
-    cursor: z
-      .string()
-      .regex(/^\d{1,9}$/)
-      .optional(),
-  }),
-  data: z.array(contactSchema),
-  async handle({ gateway, params: { id = "" }, query: { status, limit, cursor }, page }) {
-    const timeZone = await (await gateway.campaigns.open()).timeZoneOf(id);
-    const rows = await listContacts(gateway.store.database, id, {
-      status,
-      after: Number(cursor ?? 0),
-      limit: limit + 1,
-    });
-    page.next_cursor = rows.length > limit ? String(rows[limit - 1]?.position) : null;
-    return rows.slice(0, limit).map(({ campaign_id, position, callback_at, due_at, variables, ...contact }) => ({
-      ...contact,
-      time_zone: contact.time_zone || (timeZone ?? null),
-      variables: JSON.parse(variables),
-      next_attempt_at: (contact.status === "pending" && due_at) || null,
-    }));
-  },
+  data: outlookSchema,
+  handle: async ({ gateway, params: { id = "" } }) => (await gateway.campaigns.open()).outlook(id),
 });
 
 export const campaignRoutes = [
@@ -161,6 +113,6 @@ export const campaignRoutes = [
   switching("start", "running", "Start calling"),
   switching("pause", "paused", "Begin no more calls. Those under way go on"),
   switching("resume", "running", "Go on calling"),
-  addContacts,
-  contacts,
+  outlook,
+  ...contactRoutes,
 ];

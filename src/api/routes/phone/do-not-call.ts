@@ -3,10 +3,11 @@ import { internationalNumber } from "../../../definitions/dial-target.ts";
 import { phoneNumberSchema } from "../../../definitions/phone-number.ts";
 import { notFound } from "../../../lib/errors.ts";
 import { addDoNotCall } from "../../../store/numbers.ts";
-import { deleteRows, findRow, listRows } from "../../../store/rows.ts";
+import { deleteRows, findRow, listRows, readRows } from "../../../store/rows.ts";
 import { deleteRoute } from "../../delete-route.ts";
 import { pageQuerySchema, readPage } from "../../paging.ts";
 import { defineRoute, type RouteInput } from "../../route.ts";
+import { MAX_LIST_BYTES } from "./contacts.ts";
 
 const LIST = "/api/v1/do-not-call";
 const MAX_NUMBERS_PER_REQUEST = 5000;
@@ -31,6 +32,22 @@ const add = defineRoute({
   async handle({ gateway, body: { numbers } }) {
     await addDoNotCall(gateway.store.database, numbers, "api");
     return { numbers };
+  },
+});
+
+const addFile = defineRoute({
+  method: "POST",
+  url: `${LIST}/import`,
+  summary: "List the numbers in a file. The body is CSV, .xlsx, or text with a number on each line",
+  access: "admin",
+  maxBodyBytes: MAX_LIST_BYTES,
+  query: z.strictObject({ skip_bad_rows: z.stringbool().optional() }),
+  data: z.object({ added: z.int(), already_listed: z.int(), skipped: z.int() }),
+  audit: { details: ({ added }) => ({ count: added }) },
+  async handle({ gateway, bytes, query, findings }) {
+    const { importDoNotCall } = await import("../../../campaigns/do-not-call-file.ts");
+    const own = (await readRows(gateway.store.database, "numbers")).map(({ number }) => number);
+    return importDoNotCall(gateway, { bytes, own, skipsBadRows: query.skip_bad_rows === true }, findings);
   },
 });
 
@@ -73,4 +90,4 @@ const remove = deleteRoute({
   },
 });
 
-export const doNotCallRoutes = [add, list, read, remove];
+export const doNotCallRoutes = [add, addFile, list, read, remove];

@@ -1,12 +1,18 @@
 import * as z from "zod";
+import { type Dependent, dependentSchema, refuseIfUsed } from "../../../agents/drafts/dependents.ts";
+import type { Gateway } from "../../../app.ts";
+import { CarrierError } from "../../../channels/phone/carrier.ts";
 import type { BoundNumber } from "../../../channels/phone/numbers/bound-number.ts";
 import { CARRIERS, numberSettingsSchema } from "../../../definitions/phone-number.ts";
 import { isGranted } from "../../../definitions/workspace.ts";
+import { reportSchema } from "../../../doctor/report.ts";
 import { GatewayError } from "../../../lib/errors.ts";
+import { warningAt } from "../../../lib/finding.ts";
 import { jsonObjectSchema, omit } from "../../../lib/json.ts";
+import { findRow } from "../../../store/rows.ts";
 import { deleteRoute } from "../../delete-route.ts";
 import { jsonSchemaOf } from "../../json-schema.ts";
-import { defineRoute } from "../../route.ts";
+import { defineRoute, type RouteInput } from "../../route.ts";
 import { objectBodySchema } from "../agents/resource.ts";
 
 const NUMBERS = "/api/v1/numbers";
@@ -17,6 +23,8 @@ const shownSchema = numberSettingsSchema.extend({
   status_url: z.string().optional(),
   passthru_url: z.string().optional(),
   connect_url: z.string().optional(),
+  /** The gateway can enter the URLs at the carrier itself. */
+  can_point: z.boolean(),
   active_calls: z.int(),
   /** Why its connection could not be opened, or can take no calls. */
   fault: z.string().nullable(),
@@ -41,6 +49,7 @@ async function show(number: BoundNumber): Promise<z.infer<typeof shownSchema>> {
     ...settings,
     answer_url: null,
     ...connection?.urls(),
+    can_point: connection?.pointing !== undefined,
     active_calls: await number.activeCalls(),
     fault: fault ?? connection?.fault ?? null,
     registration: connection?.registration,
@@ -50,6 +59,9 @@ async function show(number: BoundNumber): Promise<z.infer<typeof shownSchema>> {
 
 // A number's URLs let their holder pose as its carrier, so even reading one takes an admin's key.
 const one = { url: `${NUMBERS}/:id`, access: "admin", data: shownSchema } as const;
+
+const named = async ({ gateway, params: { id = "" } }: Pick<RouteInput, "gateway" | "params">): Promise<BoundNumber> =>
+  (await gateway.phones.open()).numbers.get(id);
 
 const create = defineRoute({
   ...one,
@@ -83,7 +95,7 @@ const read = defineRoute({
   ...one,
   method: "GET",
   summary: "Read a phone number. Its credentials are never shown",
-  handle: async ({ gateway, params: { id = "" } }) => show((await gateway.phones.open()).numbers.get(id)),
+  handle: async (input) => show(await named(input)),
 });
 
 const update = defineRoute({
@@ -97,10 +109,74 @@ const update = defineRoute({
   },
 });
 
+async function campaignsOf({ campaigns }: Gateway, { settings }: BoundNumber): Promise<Dependent[]> {
+  const running = await (await campaigns.open()).callingFrom(settings);
+  return running.map((campaign) => ({ kind: "campaign", ...campaign, version: null }));
+}
+
+const usage = defineRoute({
+  method: "GET",
+  url: `${one.url}/usage`,
+  summary: "List the running campaigns that call from a phone number",
+  access: "admin",
+  data: z.array(dependentSchema),
+  handle: async (input) => campaignsOf(input.gateway, await named(input)),
+});
+
 const remove = deleteRoute({
   url: one.url,
-  summary: "Unbind a phone number that has no call under way",
-  remove: async ({ gateway, params: { id = "" } }) => (await gateway.phones.open()).numbers.delete(id),
+  summary: "Unbind a phone number that has no call under way, and that no running campaign calls from",
+  async remove(input) {
+    const { gateway, findings } = input;
+    const number = await named(input);
+    const { number: digits, assistant_id: id } = number.settings;
+    refuseIfUsed(digits, await campaignsOf(gateway, number), "Pause each first.");
+    await (await gateway.phones.open()).numbers.delete(number.id);
+    const agent = await findRow(gateway.store.database, "assistants", { id });
+    if (agent?.published_version_id) findings.push(warningAt("", `"${agent.name}" no longer answers ${digits}.`));
+  },
+});
+
+const verdictSchema = reportSchema.shape.checks.element.pick({ status: true, message: true });
+
+const test = defineRoute({
+  method: "POST",
+  url: `${one.url}/test`,
+  summary: "Check a number's credentials, the gateway's public address, and where the carrier sends its calls",
+  access: "admin",
+  data: z.object({ credentials: verdictSchema, public_url: verdictSchema, pointing: verdictSchema }),
+  async handle(input) {
+    const { checkNumber } = await import("../../../doctor/number.ts");
+    return checkNumber(input.gateway, await named(input));
+  },
+});
+
+const point = defineRoute({
+  ...one,
+  method: "POST",
+  url: `${one.url}/point`,
+  summary: "Have the carrier send a number's calls to this gateway, in place of wherever they go now",
+  async handle(input) {
+    const number = await named(input);
+    const { pointing } = number.connection ?? {};
+    if (!pointing)
+      throw new GatewayError("conflict", {
+        problem: `${number.carrier.label} cannot be set from here.`,
+        fix: "Enter the number's URLs in its console.",
+      });
+    // The number may be in service elsewhere, and would then ring nowhere.
+    if (!input.gateway.settings.publicUrl)
+      throw new GatewayError("conflict", {
+        problem: "A carrier cannot reach this gateway.",
+        fix: "Set CALLWRIGHT_PUBLIC_URL to its public HTTPS address.",
+      });
+    await pointing.set().catch((cause: unknown) => {
+      throw cause instanceof CarrierError
+        ? new GatewayError("carrier_failed", { problem: cause.message, fix: "", cause })
+        : cause;
+    });
+    return show(number);
+  },
 });
 
 const listCarriers = defineRoute({
@@ -134,4 +210,4 @@ const listCarriers = defineRoute({
   },
 });
 
-export const numberRoutes = [create, list, read, update, remove, listCarriers];
+export const numberRoutes = [create, list, read, usage, update, remove, test, point, listCarriers];

@@ -101,10 +101,33 @@ function plivoLike(
   };
 }
 
+const numberPath = (number: string): string => `Number/${number.slice(1)}/`;
+
+/** A Plivo number follows an application, which other numbers may share, so it gets a new one of its own. */
+const pointing: HttpCarrier<Credentials>["pointing"] = {
+  async read(api, number) {
+    const { application } = await api.send(numberPath(number), undefined, { method: "GET" });
+    const id = /\/Application\/(\d+)/.exec(asText(application))?.[1];
+    if (!id) return application ? "a SIP trunk" : undefined;
+    return asText((await api.send(`Application/${id}/`, undefined, { method: "GET" })).answer_url);
+  },
+  async set(api, number, { answer_url, status_url }) {
+    const { app_id } = await api.send("Application/", {
+      app_name: `Callwright-${number.slice(1)}-${Date.now()}`,
+      answer_url,
+      answer_method: "POST",
+      hangup_url: status_url,
+      hangup_method: "POST",
+    });
+    return api.send(numberPath(number), { app_id });
+  },
+};
+
 export const plivo: HttpCarrier<Credentials> = {
   ...plivoLike(DETECTION_MS),
   machineReportMs: DETECTION_MS + CALLBACK_MS,
   label: "Plivo",
+  pointing,
   baseUrl: () => "https://api.plivo.com",
   pathOf: (resource, { auth_id }) => `/v1/Account/${auth_id}/${resource}`,
   authHeaders: ({ auth_id, auth_token }) => ({ authorization: basicAuth(auth_id, auth_token) }),

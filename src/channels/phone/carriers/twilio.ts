@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { DialTarget } from "../../../definitions/dial-target.ts";
 import { basicAuth } from "../../../lib/crypto.ts";
-import { asText } from "../../../lib/json.ts";
+import { asText, type JsonObject, listedObjects } from "../../../lib/json.ts";
 import type { Verdict } from "../../../voice/input/machine-detection.ts";
-import { type Dial, MULAW_8K } from "../carrier.ts";
-import { idSchema, secretSchema } from "../http/carrier-api.ts";
+import { CarrierError, type Dial, MULAW_8K } from "../carrier.ts";
+import { type CarrierApi, idSchema, secretSchema } from "../http/carrier-api.ts";
 import { endingOf, type HttpCarrier, type LegUrls, type LiveCall } from "../http/http-carrier.ts";
 import type { StreamProtocol } from "../http/media-stream.ts";
 import { headerOf, isSignedWith, sorted } from "../http/signatures.ts";
@@ -84,6 +84,33 @@ function verdictOf(answeredBy: string = ""): Verdict | undefined {
   return answeredBy === "" ? undefined : answeredBy.startsWith("machine") ? "machine" : "human";
 }
 
+async function ownNumber(api: CarrierApi<Credentials>, number: string): Promise<JsonObject> {
+  const { incoming_phone_numbers } = await api.send("IncomingPhoneNumbers", { PhoneNumber: number }, { method: "GET" });
+  const found = listedObjects(incoming_phone_numbers).find(({ phone_number }) => phone_number === number);
+  if (found) return found;
+  throw new CarrierError(`This Twilio account has no number ${number}. Check the number, or the account's SID.`);
+}
+
+const pointing: HttpCarrier<Credentials>["pointing"] = {
+  async read(api, number) {
+    const { voice_url, voice_application_sid, trunk_sid } = await ownNumber(api, number);
+    // Twilio ignores the URL of a number that has either.
+    if (trunk_sid || voice_application_sid) return trunk_sid ? "a SIP trunk" : "a TwiML app";
+    return voice_url ? String(voice_url) : undefined;
+  },
+  async set(api, number, { answer_url, status_url }) {
+    const { sid, voice_application_sid, trunk_sid } = await ownNumber(api, number);
+    return api.send(`IncomingPhoneNumbers/${encodeURIComponent(String(sid))}`, {
+      VoiceUrl: answer_url,
+      VoiceMethod: "POST",
+      StatusCallback: status_url,
+      StatusCallbackMethod: "POST",
+      VoiceApplicationSid: voice_application_sid ? "" : undefined,
+      TrunkSid: trunk_sid ? "" : undefined,
+    });
+  },
+};
+
 export const twilio: HttpCarrier<Credentials> = {
   label: "Twilio",
   baseUrl: () => "https://api.twilio.com",
@@ -91,6 +118,7 @@ export const twilio: HttpCarrier<Credentials> = {
   authHeaders: ({ account_sid, auth_token }) => ({ authorization: basicAuth(account_sid, auth_token) }),
   checkResource: ({ account_sid }) => `/2010-04-01/Accounts/${account_sid}.json`,
   takesForms: true,
+  pointing,
   credentials,
   badNumberCodes: [13223, 13224, 21211, 21214, 21217],
   can: { transfersTo: ["number", "sip", "queue"], sms: true, machineDetection: true, sipRequests: false },

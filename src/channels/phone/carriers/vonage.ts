@@ -22,9 +22,20 @@ function isRsaKey(pem: string): boolean {
   }
 }
 
+/** A masked field holds one line, so a key that is pasted into one loses its breaks. */
+const withLineBreaks = (pem: string): string =>
+  pem.replace(
+    /(-----BEGIN [A-Z ]+-----)([^-]*)(?=-----END)/,
+    (_, begin: string, body: string) => `${begin}\n${body.replace(/\s/g, "")}\n`,
+  );
+
 const credentials = z.strictObject({
   application_id: idSchema,
-  private_key: z.string().max(10_000).refine(isRsaKey, "Give the whole text of the application's private.key file."),
+  private_key: z
+    .string()
+    .max(10_000)
+    .overwrite(withLineBreaks)
+    .refine(isRsaKey, "Give the whole text of the application's private.key file."),
   /** From the account's settings. It is not the API secret. */
   signature_secret: secretSchema,
 });

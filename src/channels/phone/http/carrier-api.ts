@@ -85,6 +85,7 @@ export class CarrierApi<Credentials> {
     // A base URL may or may not be written with the start of the API's own path.
     const prefix = this.#base.pathname.replace(/\/$/, "");
     const url = new URL(path.startsWith(`${prefix}/`) ? path : prefix + path, this.#regionOf(regionUrl) ?? this.#base);
+    if (method === "GET" && pairs.length > 0) url.search = new URLSearchParams(pairs).toString();
     const request = { url, method, headers, body: method === "GET" ? undefined : body, trusted: true };
 
     for (let attempt = 0; ; attempt++) {

@@ -1,6 +1,6 @@
 import type { Environment } from "../../../settings.ts";
 import type { Verdict } from "../../../voice/input/machine-detection.ts";
-import type { Callback, CallbackReply, Carrier, Dial, Ending, OutboundCall, Sms } from "../carrier.ts";
+import type { Callback, CallbackReply, Carrier, Dial, Ending, NumberUrls, OutboundCall, Sms } from "../carrier.ts";
 import type { ApiProfile, CarrierApi } from "./carrier-api.ts";
 import type { StreamProtocol } from "./media-stream.ts";
 
@@ -47,6 +47,11 @@ export interface HttpCarrier<Credentials>
   stream: StreamProtocol;
   /** Fills in what the number leaves to the operator's settings. Throws a `GatewayError` if something is in neither. */
   withEnvironment?(given: Credentials, env: Environment): Credentials;
+  /** See `Pointing`. */
+  pointing?: {
+    read(api: CarrierApi<Credentials>, number: string): Promise<string | undefined>;
+    set(api: CarrierApi<Credentials>, number: string, urls: NumberUrls): Promise<unknown>;
+  };
   /** Absent where nothing is signed. The URL's token then stands alone. */
   isAuthentic?(callback: ParsedCallback, credentials: Credentials): boolean;
   /** Where the signature does not cover the body, the nonce lets a replay be refused. */

@@ -15,6 +15,7 @@ import {
   type LegListener,
   type OutboundCall,
   type OutboundLeg,
+  type Pointing,
   type Sms,
 } from "../carrier.ts";
 import { CarrierApi } from "./carrier-api.ts";
@@ -67,6 +68,17 @@ class HttpConnection<Credentials> implements CarrierConnection {
     leg.listener = listener;
     leg.place(call);
     return leg;
+  }
+
+  get pointing(): Pointing | undefined {
+    const { pointing } = this.#carrier;
+    const { number } = this.#host;
+    return (
+      pointing && {
+        read: () => pointing.read(this.#api, number),
+        set: async () => void (await pointing.set(this.#api, number, this.urls())),
+      }
+    );
   }
 
   check(): Promise<void> {

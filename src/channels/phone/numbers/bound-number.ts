@@ -1,6 +1,5 @@
 import { parsePhoneNumberFromString } from "libphonenumber-js/max";
 import type { ControlResult } from "../../../definitions/call-control.ts";
-import { internationalNumber } from "../../../definitions/dial-target.ts";
 import type { NumberSettings } from "../../../definitions/phone-number.ts";
 import { HOUR_MS } from "../../../lib/time-units.ts";
 import type { Limits, Release } from "../../../store/cluster/limits.ts";
@@ -16,6 +15,7 @@ import {
   type OutboundLeg,
 } from "../carrier.ts";
 import { carriers } from "../carriers/index.ts";
+import { numberReader } from "./read-number.ts";
 
 /** Of the codes that belong to no country, only this one is cheap. */
 const FREEPHONE_CODE = "800";
@@ -25,7 +25,7 @@ export function refusal(code: string, reason: string): ControlResult {
 }
 
 export function noNumberTo(verb: "call" | "text"): { status: "not_applicable"; reason: string } {
-  const reason = `The assistant has no phone number to ${verb} from. Bind one with POST /api/v1/numbers.`;
+  const reason = `The assistant has no phone number to ${verb} from. Add one under Numbers.`;
   return { status: "not_applicable", reason };
 }
 
@@ -85,14 +85,7 @@ export class BoundNumber {
 
   /** Reads a number that is written in international form, or as it is dialled in this number's country. */
   readNumber(written: string): string | undefined {
-    const international = internationalNumber(written);
-    const own = parsePhoneNumberFromString(this.settings.number);
-    const home = { defaultCountry: own?.country, defaultCallingCode: own?.countryCallingCode, extract: false };
-    const parsed = parsePhoneNumberFromString(international ?? written, home);
-    if (!parsed?.isPossible() || parsed.ext) return undefined;
-    // A foreign number that has lost its plus can have the length of a national one.
-    const withPlus = international || parsed.isValid() ? undefined : parsePhoneNumberFromString(`+${written}`);
-    return withPlus?.isValid() ? undefined : parsed.number;
+    return numberReader([this.settings.number])(written);
   }
 
   /** Why `to` may not be called or texted, if it may not. */

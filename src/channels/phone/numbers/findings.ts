@@ -36,7 +36,7 @@ export function numberFindings(
     findings.push(
       warningAt(
         "",
-        "A carrier cannot reach this answer_url. Set CALLWRIGHT_PUBLIC_URL to the gateway's public HTTPS address.",
+        "A carrier cannot reach this gateway. Set CALLWRIGHT_PUBLIC_URL to the gateway's public HTTPS address.",
       ),
     );
   return findings;

@@ -92,8 +92,8 @@ export class Numbers {
       const taken = this.all.find((other) => other.settings.number === settings.number);
       if (taken)
         throw new GatewayError("conflict", {
-          problem: `${settings.number} is already bound.`,
-          fix: `Change it with PATCH /api/v1/numbers/${taken.id}.`,
+          problem: `${settings.number} has been added already.`,
+          fix: "Change that one instead.",
         });
       const number = new BoundNumber(this.#services.store, randomUUID(), new Date().toISOString(), settings);
       await this.#open(number, sealed);
@@ -150,7 +150,7 @@ export class Numbers {
     if (calls === 0) return;
     throw new GatewayError("conflict", {
       problem: `${number.settings.number} has ${calls} calls under way.`,
-      fix: "Set limits.max_concurrent_calls to 0, and try again once they have ended.",
+      fix: "Set its limit of calls at once to 0, and try again once they have ended.",
     });
   }
 
