@@ -54,7 +54,7 @@ const SECTIONS = new Map<string, Section>([
   ["health", { name: "Tool health", menu: ["Observe", Activity], list: "HealthPage", role: "analyst" }],
   ["alerts", { name: "Alerts and budget", menu: ["Observe", BellRing], list: "AlertsPage", role: "analyst" }],
   ["doctor", { name: "Doctor", menu: ["Observe", Stethoscope], list: "DoctorPage", role: "editor" }],
-  ["numbers", { name: "Numbers", menu: ["Reach", Phone], list: "NumberList", role: "editor" }],
+  ["numbers", { name: "Numbers", menu: ["Reach", Phone], list: "NumberList", item: "NumberPage", role: "editor" }],
   ["campaigns", { name: "Campaigns", menu: ["Reach", Megaphone], list: "CampaignList", item: "CampaignPage" }],
   ["providers", { name: "Providers", menu: ["Connect", Cpu], list: "ProviderList" }],
   ["integrations", { name: "Integrations", menu: ["Connect", Blocks], list: "IntegrationList" }],

@@ -1,8 +1,13 @@
 import { PhoneOff, Plus } from "lucide-react";
 import type { ReactNode } from "react";
+import { request } from "../api/client.ts";
 import { usePages } from "../api/pages.ts";
-import { ResourceForm } from "../forms/form.tsx";
+import { Field } from "../forms/field.tsx";
+import { Form } from "../forms/form.tsx";
+import { Switch } from "../forms/inputs.tsx";
+import { SourceField } from "../forms/source-field.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
+import { count, counted } from "../ui/format.ts";
 import { Card } from "../ui/page.tsx";
 import { DeleteButton } from "../ui/row-actions.tsx";
 import { Empty } from "../ui/states.tsx";
@@ -36,13 +41,45 @@ const COLUMNS: Column<Listed>[] = [
   },
 ];
 
+function NumbersForm({ close }: { close(): void }): ReactNode {
+  return (
+    <Form<{ added: number; already_listed: number; skipped: number }>
+      name="do not call"
+      verb="Add"
+      send={({ list, skips }) => request("POST", `/do-not-call/import?skip_bad_rows=${skips === true}`, list ?? "")}
+      outcome={({ added, already_listed, skipped }) => (
+        <p>
+          Added {counted(added, "number")}.{already_listed > 0 && ` The list had ${count(already_listed)} already.`}
+          {skipped > 0 && ` Skipped ${counted(skipped, "bad line")}.`}
+        </p>
+      )}
+      onDone={close}
+      onCancel={close}
+    >
+      {({ value, onChange }) => (
+        <>
+          <SourceField
+            label="Numbers"
+            path="list"
+            placeholder={"+14155550201\n+14155550202"}
+            help="One on each line, or a CSV or Excel file."
+            keepsFile
+            {...{ value, onChange }}
+          />
+          <Field label="Skip bad lines" path="skips" layout="switch" help="Otherwise one bad line stops them all.">
+            {(control) => (
+              <Switch {...control} value={value.skips === true} onChange={(skips) => onChange({ ...value, skips })} />
+            )}
+          </Field>
+        </>
+      )}
+    </Form>
+  );
+}
+
 export function DoNotCallList(): ReactNode {
   const add = (
-    <DialogButton
-      icon={Plus}
-      heading="Add to the do-not-call list"
-      content={(close) => <ResourceForm collection="/do-not-call" close={close} />}
-    >
+    <DialogButton icon={Plus} heading="Add to the do-not-call list" content={(close) => <NumbersForm close={close} />}>
       Add numbers
     </DialogButton>
   );

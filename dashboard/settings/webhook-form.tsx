@@ -2,7 +2,8 @@ import { Plus, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { HookEvent, ShownHook } from "../../src/deliveries/webhooks/hook-settings.ts";
 import { listIn, valuesIn } from "../api/types.ts";
-import { OwnWordings, Remarks, useFindings } from "../forms/field.tsx";
+import { OwnWordings } from "../forms/field.tsx";
+import { Fieldset } from "../forms/fieldset.tsx";
 import { ResourceForm } from "../forms/form.tsx";
 import { Checkboxes, type Editing, memberOf, type Notation, useWritten } from "../forms/inputs.tsx";
 import { Fields, type FieldsProps } from "../forms/schema-field.tsx";
@@ -27,16 +28,6 @@ const HEADERS: Notation<[name: string, value: unknown][]> = {
   write: (value) => Object.entries(valuesIn(value)),
   read: (pairs) => Object.fromEntries(pairs.filter((pair) => pair.some(Boolean))),
 };
-
-function Fieldset({ label, path, children }: { label: string; path: string; children: ReactNode }): ReactNode {
-  return (
-    <fieldset className="field wide">
-      <legend>{label}</legend>
-      {children}
-      <Remarks findings={useFindings(path)} />
-    </fieldset>
-  );
-}
 
 /** A webhook's headers are there to hold its receiver's key, so their values are masked. */
 function Headers(editing: Editing): ReactNode {

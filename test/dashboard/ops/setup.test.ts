@@ -1,70 +1,12 @@
 import { expect, test } from "vitest";
 import { CLIENT } from "../../connectors/fake-vendors.ts";
 import { startConnectors } from "../../connectors/scene.ts";
-import { workbookOf } from "../../support/workbook.ts";
-import { importDesk, openDashboard, startWorld } from "../harness.ts";
+import { openDashboard, startWorld } from "../harness.ts";
 
-test("numbers, campaigns and knowledge are set up through their forms", async () => {
-  const world = await startWorld();
-  const { gateway, backend } = world;
-  const { id } = await importDesk(world);
-  const { tab, visit, press, field, sees, dialog, tester } = await openDashboard(gateway);
-  const fill = async (values) => {
-    for (const [label, value] of Object.entries(values)) await dialog.field(label).fill(value);
-  };
-  const listed = (collection) => gateway.call("GET", `/api/v1/${collection}`);
-
-  await visit("/numbers");
-  await press("Bind a number");
-  await dialog.field("Carrier").selectOption("twilio");
-  await dialog.field("Agent").selectOption("Front desk");
-  await fill({ Number: "+14155550100", "Account SID": `AC${"0".repeat(32)}`, "Auth token": "a".repeat(32) });
-  await dialog.press("Create");
-  await dialog.sees("Answer URL");
-  await dialog.press("Done");
-  await press("Edit +14155550100");
-  await fill({ "Fallback destination": "+14155550122" });
-  await dialog.press("Save");
-  await expect
-    .poll(() => listed("numbers"))
-    .toMatchObject([{ assistant_id: id, fallback_destination: "+14155550122" }]);
-  await tab.keyboard.press("Escape");
-
-  await visit("/campaigns");
-  await press("New campaign");
-  await fill({ Name: "Reminders", "Time zone": "America/Chicago" });
-  await dialog.field("Agent").selectOption("Front desk");
-  await dialog.press("Create");
-  await press("Add contacts");
-  await fill({ Contacts: "phone\n+14155550201\nnonsense" });
-  await dialog.press("Add");
-  await dialog.sees("line 3");
-  await dialog.field("Skip bad rows").check();
-  await dialog.press("Add");
-  await dialog.sees("Added 1 contact, and skipped 1.");
-  await dialog.press("Done");
-  const choose = (name, buffer) => dialog.field("Choose a file").setInputFiles({ name, mimeType: "text/csv", buffer });
-  const asExcelSaves = Buffer.from("phone,name\r\n+14155550202,José Müller", "latin1");
-  await press("Add contacts");
-  await choose("list.csv", asExcelSaves);
-  await dialog.sees("Paste instead");
-  await dialog.press("Add");
-  await dialog.sees('Save it as "CSV UTF-8"');
-  await choose(
-    "list.xlsx",
-    await workbookOf({
-      List: [
-        ["phone", "name"],
-        [14155550202, "José Müller"],
-      ],
-    }),
-  );
-  await expect.poll(() => dialog.field("Contacts").inputValue()).toBe("list.xlsx");
-  await dialog.press("Add");
-  await dialog.press("Done");
-  const [campaign] = await listed("campaigns");
-  expect((await listed(`campaigns/${campaign.id}/contacts`))[1].variables.name).toBe("José Müller");
-
+test("a knowledge base is filled, searched and made a tool, and a file that cannot be read is named", async () => {
+  const { gateway } = await startWorld();
+  const { tab, visit, press, field, sees, tester } = await openDashboard(gateway);
+  const asExcelSaves = Buffer.from("José Müller", "latin1");
   await visit("/calls/report");
   await field("Choose a file").setInputFiles({ name: "report.json", mimeType: "text/plain", buffer: asExcelSaves });
   await sees("report.json is not UTF-8 text");
