@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
+import { type Reply, request } from "../api/client.ts";
 import { useAll } from "../api/queries.ts";
-import { type Agent, textIn } from "../api/types.ts";
+import { type Agent, textIn, type Values } from "../api/types.ts";
+import { changesBetween } from "../forms/changes.ts";
 import { Field, OwnWordings, useNeedsAttention } from "../forms/field.tsx";
-import { ResourceForm } from "../forms/form.tsx";
-import { isUnder } from "../forms/schema.ts";
+import { Form } from "../forms/form.tsx";
+import { isUnder, useBodySchema } from "../forms/schema.ts";
 import { Fields, FieldsOf, type FieldsProps } from "../forms/schema-field.tsx";
 import type { Wordings } from "../forms/wording.ts";
 import { navigate, useParameters } from "../location.ts";
@@ -68,26 +70,40 @@ function NumberFields(fields: FieldsProps): ReactNode {
   );
 }
 
+async function save(existing: PhoneNumber | undefined, values: Values): Promise<Reply<PhoneNumber>> {
+  const { data, findings } = await (existing
+    ? request<PhoneNumber>("PATCH", `/numbers/${existing.id}`, changesBetween({ ...existing }, values))
+    : request<PhoneNumber>("POST", "/numbers", values));
+  // The number's page has a step for each of these, with its fix.
+  return { data, findings: findings?.filter(({ path }) => path !== "" && path !== "assistant_id") };
+}
+
 export function NumberForm({ existing, close }: { existing?: PhoneNumber; close(): void }): ReactNode {
   const [{ agent }] = useParameters();
+  const agents = useAll<Agent>("/assistants").data?.data;
+  const schema = useBodySchema("/numbers");
+  if (agents?.length === 0)
+    return (
+      <Notice>
+        A number needs an agent to answer it. <a href="#/agents">Make one first</a>.
+      </Notice>
+    );
+  const fresh = { carrier: "twilio", assistant_id: agent ?? (agents?.length === 1 ? agents[0]?.id : undefined) };
   return (
-    <Loaded query={useAll<Agent>("/assistants")}>
-      {(agents) =>
-        agents.length === 0 ? (
-          <Notice>
-            A number needs an agent to answer it. <a href="#/agents">Make one first</a>.
-          </Notice>
-        ) : (
-          <ResourceForm<PhoneNumber>
-            collection="/numbers"
-            initial={{ carrier: "twilio", assistant_id: agent ?? (agents.length === 1 ? agents[0]?.id : undefined) }}
-            {...{ existing, close }}
-            onDone={existing ? close : ({ id }) => navigate(`/numbers/${id}`)}
-          >
-            {(fields) => <NumberFields {...fields} />}
-          </ResourceForm>
-        )
-      }
+    <Loaded query={schema}>
+      {(body) => (
+        <Form<PhoneNumber>
+          name={`number ${existing?.id}`}
+          subject="numbers"
+          initial={{ ...(existing ?? fresh) }}
+          verb={existing ? "Save" : "Add"}
+          send={(values) => save(existing, values)}
+          onDone={existing ? close : ({ id }) => navigate(`/numbers/${id}`)}
+          onCancel={close}
+        >
+          {(editing) => <NumberFields {...editing} schema={body} path="" />}
+        </Form>
+      )}
     </Loaded>
   );
 }

@@ -58,7 +58,7 @@ test("a number that rings elsewhere is added, checked, set at Twilio and tried, 
   await dialog.field("Phone number").fill("+1 (415) 555-0100");
   await giveCredentials("a-mistyped-token");
   await expectAccessible("a number's form");
-  await dialog.press("Create");
+  await dialog.press("Add");
   await sees("Twilio answered 401");
   await press("Change the credentials");
   await giveCredentials(auth_token);
