@@ -18,13 +18,13 @@ const MAX_AGENTS_SHOWN = 3;
 /** Its name, where it is set up, and the tab of an agent that chooses it. */
 const KINDS: Record<CheckResult["kind"], [name: string, page?: [slug: string, name: string], tab?: string]> = {
   agent: ["Agent"],
-  model: ["Model", ["providers", "Providers"], "prompt"],
-  transcriber: ["Transcriber", ["providers", "Providers"], "voice"],
-  voice: ["Voice", ["providers", "Providers"], "voice"],
-  carrier: ["Carrier", ["numbers", "Numbers"]],
-  connection: ["Integration", ["integrations", "Integrations"], "tools"],
-  public_url: ["Public address", ["start", "Get started"]],
-  sign_in: ["Single sign-on", ["settings", "Settings"]],
+  model: ["Model", ["providers", "Open Providers"], "prompt"],
+  transcriber: ["Transcriber", ["providers", "Open Providers"], "voice"],
+  voice: ["Voice", ["providers", "Open Providers"], "voice"],
+  carrier: ["Carrier", ["numbers", "Open Numbers"]],
+  connection: ["Integration", ["integrations", "Open Integrations"], "tools"],
+  public_url: ["Public address", ["start", "How to set it up"]],
+  sign_in: ["Single sign-on", ["settings", "Open Settings"]],
 };
 
 function Service({ kind, name, status, message, assistant_ids }: CheckResult): ReactNode {
@@ -39,7 +39,7 @@ function Service({ kind, name, status, message, assistant_ids }: CheckResult): R
       <strong>{`${kindName}: ${[label, ...rest.filter((word) => word !== "default")].join(" ")}`}</strong>
       <p>{plain(message)}</p>
       <p className="row faint">
-        {page && status !== "passed" && <a href={`#/${page[0]}`}>Open {page[1]}</a>}
+        {page && status !== "passed" && <a href={`#/${page[0]}`}>{page[1]}</a>}
         {assistant_ids.length > 0 && "Used by"}
         {assistant_ids.slice(0, MAX_AGENTS_SHOWN).map((id) => (
           <a key={id} href={`#/agents/${id}${tab && `/${tab}`}`}>
@@ -90,7 +90,7 @@ export function DoctorPage(): ReactNode {
           {failures ? `${failures} of ${checks.length} checks failed.` : "No check failed."}
         </Notice>
       )}
-      <div className="list">
+      <div className="list wordy">
         {checks && <Table<CheckResult> items={checks} columns={COLUMNS} />}
         {doctor.isPending && <Loading />}
         {!checks && !doctor.isPending && (

@@ -6,6 +6,7 @@ import { usePages } from "../api/pages.ts";
 import { useAll, useGet } from "../api/queries.ts";
 import { textIn, type Values } from "../api/types.ts";
 import { useParameters } from "../location.ts";
+import { inWords } from "../ui/format.ts";
 import { type Option, Select } from "../ui/select.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, List, Subject, Time } from "../ui/table.tsx";
@@ -23,7 +24,7 @@ interface Thing {
 function useThings(path: string, page: string, field = "name"): Thing[] {
   return (useAll<Values & { id: string }>(path).data?.data ?? []).map((item) => ({
     id: item.id,
-    name: textIn(item[field]) || "Unnamed",
+    name: textIn(item[field]) || inWords(textIn(item.type)),
     href: `#/${page}${page.endsWith("/") ? item.id : ""}`,
   }));
 }
@@ -31,7 +32,7 @@ function useThings(path: string, page: string, field = "name"): Thing[] {
 const optionsOf = (things: Thing[]): Option[] => things.map(({ id, name }) => [id, name]);
 
 const whenAndWho = ({ created_at, actor, address }: AuditEntry): ReactNode => (
-  <span title={`From ${address}`}>
+  <span className="whole" title={`From ${address}`}>
     <Time of={created_at} /> ·{" "}
     {actor.type === "member"
       ? actor.name
@@ -73,7 +74,14 @@ export function AuditLog(): ReactNode {
     return textIn(details.email) || history;
   };
   const columns: Column<AuditEntry>[] = [
-    { name: "What", cell: (entry) => <Subject detail={whenAndWho(entry)}>{actionInWords(entry.action)}</Subject> },
+    {
+      name: "What",
+      cell: (entry) => (
+        <Subject detail={whenAndWho(entry)}>
+          <span className="whole">{actionInWords(entry.action)}</span>
+        </Subject>
+      ),
+    },
     { name: "Concerns", cell: concerns },
     { name: "Details", kind: "minor", cell: (entry) => <span className="faint">{detailsOf(entry)}</span> },
   ];

@@ -68,11 +68,23 @@ function CallForm({ setup: { assistant_id, number }, close }: { setup: Setup; cl
   );
 }
 
-/** What leads to the fix. A step that needs an earlier one has nothing until then. */
+/** What leads to the fix. */
 function Fix({ step: { name, status }, setup, tone }: StepProps): ReactNode {
   const isOwner = useIsAtLeast("owner");
   const isDone = status === "done";
   const agent = setup.assistant_id && `/agents/${setup.assistant_id}`;
+  if (!agent && (name === "test" || name === "publish"))
+    return (
+      <Go to="/agents" tone="quiet">
+        Make an agent first
+      </Go>
+    );
+  if (!setup.number && name === "phone_call" && !isDone)
+    return (
+      <Go to="/numbers" tone="quiet">
+        Add a number first
+      </Go>
+    );
   switch (name) {
     case "model":
     case "speech":

@@ -46,10 +46,12 @@ const UNITS = Object.entries({
   segments: "text segment",
 } satisfies Record<Unit, string>) as [Unit, string][];
 
+const DOLLARS = new Intl.NumberFormat("en", { style: "currency", currency: "USD", maximumFractionDigits: 6 });
+
 const ratesOf = (price: Price): string =>
-  UNITS.flatMap(([unit, per]) =>
-    price[unit] === undefined ? [] : `$${Number(price[unit].toPrecision(4))} per ${per}`,
-  ).join(" · ");
+  UNITS.flatMap(([unit, per]) => (price[unit] === undefined ? [] : `${DOLLARS.format(price[unit])} per ${per}`)).join(
+    " · ",
+  );
 
 /** The route replaces them all, so they are read again first. */
 async function setPrice(item: string, price: Values | undefined): Promise<Reply<unknown>> {
@@ -157,7 +159,7 @@ export function PriceList(): ReactNode {
       <div className="filters">
         <SearchInput label="Search by name" value={q} onChange={(next) => change({ q: next })} />
       </div>
-      <div className="list">
+      <div className="list wordy single">
         <Loaded query={query}>{table}</Loaded>
       </div>
     </SettingsPage>

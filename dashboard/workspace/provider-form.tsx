@@ -98,9 +98,17 @@ export function ProviderForm({ provider, close }: { provider: Provider; close():
 }
 
 function Saved({ trial, provider, close }: { trial: Trial; provider: Provider; close(): void }): ReactNode {
+  const { data, isFetching } = useProviders();
+  const usual = isFetching ? undefined : data?.data.find(({ name }) => name === provider.name)?.default_for;
   return (
     <>
-      <p>Saved. New conversations can use {provider.label} from now on.</p>
+      <p>
+        Saved.{" "}
+        {usual &&
+          (usual.length > 0
+            ? `${provider.label} is the default ${servicesInWords(usual)}.`
+            : `An agent uses ${provider.label} once you choose it in that agent.`)}
+      </p>
       <Results checks={trial.checks} provider={provider} />
       <div className="dialog-foot">
         <Button tone="primary" autoFocus onClick={close}>

@@ -81,9 +81,9 @@ const COLUMNS: Column<Provider>[] = [
     ),
   },
   {
-    name: "Key",
+    name: "Key from",
     kind: "minor",
-    cell: ({ source }) => (source === "workspace" ? "Added here" : "From the gateway's environment"),
+    cell: ({ source }) => (source === "workspace" ? "This page" : "Environment"),
   },
   { name: "Last checked", kind: "minor", cell: ({ last_check }) => last_check && <Time of={last_check.checked_at} /> },
   { name: "Actions", kind: "actions", cell: (provider) => <Actions {...provider} /> },
@@ -110,7 +110,7 @@ export function ProviderList(): ReactNode {
   );
   return (
     <Page title="Providers" about="The services with which your agents think, hear and speak." actions={add}>
-      <div className="list">
+      <div className="list wordy">
         <Loaded query={useProviders()}>
           {(all) => {
             const items = all.filter(({ source }) => source);

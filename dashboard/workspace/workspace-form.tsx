@@ -31,7 +31,10 @@ const WORDINGS: Wordings = {
     label: "Values",
     help: "An agent that is pushed from a folder reads each as {{workspace.NAME}}. Not for secrets.",
   },
-  credentials: { label: "The gateway's credentials that it may use", help: "Their names, or * for all." },
+  credentials: {
+    label: "Credentials that it may use",
+    help: "Names of those in the gateway's environment, or * for all.",
+  },
   addresses: {
     label: "Private addresses that it may reach",
     help: "Such as http://10.0.0.5:3000, or * for all that the gateway allows.",

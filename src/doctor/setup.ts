@@ -85,11 +85,11 @@ async function noDefaultModel({ host }: Gateway, providers: Provider[]): Promise
 
 function speechStanding(providers: Provider[]): Standing {
   const [hearing, speaking] = [serviceStanding(providers, "transcriber"), serviceStanding(providers, "voice")];
-  const local = "Until then, small models are downloaded to this machine for it.";
-  if (!hearing && !speaking) return toDo(`No provider is set up to hear callers and speak to them. ${local}`);
+  const local = "Without one, small models are downloaded to this machine.";
+  if (!hearing && !speaking) return toDo(`No provider hears callers or speaks by default. ${local}`);
   const both = [
-    hearing ?? toDo(`No provider is set up to hear callers. ${local}`),
-    speaking ?? toDo(`No provider is set up to speak. ${local}`),
+    hearing ?? toDo(`No provider hears callers by default. ${local}`),
+    speaking ?? toDo(`No provider speaks by default. ${local}`),
   ];
   const status =
     both.map((each) => each.status).sort((a, b) => WORST_FIRST.indexOf(a) - WORST_FIRST.indexOf(b))[0] ?? "done";

@@ -41,7 +41,7 @@ test("an owner sets retention, values and prices, and exports; the log names wha
   await expectAccessible("a price's form");
   await dialog.press("Save");
   await field("Search by name").fill("openrouter");
-  await sees("$0.4 per 1M input tokens");
+  await sees("$0.40 per 1M input tokens");
   await press("Remove your price of openrouter/*");
   await dialog.press("Remove");
   await sees("No price matches");

@@ -13,7 +13,7 @@ export async function furnish() {
   const config = { url: backend.url };
   const tool = await create("tools", { name: "Find", description: "Finds.", type: "api_request", config });
   await carrier.bind(gateway, { assistant_id: id });
-  const campaign = await create("campaigns", { name: "Reminders", assistant_id: id });
+  const campaign = await create("campaigns", { name: "Reminders", assistant_id: id, time_zone: "UTC" });
   await create(`campaigns/${campaign}/contacts`, "phone\n+14155550201");
   const base = await create("knowledge-bases", { name: "Handbook", embedding: { provider: "none" } });
   await create("credentials", { name: "depot", value: "a-long-secret-value" });
