@@ -45,7 +45,11 @@ const { metafile } = await build({
   splitting: true,
   chunkNames: "chunk-[hash]",
   metafile: true,
-  entryPoints: [{ in: "dashboard/main.tsx", out: "dashboard" }, "dashboard/dashboard.css"],
+  entryPoints: [
+    { in: "dashboard/main.tsx", out: "dashboard" },
+    "dashboard/dashboard.css",
+    { in: "dashboard/flow/flow.css", out: "flow" },
+  ],
   external: ["inter.woff2"],
   outdir: "dist/web",
 });

@@ -1,14 +1,17 @@
 import { ArrowUp, Keyboard, MessageCircle, Mic, MicOff, Square } from "lucide-react";
-import { type MouseEvent, type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { LONGEST_MESSAGE } from "../../src/sdk/web/client.ts";
 import type { Mode } from "../../src/sdk/web/index.ts";
 import { request } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
-import type { Agent, SessionRecord, Values } from "../api/types.ts";
+import { type Agent, type SessionRecord, type Values, valuesIn } from "../api/types.ts";
 import { CallCard } from "../calls/call-card.tsx";
 import { Line } from "../calls/line.tsx";
+import { endingName } from "../calls/wording.ts";
 import type { Opened } from "../drafts/draft-page.tsx";
 import { type Position, useSharedPosition } from "../flow/test-position.ts";
+import { Field } from "../forms/field.tsx";
+import { type Editing, memberOf, TextInput } from "../forms/inputs.tsx";
 import { refuseUnparsed } from "../forms/unparsed.ts";
 import { useParameters } from "../location.ts";
 import { useIsAtLeast } from "../people/roles.ts";
@@ -70,7 +73,7 @@ function Log({ conversation, record }: { conversation: Conversation; record: Ses
       })}
       {isAnswering && <i className="typing" role="img" aria-label="The agent is answering" />}
       {isAnswering && last && "line" in last && last.line.role === "user" && <LongWait key={items.length} />}
-      {endReason && <p className="aside-note">{inWords(endReason)}</p>}
+      {endReason && <p className="aside-note">{endingName(endReason)}</p>}
     </div>
   );
 }
@@ -110,13 +113,6 @@ function Composer({ conversation }: { conversation: Conversation }): ReactNode {
   );
 }
 
-/** A control that is pressed here gives way to another, which would get the second click of a double click. */
-function ignoreSecondClick(event: MouseEvent): void {
-  if (event.detail < 2 || !(event.target as Element).closest("a, button:not([aria-pressed])")) return;
-  event.preventDefault();
-  event.stopPropagation();
-}
-
 function Whereabouts({ agent, position }: { agent: Agent; position: Position }): ReactNode {
   const { context, step } = position;
   const names = [position.agent ?? agent.name, context !== "default" && context, step].filter(Boolean);
@@ -125,6 +121,18 @@ function Whereabouts({ agent, position }: { agent: Agent; position: Position }):
       Now at <a href={`#/agents/${agent.id}/flow`}>{names.join(" › ")}</a>
     </p>
   );
+}
+
+function RequiredVariables({ names, value, onChange }: Editing<Values> & { names: string[] }): ReactNode {
+  const variables = {
+    value: valuesIn(value.variables),
+    onChange: (next: Values) => onChange({ ...value, variables: next }),
+  };
+  return names.map((name) => (
+    <Field key={name} label={inWords(name)} path={`variables.${name}`} help="The agent requires it.">
+      {(control) => <TextInput {...control} {...memberOf(variables, name)} />}
+    </Field>
+  ));
 }
 
 export function TestPanel(opened: Opened<Agent>): ReactNode {
@@ -181,7 +189,7 @@ function Tester({ saved, editor, isAhead }: Opened<Agent>): ReactNode {
   const needsCaller = Boolean(saved.caller_identity?.enabled || saved.required_variables?.length);
   return (
     <>
-      <div className="tester-head" onClickCapture={ignoreSecondClick}>
+      <div className="tester-head">
         <h2>Test</h2>
         {isOn && state !== "connected" ? (
           <Badge tone="warn">{inWords(state ?? "")}</Badge>
@@ -208,7 +216,7 @@ function Tester({ saved, editor, isAhead }: Opened<Agent>): ReactNode {
           Its tools really run, and each tool call is shown as it happens.
         </Empty>
       )}
-      <div className="tester-foot stack" onClickCapture={ignoreSecondClick}>
+      <div className="tester-foot stack">
         {isOn && record?.position && <Whereabouts agent={saved} position={record.position} />}
         <Failure error={error} />
         {variables > 0 && (
@@ -233,6 +241,7 @@ function Tester({ saved, editor, isAhead }: Opened<Agent>): ReactNode {
         ) : (
           <>
             <Disclosure summary={<strong>Caller and variables</strong>} needsAttention={needsCaller && !sessionId}>
+              <RequiredVariables names={saved.required_variables ?? []} value={caller} onChange={setCaller} />
               <CallerFields identity={saved.caller_identity} value={caller} onChange={setCaller} />
             </Disclosure>
             {isAhead && version && (

@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "react";
 import { CallwrightClient, type ClientEvents, type Mode, type ToolActivity } from "../../src/sdk/web/index.ts";
 import { gatewayUrl, request } from "../api/client.ts";
+import { inPlainWords } from "../api/messages.ts";
 import { queryClient } from "../api/queries.ts";
 import type { ToolCall, TranscriptLine } from "../api/types.ts";
 
@@ -88,7 +89,7 @@ export function useConversation(): Conversation {
     });
     next.on("state", update);
     next.on("error", (error) => {
-      fail(error);
+      fail(new Error(inPlainWords(error.message)));
       // The gateway has no speech for this agent, and goes on in text.
       if (error.code === "provider_not_configured") next.setMode("text").catch(fail);
     });

@@ -1,37 +1,28 @@
-import type { ReactNode } from "react";
-import { PROMPT } from "../agents/tabs/prompt-tab.tsx";
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, Suspense } from "react";
+import { gatewayUrl } from "../api/client.ts";
 import type { Agent } from "../api/types.ts";
 import type { Opened } from "../drafts/draft-page.tsx";
-import type { Schema } from "../forms/schema.ts";
-import { Fields } from "../forms/schema-field.tsx";
-import { Card } from "../ui/page.tsx";
-import { StepGraph } from "./step-graph.tsx";
+import { Button } from "../ui/button.tsx";
+import { Loading, Notice } from "../ui/states.tsx";
 
-const STEPS = ["steps", "contexts", "navigation_fillers"];
-
-/** The API takes any object as a member. These are the fields that one usually has. */
-function squadSchemaOf({ properties = {} }: Schema): Schema {
-  const own = Object.fromEntries(["name", ...PROMPT, "model", "voice"].map((name) => [name, properties[name] ?? {}]));
-  return {
-    properties: {
-      squad: { type: "array", items: { type: "object", properties: { ...own, tools: { type: "array" } } } },
-    },
-  };
-}
-
-export function FlowTab({ editor: { fields } }: Opened<Agent>): ReactNode {
+/** The canvas is large, so it and its styles are fetched only when this tab is opened. */
+export function FlowTab({ saved, editor }: Opened<Agent>): ReactNode {
+  const { data: loaded, error } = useQuery({
+    queryKey: ["flow editor"],
+    queryFn: () => import("./flow-editor.tsx"),
+    staleTime: "static",
+  });
+  if (error)
+    return (
+      <Notice level="error" actions={<Button onClick={() => location.reload()}>Reload</Button>}>
+        The flow editor could not be fetched. The gateway is out of reach, or has been upgraded.
+      </Notice>
+    );
   return (
-    <>
-      <StepGraph definition={fields.value} />
-      <Card title="Definition" about="A tool outside the current step is neither offered nor run.">
-        <Fields {...fields} only={STEPS} />
-      </Card>
-      <Card
-        title="Squad"
-        about="Other agents that a handoff tool can pass the caller to. Each takes from this one the settings that it leaves out."
-      >
-        <Fields {...fields} schema={squadSchemaOf(fields.schema)} />
-      </Card>
-    </>
+    <Suspense fallback={<Loading />}>
+      <link rel="stylesheet" href={gatewayUrl("/web/flow.css")} precedence="later" />
+      {loaded ? <loaded.FlowEditor id={saved.id} {...editor.fields} /> : <Loading />}
+    </Suspense>
   );
 }

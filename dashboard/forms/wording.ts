@@ -242,7 +242,6 @@ const WORDINGS: Wordings = {
   prefix: { help: "Put before each name, to tell servers apart." },
   send_caller: { label: "Send caller identity", default: true },
   squad: { label: "Members" },
-  "squad.tools": { help: "Whole tools, as JSON." },
 
   "numbers.number": { placeholder: "+14155550100" },
   fallback_destination: { help: "Takes the calls that the agent cannot." },

@@ -26,8 +26,9 @@ export function flowFindings(definition: AgentDefinition): Finding[] {
     }
   };
   // Tools that arrive with a conversation cannot be known now.
+  const hasLateTools = Boolean(definition.includes?.length || definition.mcp_servers?.length);
   const checkTools = (path: string, given: Step["tools"]): void =>
-    check("tool", path, definition.includes?.length || given === "all" ? [] : given, toolNames);
+    check("tool", path, hasLateTools || given === "all" ? [] : given, toolNames);
 
   if (definition.steps?.length && definition.contexts?.default) {
     findings.push({

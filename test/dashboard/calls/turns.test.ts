@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { flowOf } from "../../../dashboard/agents/flow.ts";
 import { recordOfReport } from "../../../dashboard/calls/report.ts";
 import { spansOf, turnsOf, waitOf } from "../../../dashboard/calls/turns.ts";
 
@@ -75,7 +74,7 @@ test("SignalWire's report gives lines, calls and timings, without the prompt", (
   expect(turnsOf(record).map(waitOf)).toEqual([450]);
 });
 
-test("a report with fields of any type opens, and so does the graph of any draft", () => {
+test("a report with fields of any type opens", () => {
   const json = fc.jsonValue({ maxDepth: 2 });
   const having = (names) =>
     fc.record(Object.fromEntries(names.split(" ").map((name) => [name, json])), { requiredKeys: [] });
@@ -83,22 +82,11 @@ test("a report with fields of any type opens, and so does the graph of any draft
     having("role content timestamp tool_calls metadata latency command_name epoch_time post_response"),
     { minLength: 1 },
   );
-  const steps = fc.array(having("name valid_steps valid_contexts gather branches tools"));
   fc.assert(
-    fc.property(
-      entries,
-      entries,
-      having("call_start_date times global_data"),
-      steps,
-      json,
-      (call_log, swaig_log, rest, steps, contexts) => {
-        const turns = turnsOf(recordOfReport(JSON.stringify({ call_log, swaig_log, ...rest })));
-        for (const { start, length } of turns.flatMap(spansOf)) expect(start + length).not.toBeNaN();
-        const nodes = flowOf({ steps, contexts });
-        for (const place of nodes.flatMap(({ leadsTo, branchesTo }) => [...leadsTo, ...branchesTo]))
-          expect(nodes[place]).toBeDefined();
-      },
-    ),
+    fc.property(entries, entries, having("call_start_date times global_data"), (call_log, swaig_log, rest) => {
+      const turns = turnsOf(recordOfReport(JSON.stringify({ call_log, swaig_log, ...rest })));
+      for (const { start, length } of turns.flatMap(spansOf)) expect(start + length).not.toBeNaN();
+    }),
     { seed: 9, numRuns: 150 },
   );
 });

@@ -1,0 +1,60 @@
+import { type ReactNode, useState } from "react";
+import { textIn, type Values } from "../../api/types.ts";
+import { Field } from "../../forms/field.tsx";
+import { isSame } from "../model/contexts.ts";
+import { agentsOf, renameAgent } from "../model/squad.ts";
+
+interface NameFieldProps {
+  path: string;
+  name: string;
+  /** The names that others have. */
+  taken: unknown[];
+  help?: string;
+  /** Says what else is wrong with a name. */
+  check?(name: string): string | undefined;
+  onRename(name: string): void;
+}
+
+/** References follow each keystroke, so a name that would confuse them is held back. */
+export function NameField({ path, name, taken, help, check, onRename }: NameFieldProps): ReactNode {
+  const [typed, setTyped] = useState<string>();
+  const problemWith = (wanted: string): string | undefined => {
+    if (!wanted) return "Give it a name.";
+    return taken.some((other) => isSame(other, wanted)) ? "Another one has this name." : check?.(wanted);
+  };
+  return (
+    <Field label="Name" {...{ path, help }} problem={typed === undefined ? undefined : problemWith(typed.trim())}>
+      {(control) => (
+        <input
+          {...control}
+          autoComplete="off"
+          maxLength={200}
+          value={typed ?? name}
+          onChange={({ target: { value } }) => {
+            setTyped(value);
+            if (!problemWith(value.trim())) onRename(value.trim());
+          }}
+          onBlur={() => setTyped(undefined)}
+        />
+      )}
+    </Field>
+  );
+}
+
+interface MemberNameProps {
+  leader: Values;
+  seat: number;
+  onChange(leader: Values): void;
+}
+
+export function MemberName({ leader, seat, onChange }: MemberNameProps): ReactNode {
+  const names = agentsOf(leader).map(({ name }) => textIn(name));
+  return (
+    <NameField
+      path={`squad[${seat - 1}].name`}
+      name={names[seat] ?? ""}
+      taken={names.toSpliced(seat, 1)}
+      onRename={(name) => onChange(renameAgent(leader, seat, name))}
+    />
+  );
+}
