@@ -56,7 +56,7 @@ function Comparison({
     <Disclosure summary={summary} startsOpen={startsOpen}>
       {differences.map((difference, index) => (
         <figure key={index} className="code difference">
-          <figcaption>{difference.subject}</figcaption>
+          <figcaption>{difference.subject === "calls" ? "Tool calls" : difference.subject}</figcaption>
           <pre>
             <del>{difference.recorded}</del>
             <ins>{difference.replayed}</ins>

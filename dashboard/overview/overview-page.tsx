@@ -1,6 +1,6 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { CircleCheck, LayoutDashboard } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import type { ReactNode } from "react";
 import type { Overview, Summary } from "../../src/store/outcomes/overview.ts";
 import type { ReviewedSession } from "../../src/store/sessions/session-troubles.ts";
 import { withQuery } from "../api/client.ts";
@@ -12,30 +12,15 @@ import { useIsAtLeast } from "../people/roles.ts";
 import { count, counted, duration } from "../ui/format.ts";
 import { Card, Facts, Page, Segments } from "../ui/page.tsx";
 import { Picker } from "../ui/select.tsx";
-import { Empty, Findings, Loaded, Loading } from "../ui/states.tsx";
+import { Empty, Findings, Loaded } from "../ui/states.tsx";
 import { type Column, List, Subject, Table } from "../ui/table.tsx";
 import { OverviewCharts } from "./overview-charts.tsx";
 import { costOf, overviewPath, percent, RANGE_NAMES } from "./overview-figures.ts";
 
-/** The stale time lets the page open on what `Home` has just read. */
-const REFRESH = { refetchInterval: 30_000, staleTime: 2000, placeholderData: keepPreviousData };
+const REFRESH = { refetchInterval: 30_000, placeholderData: keepPreviousData };
 const CALLS_SHOWN = 8;
 
 type Filter = Record<string, string | number | undefined>;
-
-/** The first screen: the overview, or the agents while there are no calls to show. */
-export function Home(): ReactNode {
-  const { data, isPending } = useGet<Overview>(overviewPath("Month"));
-  const opensAgents = useIsAtLeast("viewer") && data?.data.calls === 0;
-  useEffect(() => {
-    if (!isPending) navigate(opensAgents ? "/agents" : "/overview", { replace: true });
-  }, [isPending, opensAgents]);
-  return (
-    <div className="page">
-      <Loading />
-    </div>
-  );
-}
 
 function NeedALook({ filter }: { filter: Filter }): ReactNode {
   const wanted = { ...filter, flag: "needs_look" };
