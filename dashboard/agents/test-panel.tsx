@@ -4,14 +4,12 @@ import { LONGEST_MESSAGE } from "../../src/sdk/web/client.ts";
 import type { Mode } from "../../src/sdk/web/index.ts";
 import { request } from "../api/client.ts";
 import { useGet } from "../api/queries.ts";
-import { type Agent, type SessionRecord, type Values, valuesIn } from "../api/types.ts";
+import type { Agent, SessionRecord, Values } from "../api/types.ts";
 import { CallCard } from "../calls/call-card.tsx";
 import { Line } from "../calls/line.tsx";
 import { endingName } from "../calls/wording.ts";
 import type { Opened } from "../drafts/draft-page.tsx";
 import { type Position, useSharedPosition } from "../flow/test-position.ts";
-import { Field } from "../forms/field.tsx";
-import { type Editing, memberOf, TextInput } from "../forms/inputs.tsx";
 import { refuseUnparsed } from "../forms/unparsed.ts";
 import { useParameters } from "../location.ts";
 import { useIsAtLeast } from "../people/roles.ts";
@@ -123,18 +121,6 @@ function Whereabouts({ agent, position }: { agent: Agent; position: Position }):
   );
 }
 
-function RequiredVariables({ names, value, onChange }: Editing<Values> & { names: string[] }): ReactNode {
-  const variables = {
-    value: valuesIn(value.variables),
-    onChange: (next: Values) => onChange({ ...value, variables: next }),
-  };
-  return names.map((name) => (
-    <Field key={name} label={inWords(name)} path={`variables.${name}`} help="The agent requires it.">
-      {(control) => <TextInput {...control} {...memberOf(variables, name)} />}
-    </Field>
-  ));
-}
-
 export function TestPanel(opened: Opened<Agent>): ReactNode {
   return useIsAtLeast("editor") ? (
     <Tester {...opened} />
@@ -241,8 +227,12 @@ function Tester({ saved, editor, isAhead }: Opened<Agent>): ReactNode {
         ) : (
           <>
             <Disclosure summary={<strong>Caller and variables</strong>} needsAttention={needsCaller && !sessionId}>
-              <RequiredVariables names={saved.required_variables ?? []} value={caller} onChange={setCaller} />
-              <CallerFields identity={saved.caller_identity} value={caller} onChange={setCaller} />
+              <CallerFields
+                identity={saved.caller_identity}
+                required={saved.required_variables}
+                value={caller}
+                onChange={setCaller}
+              />
             </Disclosure>
             {isAhead && version && (
               <Segments

@@ -41,16 +41,17 @@ export function useGet<Data>(path: string | undefined, options?: ReadOptions): Q
   return useQuery({ queryKey: [path], queryFn, enabled: path !== undefined, ...options });
 }
 
-/** Every page of a list, for choosing from. */
-export function useAll<Item>(path: string): Query<Item[]> {
+/** Every page of a list, for choosing from. With no path, nothing is asked. */
+export function useAll<Item>(path: string | undefined): Query<Item[]> {
   return useQuery({
+    enabled: path !== undefined,
     queryKey: [path, "all"],
     staleTime: 10_000,
     async queryFn() {
       const data: Item[] = [];
       let cursor: string | null | undefined;
       do {
-        const page: Reply<Item[]> = await request("GET", withQuery(path, { cursor }));
+        const page: Reply<Item[]> = await request("GET", withQuery(path ?? "", { cursor }));
         data.push(...page.data);
         cursor = page.next_cursor;
       } while (cursor && data.length < LONGEST_CHOICE);

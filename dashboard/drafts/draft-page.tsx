@@ -144,7 +144,13 @@ function Editing<Saved extends Draft>({
         />
         <Alerts {...{ kind, saved, editor, findings, behind }} />
         <fieldset className="stack panel editable" disabled={!canEdit && FORMS.includes(name)}>
-          <FormContext value={{ subject: kind, findings: editor.error ? findingsOf(editor.error) : findings }}>
+          <FormContext
+            value={{
+              subject: kind,
+              findings: editor.error ? findingsOf(editor.error) : findings,
+              agent: kind === "assistants" ? editor.fields.value : undefined,
+            }}
+          >
             <FaultBoundary key={name}>{panel}</FaultBoundary>
           </FormContext>
         </fieldset>

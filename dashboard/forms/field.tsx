@@ -1,5 +1,5 @@
 import { createContext, type ReactNode, use, useEffect, useId, useLayoutEffect } from "react";
-import type { Finding } from "../api/types.ts";
+import type { Finding, Values } from "../api/types.ts";
 import { useParameters } from "../location.ts";
 import { isUnder } from "./schema.ts";
 import type { Wordings } from "./wording.ts";
@@ -8,6 +8,8 @@ interface FormState {
   /** Picks the wording of the fields, as "tools" does. */
   subject: string;
   findings: readonly Finding[];
+  /** The agent whose page this is, as it is being edited. Its steps, tools and variables are offered. */
+  agent?: Values;
   /** Told of those that are shown beside a field. */
   onPlaced?(findings: readonly Finding[]): void;
 }
@@ -75,6 +77,26 @@ export function Field({ label, path, help, problem, layout, children }: FieldPro
         </p>
       )}
     </div>
+  );
+}
+
+interface GroupProps extends Pick<FieldProps, "path" | "help"> {
+  label?: string;
+  /** Findings under its path are shown beside the fields inside it. */
+  holdsFields?: boolean;
+  children: ReactNode;
+}
+
+/** Several controls that edit one value. */
+export function Group({ label, path, help, holdsFields, children }: GroupProps): ReactNode {
+  const findings = useFindings(path).filter((finding) => !holdsFields || finding.path === path);
+  return (
+    <fieldset className="field wide" data-path={path}>
+      {label && <legend>{label}</legend>}
+      {help && <p className="help">{help}</p>}
+      <Remarks findings={findings} />
+      {children}
+    </fieldset>
   );
 }
 

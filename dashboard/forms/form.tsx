@@ -1,4 +1,4 @@
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, use, useRef, useState } from "react";
 import { findingsOf, type Reply, request } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import type { Finding, Values } from "../api/types.ts";
@@ -42,6 +42,7 @@ export function Form<Data>({
 }: FormProps<Data>): ReactNode {
   const [kept, setKept] = useKept<Values>(name, true);
   const [sent, setSent] = useState<Reply<Data>>();
+  const { agent } = use(FormContext);
   const value = kept ?? initial;
   const form = useRef<HTMLFormElement>(null);
   const action = useAction(
@@ -88,7 +89,7 @@ export function Form<Data>({
         action.mutate();
       }}
     >
-      <FormContext value={{ subject, findings, onPlaced }}>{children({ value, onChange: setKept })}</FormContext>
+      <FormContext value={{ subject, findings, onPlaced, agent }}>{children({ value, onChange: setKept })}</FormContext>
       {errors.length === 0 && <Failure error={action.error} />}
       {unplaced.length > 0 && (
         <Notice level="error">

@@ -1,7 +1,5 @@
-import { Plus, X } from "lucide-react";
 import { type ComponentProps, type ReactNode, useState } from "react";
 import { listIn, type Values } from "../api/types.ts";
-import { Button } from "../ui/button.tsx";
 import { asJson, parsed } from "../ui/format.ts";
 import type { Option } from "../ui/select.tsx";
 import { Field } from "./field.tsx";
@@ -38,7 +36,7 @@ export function useWritten<Written>(
 }
 
 // What is no number is sent as it was typed, for the API to refuse beside its field.
-const numberIn = (text: string): unknown => (Number.isFinite(Number(text)) ? Number(text) : text);
+export const numberIn = (text: string): unknown => (Number.isFinite(Number(text)) ? Number(text) : text);
 
 export const TEXT: Notation<string> = { write: (value) => String(value ?? ""), read: (text) => text || undefined };
 export const NUMBER: Notation<string> = { ...TEXT, read: (text) => (text.trim() ? numberIn(text) : undefined) };
@@ -146,51 +144,5 @@ export function Checkboxes({
   );
 }
 
-type Pair = [name: string, value: unknown];
-
-const PAIRS: Notation<Pair[]> = {
-  write: (value) => Object.entries((value ?? {}) as Values),
-  read(pairs) {
-    const filled = pairs.filter(([name, value]) => name !== "" || value !== "");
-    return filled.length > 0 ? Object.fromEntries(filled) : undefined;
-  },
-};
-
 export const repeatedIn = (names: string[]): string | undefined =>
   names.find((name, index) => name !== "" && names.indexOf(name) < index);
-
-/** Names and values, such as headers. */
-export function Pairs({ label, ...editing }: Editing & { label: string }): ReactNode {
-  const [pairs, setPairs] = useWritten(editing, PAIRS);
-  const repeated = repeatedIn(pairs.map(([name]) => name));
-  return (
-    <>
-      {pairs.map(([name, value], index) => (
-        <div key={index} className="pair">
-          <input
-            aria-label={`${label}: name ${index + 1}`}
-            placeholder="Name"
-            value={name}
-            onChange={({ target }) => setPairs(pairs.with(index, [target.value, value]))}
-          />
-          <input
-            aria-label={`${label}: value ${index + 1}`}
-            placeholder="Value"
-            value={String(value)}
-            onChange={({ target }) => setPairs(pairs.with(index, [name, target.value]))}
-          />
-          <Button
-            tone="quiet"
-            icon={X}
-            label={`${label}: remove ${index + 1}`}
-            onClick={() => setPairs(pairs.toSpliced(index, 1))}
-          />
-        </div>
-      ))}
-      {repeated && <p className="remark error">“{repeated}” is given twice. Only the last would be kept.</p>}
-      <Button className="add" icon={Plus} label={`Add to ${label}`} onClick={() => setPairs([...pairs, ["", ""]])}>
-        Add
-      </Button>
-    </>
-  );
-}

@@ -1,75 +1,82 @@
 import { ArrowUp, Plus, X } from "lucide-react";
 import { type ReactNode, use } from "react";
-import { listIn, textIn, type Values, valuesIn } from "../api/types.ts";
+import { isValues, listIn, textIn, type Values, valuesIn } from "../api/types.ts";
 import { Button } from "../ui/button.tsx";
-import { Disclosure } from "../ui/page.tsx";
-import { type Option, Picker, Select } from "../ui/select.tsx";
-import { Field, FormContext, OwnWordings, Remarks, useFindings, useNeedsAttention } from "./field.tsx";
-import {
-  Checkboxes,
-  type Editing,
-  JsonField,
-  linesOf,
-  memberOf,
-  NUMBER,
-  Pairs,
-  Switch,
-  TEXT,
-  TEXT_OR_JSON,
-  TextInput,
-} from "./inputs.tsx";
+import type { ControlProps } from "./controls/control.ts";
+import { CONTROLS } from "./controls/index.ts";
+import { OneOffered, SomeOffered } from "./controls/offered.tsx";
+import { Pairs } from "./controls/pairs.tsx";
+import { Field, FormContext, Group, OwnWordings, Remarks, useFindings } from "./field.tsx";
+import { Fold } from "./fold.tsx";
+import { type Editing, JsonField, linesOf, memberOf, TextInput } from "./inputs.tsx";
+import { ChoicesField, ScalarField } from "./scalar-field.tsx";
 import {
   branchesOf,
   childPath,
   choicesOf,
   fits,
+  isAmong,
   isScalar,
   isUnder,
   type Schema,
   tagOf,
   typeOf,
+  unlessEmpty,
   withValue,
 } from "./schema.ts";
 import { isUnparsed } from "./unparsed.ts";
-import { type Wording, wordingFor } from "./wording.ts";
+import { wordingFor } from "./wording.ts";
 
 const MOST_UNFOLDED = 5;
 
-interface Placed {
-  schema: Schema;
-  /** As findings write it: `tools[0].config.url`. */
-  path: string;
-}
+type Placed = Pick<ControlProps, "schema" | "path">;
 
 export interface FieldsProps extends Placed, Editing<Values> {
   /** These, in this order. Otherwise all of them. */
   only?: readonly string[];
   except?: readonly string[];
+  /** These come first, and the others are folded under `more`. */
+  leads?: readonly string[];
+  more?: string;
 }
 
 /** A control for each of an object's properties. */
-export function Fields({ schema, path, value, onChange, only, except = [] }: FieldsProps): ReactNode {
+export function Fields({ leads, more = "More options", ...props }: FieldsProps): ReactNode {
+  const { schema, path, value, onChange, only, except = [] } = props;
   const { properties = {}, required = [] } = schema;
-  const { subject } = use(FormContext);
+  const { subject, findings } = use(FormContext);
   const own = use(OwnWordings);
+  const shown = (only ?? Object.keys(properties)).flatMap((name) => {
+    const property = properties[name];
+    if (!property || except.includes(name)) return [];
+    const field = { schema: property, path: childPath(path, name), isRequired: required.includes(name) };
+    const wording = wordingFor(subject, field.path, property, own);
+    const isWanted = value[name] != null || findings.some((finding) => isUnder(finding.path, field.path));
+    return isWanted || !(wording.isRare || wording.applies?.(value) === false) ? { name, ...field, wording } : [];
+  });
+  if (leads) {
+    const others = shown.map(({ name }) => name).filter((name) => !leads.includes(name));
+    return (
+      <>
+        <Fields {...props} only={leads} />
+        {others.length > 0 && (
+          <Fold
+            title={more}
+            hides={isAmong(others, path)}
+            isSet={leads.length > 0 && others.some((name) => value[name])}
+          >
+            <Fields {...props} only={others} />
+          </Fold>
+        )}
+      </>
+    );
+  }
+  const owner = { value, onChange };
   return (
     <div className="fields">
-      {(only ?? Object.keys(properties)).map((name) => {
-        const property = properties[name];
-        if (!property || except.includes(name)) return null;
-        const wording = wordingFor(subject, childPath(path, name), property, own);
-        if (wording.isRare && value[name] == null) return null;
-        return (
-          <SchemaField
-            key={name}
-            schema={property}
-            path={childPath(path, name)}
-            wording={wording}
-            isRequired={required.includes(name)}
-            {...memberOf({ value, onChange }, name)}
-          />
-        );
-      })}
+      {shown.map(({ name, ...field }) => (
+        <SchemaField key={name} {...field} {...memberOf(owner, name)} owner={owner} />
+      ))}
     </div>
   );
 }
@@ -87,62 +94,38 @@ export function FieldsOf({ name, schema, path, value, onChange, ...rest }: Field
   );
 }
 
-const unlessEmpty = (value: object): object | undefined => (Object.keys(value).length > 0 ? value : undefined);
-
-const keyOf = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
-const optionsOf = (values: unknown[]): Option[] => values.map((value) => [keyOf(value), keyOf(value)]);
-
-/** A control deals in text. What is stored is the choice itself, which may be a number or a boolean. */
-const chosenAmong = (choices: unknown[], key: unknown): unknown => choices.find((each) => keyOf(each) === key) ?? key;
-
-interface SchemaFieldProps extends Placed, Editing {
-  wording: Wording;
-  isRequired?: boolean;
-}
-
-function SchemaField(props: SchemaFieldProps): ReactNode {
+function SchemaField(props: ControlProps): ReactNode {
   const { path, wording, value, onChange } = props;
+  const { label, help, placeholder } = wording;
   const branches = branchesOf(props.schema);
   const fitting = branches.find((branch) => fits(branch, value));
-  const json = (
-    <JsonField
-      label={wording.label}
-      help={wording.help}
-      placeholder={wording.placeholder}
-      {...{ path, value, onChange }}
-    />
-  );
-  if (!fitting || isUnparsed(value)) return json;
+  const json = <JsonField {...{ label, help, placeholder, path, value, onChange }} />;
+  if (!fitting || (isUnparsed(value) && wording.control !== "properties")) return json;
 
   const schema = { default: props.schema.default, ...fitting, enum: choicesOf(props.schema) ?? fitting.enum };
   const type = typeOf(schema);
+  const Own = wording.control && CONTROLS[wording.control];
+  if (Own) return <Own {...props} />;
+  if (wording.offers || wording.pickFrom)
+    return type === "array" ? <SomeOffered {...props} /> : <OneOffered {...props} />;
   if (schema.properties) return <ObjectField {...props} schema={tagOf(branches) ? props.schema : schema} />;
-  if (type === "object" && !isScalar(schema.additionalProperties)) return json;
   if (type === "object")
-    return (
-      <Group {...props}>
-        <Pairs label={wording.label} {...{ value, onChange }} />
-      </Group>
+    return wording.holds || isScalar(schema.additionalProperties) ? (
+      <Pairs {...{ path, wording, value, onChange }} />
+    ) : (
+      json
     );
   if (type !== "array") return <ScalarField {...props} schema={schema} />;
 
   const { items = {} } = schema;
   const choices = choicesOf(items);
-  if (choices)
-    return (
-      <Group {...props}>
-        <Checkboxes
-          options={optionsOf(choices)}
-          value={listIn(value ?? schema.default).map(keyOf)}
-          onChange={(keys) => onChange(keys.map((key) => chosenAmong(choices, key)))}
-        />
-      </Group>
-    );
+  if (choices) return <ChoicesField {...props} {...{ schema, choices }} />;
+  if (wording.shorthand) return <ListField {...props} schema={items} />;
   const item = branchesOf(items).find((branch) => listIn(value).every((entry) => fits(branch, entry)));
   if (item?.properties) return <ListField {...props} schema={items} />;
   if (!item || !isScalar(item)) return json;
   return (
-    <Field label={wording.label} path={path} help={`${wording.help ?? ""} One on each line.`}>
+    <Field label={label} path={path} help={`${help ?? ""} One on each line.`}>
       {(control) => (
         <TextInput {...control} {...{ value, onChange }} rows={2} notation={linesOf(typeOf(item) !== "string")} />
       )}
@@ -150,166 +133,103 @@ function SchemaField(props: SchemaFieldProps): ReactNode {
   );
 }
 
-function ScalarField({ schema, path, wording, isRequired, value, onChange }: SchemaFieldProps): ReactNode {
-  const type = typeOf(schema);
-  const usual = wording.default ?? schema.default;
-  const choices = schema.enum ?? wording.choices;
-  const isNumber = type === "number" || type === "integer";
-  const rows = wording.rows ?? (type === undefined || textIn(value).includes("\n") ? 1 : undefined);
-  const none = isRequired ? undefined : usual === undefined ? (wording.placeholder ?? "Not set") : `Default (${usual})`;
-  const chosen = { value: value == null ? undefined : keyOf(value), onChange, none };
-  return (
-    <Field
-      label={wording.label}
-      path={path}
-      help={wording.help}
-      layout={type === "boolean" ? "switch" : wording.rows || wording.isWide ? "wide" : undefined}
-    >
-      {(control) => {
-        if (type === "boolean") return <Switch {...control} value={Boolean(value ?? usual)} onChange={onChange} />;
-        if (wording.pickFrom) return <Picker {...control} {...chosen} from={wording.pickFrom} />;
-        if (choices)
-          return (
-            <Select
-              {...control}
-              {...chosen}
-              options={optionsOf(choices)}
-              onChange={(key) => onChange(chosenAmong(choices, key))}
-            />
-          );
-        return (
-          <TextInput
-            {...control}
-            {...{ value, onChange, rows }}
-            aria-required={isRequired}
-            notation={isNumber ? NUMBER : type ? TEXT : TEXT_OR_JSON}
-            inputMode={isNumber ? "decimal" : undefined}
-            type={wording.isSecret && !rows ? "password" : undefined}
-            autoComplete={wording.isSecret ? "new-password" : "off"}
-            className={type && !wording.isCode ? undefined : "mono"}
-            spellCheck={wording.isCode ? false : undefined}
-            placeholder={wording.placeholder ?? (usual === undefined ? undefined : String(usual))}
-          />
-        );
-      }}
-    </Field>
-  );
-}
-
-function Group({
-  path,
-  wording,
-  children,
-  holdsFields,
-}: SchemaFieldProps & { children: ReactNode; holdsFields?: boolean }): ReactNode {
-  const findings = useFindings(path).filter((finding) => !holdsFields || finding.path === path);
-  return (
-    <fieldset className="field wide" data-path={path}>
-      <legend>{wording.label}</legend>
-      {wording.help && <p className="help">{wording.help}</p>}
-      <Remarks findings={findings} />
-      {children}
-    </fieldset>
-  );
-}
+type ObjectProps = Pick<FieldsProps, "schema" | "path" | "value" | "onChange" | "leads">;
 
 /** An object's fields. Of a union, those of the branch that its tag picks. */
-function Variant({ schema, path, value, onChange }: Placed & Editing<Values>): ReactNode {
+function Variant({ schema, onChange, ...rest }: ObjectProps): ReactNode {
+  const findings = useFindings(rest.path).filter(({ path }) => path === rest.path);
   const branches = branchesOf(schema);
   const tag = tagOf(branches);
   const branchFor = (values: Values): Schema =>
     branches.find(({ properties }) => (tag ? properties?.[tag]?.const === values[tag] : properties)) ??
     branches[0] ??
     {};
-  const branch = branchFor(value);
-  if (!tag) return <Fields schema={branch} {...{ path, value, onChange }} />;
-
-  const choice = {
-    type: "string",
-    enum: branches.map(({ properties }) => properties?.[tag]?.const),
-    default: branch.properties?.[tag]?.default,
+  const branch = branchFor(rest.value);
+  const choice = tag && {
+    [tag]: {
+      type: "string",
+      enum: branches.map(({ properties }) => properties?.[tag]?.const),
+      default: branch.properties?.[tag]?.default,
+    },
   };
   const change = (next: Values): void => {
     const { properties = {} } = branchFor(next);
-    onChange(Object.fromEntries(Object.entries(next).filter(([name]) => name in properties)));
+    onChange(tag ? Object.fromEntries(Object.entries(next).filter(([name]) => name in properties)) : next);
   };
   return (
-    <Fields
-      schema={{ ...branch, properties: { ...branch.properties, [tag]: choice } }}
-      {...{ path, value }}
-      onChange={change}
-    />
+    <>
+      <Remarks findings={findings} />
+      <Fields {...rest} schema={{ ...branch, properties: { ...branch.properties, ...choice } }} onChange={change} />
+    </>
   );
 }
 
-function ObjectField({ schema, path, wording, isRequired, value, onChange }: SchemaFieldProps): ReactNode {
-  const findings = useFindings(path);
-  const needsAttention = useNeedsAttention((inner) => isUnder(inner, path));
+function ObjectField({ schema, path, wording, isRequired, value, onChange }: ControlProps): ReactNode {
   const given = valuesIn(value);
   const isSet = Object.keys(given).length > 0;
-  const summary = (
-    <>
-      <strong>{wording.label}</strong>
-      <span className="faint">{wording.help}</span>
-      {isSet && <i className="dot" role="img" aria-label="Set" />}
-    </>
-  );
   return (
-    <Disclosure summary={summary} startsOpen={isRequired} needsAttention={needsAttention}>
-      <Remarks findings={findings.filter((finding) => finding.path === path)} />
-      <Variant
-        {...{ schema, path }}
-        value={given}
-        onChange={(next) => onChange(isRequired ? next : unlessEmpty(next))}
-      />
-      {isSet && !isRequired && (
-        <Button className="add" icon={X} onClick={() => onChange(undefined)}>
-          Clear
-        </Button>
-      )}
-    </Disclosure>
+    <div className="nested" data-path={path}>
+      <Fold
+        title={wording.label}
+        about={wording.help}
+        hides={(inner) => isUnder(inner, path)}
+        isSet={isSet}
+        startsOpen={isRequired}
+      >
+        <Variant
+          {...{ schema, path }}
+          leads={wording.leads}
+          value={given}
+          onChange={(next) => onChange(isRequired ? next : unlessEmpty(next))}
+        />
+        {isSet && !isRequired && (
+          <Button className="add" icon={X} onClick={() => onChange(undefined)}>
+            Clear
+          </Button>
+        )}
+      </Fold>
+    </div>
   );
 }
 
-/** One with many fields is folded under its name. */
-function Item(props: Placed & Editing<Values>): ReactNode {
-  const findings = useFindings(props.path);
-  const needsAttention = useNeedsAttention((inner) => isUnder(inner, props.path));
+/** One with many fields, of which none lead, is folded under its name. */
+function Item(props: ObjectProps): ReactNode {
   const { name, key, label, url } = props.value;
   const title = textIn(name ?? key ?? label ?? url);
-  const fields = (
-    <>
-      <Remarks findings={findings.filter(({ path }) => path === props.path)} />
-      <Variant {...props} />
-    </>
-  );
-  if (Object.keys(props.schema.properties ?? {}).length <= MOST_UNFOLDED) return <div className="stack">{fields}</div>;
+  if (props.leads || Object.keys(props.schema.properties ?? {}).length <= MOST_UNFOLDED)
+    return (
+      <div className="stack">
+        <Variant {...props} />
+      </div>
+    );
   return (
-    <Disclosure
+    <Fold
       className="folded"
-      summary={<strong>{title || "Unnamed"}</strong>}
+      title={title || "Unnamed"}
       startsOpen={!title}
-      needsAttention={needsAttention}
+      hides={(inner) => isUnder(inner, props.path)}
     >
-      {fields}
-    </Disclosure>
+      <Variant {...props} />
+    </Fold>
   );
 }
 
 /** `schema` is that of an item. */
-function ListField(props: SchemaFieldProps): ReactNode {
-  const { schema, path, wording, onChange } = props;
-  const items = listIn(props.value);
-  const { label } = wording;
+function ListField({ schema, path, wording, value, onChange }: ControlProps): ReactNode {
+  const items = listIn(value);
+  const { label, help, shorthand, leads } = wording;
+  const spelledOut = (item: unknown): Values => (shorthand && !isValues(item) ? { [shorthand]: item } : valuesIn(item));
+  const shortened = (item: Values): unknown =>
+    shorthand && Object.keys(item).join() === shorthand ? item[shorthand] : item;
   return (
-    <Group {...props} holdsFields>
+    <Group {...{ label, help, path }} holdsFields>
       {items.map((item, index) => (
         <fieldset key={index} className="item" data-path={`${path}[${index}]`} aria-label={`${label} ${index + 1}`}>
           <Item
-            schema={schema}
+            {...{ schema, leads }}
             path={`${path}[${index}]`}
-            value={valuesIn(item)}
-            onChange={(next) => onChange(items.with(index, next))}
+            value={spelledOut(item)}
+            onChange={(next) => onChange(items.with(index, shortened(next)))}
           />
           {index > 0 && (
             <Button
@@ -327,8 +247,13 @@ function ListField(props: SchemaFieldProps): ReactNode {
           />
         </fieldset>
       ))}
-      <Button className="add" icon={Plus} label={`Add to ${label}`} onClick={() => onChange([...items, {}])}>
-        Add
+      <Button
+        className="add"
+        icon={Plus}
+        label={wording.item ? undefined : `Add to ${label}`}
+        onClick={() => onChange([...items, {}])}
+      >
+        Add {wording.item}
       </Button>
     </Group>
   );

@@ -101,7 +101,15 @@ export function withValue(values: Values, name: string, value: unknown): Values 
   return rest;
 }
 
+export const unlessEmpty = (value: object): object | undefined => (Object.keys(value).length > 0 ? value : undefined);
+
 export const childPath = (path: string, name: string): string => (path ? `${path}.${name}` : name);
 
 export const isUnder = (path: string, parent: string): boolean =>
   parent === "" || path === parent || path.startsWith(`${parent}.`) || path.startsWith(`${parent}[`);
+
+/** Tells whether a path is at or under one of these properties of `parent`. */
+export const isAmong =
+  (names: readonly string[], parent: string) =>
+  (path: string): boolean =>
+    names.some((name) => isUnder(path, childPath(parent, name)));

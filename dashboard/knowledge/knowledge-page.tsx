@@ -57,7 +57,7 @@ function Passages({ path }: { path: string }): ReactNode {
 }
 
 /** One bad file does not stop the others. Resolves to what went wrong, by file. */
-async function uploadEach(path: string, files: File[]): Promise<Finding[]> {
+export async function uploadEach(path: string, files: File[]): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const file of files) {
     const found = await request("POST", withQuery(path, { name: file.name }), file).then(

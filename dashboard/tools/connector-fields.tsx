@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { request } from "../api/client.ts";
 import { useAction } from "../api/queries.ts";
 import { listIn, textIn, type Values, valuesIn } from "../api/types.ts";
+import { OwnWordings } from "../forms/field.tsx";
 import type { Schema } from "../forms/schema.ts";
 import { Fields, FieldsOf, type FieldsProps } from "../forms/schema-field.tsx";
 import { useConnectors } from "../integrations/catalogue.ts";
@@ -12,9 +13,9 @@ import { Failure, Findings } from "../ui/states.tsx";
 /** The `config` of a connector tool, whose settings depend on its capability. */
 export function ConnectorFields(fields: FieldsProps): ReactNode {
   const { value: config, onChange } = fields;
-  const capability = useConnectors()
-    .data?.data.flatMap(({ capabilities }) => capabilities)
-    .find((other) => other.capability === config.capability);
+  const capabilities = useConnectors().data?.data.flatMap((connector) => connector.capabilities) ?? [];
+  const capability = capabilities.find((other) => other.capability === config.capability);
+  const labels = Object.fromEntries(capabilities.map((each) => [each.capability, each.label]));
   const properties = Object.fromEntries(
     (capability?.settings ?? []).map(({ name, type, description, default: usual }): [string, Schema] => [
       name,
@@ -40,7 +41,9 @@ export function ConnectorFields(fields: FieldsProps): ReactNode {
   );
   return (
     <>
-      <Fields {...fields} only={["connection_id", "capability"]} />
+      <OwnWordings value={{ capability: { labels } }}>
+        <Fields {...fields} only={["connection_id", "capability"]} />
+      </OwnWordings>
       <FieldsOf {...fields} name="settings" schema={{ properties: { settings: { properties } } }} />
       {capability?.columns === "loaded" && (
         <Button className="add" icon={Download} busy={load.isPending} onClick={() => load.mutate()}>

@@ -8,7 +8,6 @@ import { Fields } from "../forms/schema-field.tsx";
 import { SourceField } from "../forms/source-field.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { inWords } from "../ui/format.ts";
-import { Disclosure } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { type Added, type Candidate, idsOf, ListThenPick, type SourceProps } from "./tool-choice.tsx";
 
@@ -23,14 +22,7 @@ function Options({
 }: Editing<Values> & { route: string; first?: string[]; more: string[] }): ReactNode {
   return (
     <Loaded query={useBodySchema(route)}>
-      {(schema) => (
-        <>
-          {first.length > 0 && <Fields {...editing} schema={schema} path="" only={first} />}
-          <Disclosure summary={<strong>More options</strong>}>
-            <Fields {...editing} schema={schema} path="" only={more} />
-          </Disclosure>
-        </>
-      )}
+      {(schema) => <Fields {...editing} schema={schema} path="" leads={first} only={more} />}
     </Loaded>
   );
 }

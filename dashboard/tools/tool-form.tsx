@@ -1,17 +1,19 @@
 import type { ReactNode } from "react";
 import { textIn, type Values, valuesIn } from "../api/types.ts";
-import { hasError, OwnWordings, Remarks, useFindings } from "../forms/field.tsx";
+import { Properties } from "../forms/controls/properties.tsx";
+import { OwnWordings, Remarks, useFindings } from "../forms/field.tsx";
+import { Fold } from "../forms/fold.tsx";
 import { memberOf } from "../forms/inputs.tsx";
-import { childPath, isUnder } from "../forms/schema.ts";
-import { Fields, FieldsOf, type FieldsProps } from "../forms/schema-field.tsx";
+import { childPath, isAmong } from "../forms/schema.ts";
+import { Fields, type FieldsProps } from "../forms/schema-field.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { inWords } from "../ui/format.ts";
-import { Card, Disclosure } from "../ui/page.tsx";
+import { Card } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { ConnectorFields } from "./connector-fields.tsx";
-import { ParameterEditor } from "./parameter-editor.tsx";
 import { useToolType, useToolTypes } from "./tool-types.ts";
 import { ACCOUNT, guideTo } from "./type-guide.ts";
+import { UrlParameters, withUrlParameters } from "./url-parameters.tsx";
 
 const NAMING = ["name", "key", "description"];
 const SAFETY = ["risk_level", "timeout_seconds", "requires_confirmation", "read_back"];
@@ -45,39 +47,44 @@ export function ToolForm(fields: FieldsProps): ReactNode {
   const { path, value, onChange } = fields;
   const type = useToolType(value.type);
   const guide = type && guideTo(type.type, type.config_schema);
-  const findings = useFindings(path);
-  const configPath = childPath(path, "config");
-  const config = { ...fields, name: "config", schema: { properties: { config: type?.config_schema ?? {} } } };
-  const isAmong = (names: string[], parent: string) => (finding: { path: string }) =>
-    names.some((name) => isUnder(finding.path, childPath(parent, name)));
-  const isPlaced = isAmong(PLACED, path);
-  const hiddenFindings = findings.filter((finding) => !isPlaced(finding) || isAmong(RARELY_SET, configPath)(finding));
+  const schema = type?.config_schema ?? {};
+  const config: FieldsProps = {
+    schema,
+    path: childPath(path, "config"),
+    value: valuesIn(value.config),
+    onChange: (next) =>
+      onChange({ ...value, config: schema.properties?.path_parameters ? withUrlParameters(next) : next }),
+  };
+  const findings = useFindings(config.path).filter((finding) => finding.path === config.path);
+  const advanced = Object.keys(fields.schema.properties ?? {}).filter((name) => !PLACED.includes(name));
   return (
     <>
       <Card title={type?.label ?? "Tool"} about={guide?.about}>
         <Fields {...fields} only={NAMING} />
-        <Remarks findings={findings.filter((finding) => finding.path === configPath)} />
+        <Remarks findings={findings} />
         {guide?.group === ACCOUNT && (
           <p className="help">An argument that you give a value here is fixed. The model fills in the others.</p>
         )}
         <Loaded query={useToolTypes()}>
           {() =>
-            type?.config_schema.properties?.capability ? (
-              <ConnectorFields
-                schema={type?.config_schema ?? {}}
-                path={configPath}
-                value={valuesIn(value.config)}
-                onChange={(next) => onChange({ ...value, config: next })}
-              />
+            schema.properties?.capability ? (
+              <ConnectorFields {...config} />
             ) : (
               <OwnWordings value={guide?.fields}>
-                <FieldsOf {...config} except={RARELY_SET} />
+                <Fields {...config} except={[...RARELY_SET, "path_parameters"]} leads={guide?.leads} />
               </OwnWordings>
             )
           }
         </Loaded>
       </Card>
-      <ParameterEditor path={childPath(path, "parameters_schema")} {...memberOf(fields, "parameters_schema")} />
+      <Card title="Parameters" about="What the model fills in.">
+        <UrlParameters {...config} except={Object.keys(valuesIn(valuesIn(value.parameters_schema).properties))} />
+        <Properties
+          noun="Parameter"
+          path={childPath(path, "parameters_schema")}
+          {...memberOf(fields, "parameters_schema")}
+        />
+      </Card>
       <Card title="Risk and confirmation">
         <OwnWordings value={{ risk_level: { default: type?.default_risk_level } }}>
           <Fields {...fields} only={SAFETY} />
@@ -86,18 +93,14 @@ export function ToolForm(fields: FieldsProps): ReactNode {
       <Card title="What is said">
         <Fields {...fields} only={SPEECH} />
       </Card>
-      <Disclosure
-        summary={
-          <>
-            <strong>Advanced</strong>
-            <span className="faint">Bound values, retries, rules and state</span>
-          </>
-        }
-        needsAttention={hasError(hiddenFindings)}
+      <Fold
+        title="Advanced"
+        about="Bound values, retries, rules and variables"
+        hides={(inner) => isAmong(advanced, path)(inner) || isAmong(RARELY_SET, config.path)(inner)}
       >
-        <FieldsOf {...config} only={RARELY_SET} />
-        <Fields {...fields} except={PLACED} />
-      </Disclosure>
+        <Fields {...config} only={RARELY_SET} />
+        <Fields {...fields} only={advanced} />
+      </Fold>
     </>
   );
 }

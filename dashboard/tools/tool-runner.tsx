@@ -5,18 +5,32 @@ import { useAction } from "../api/queries.ts";
 import { type Agent, listIn, type ToolCall, type Values, valuesIn } from "../api/types.ts";
 import { CallCard } from "../calls/call-card.tsx";
 import type { Editor } from "../drafts/use-editor.ts";
+import { Pairs } from "../forms/controls/pairs.tsx";
 import { Field, FormContext } from "../forms/field.tsx";
-import { type Editing, JsonField, memberOf, TextInput } from "../forms/inputs.tsx";
+import { type Editing, memberOf, TextInput } from "../forms/inputs.tsx";
+import { unlessEmpty } from "../forms/schema.ts";
 import { Fields } from "../forms/schema-field.tsx";
 import { refuseUnparsed } from "../forms/unparsed.ts";
 import { Button } from "../ui/button.tsx";
+import { inWords } from "../ui/format.ts";
 import { Disclosure } from "../ui/page.tsx";
 import { Failure } from "../ui/states.tsx";
 
 type Identity = Agent["caller_identity"];
 
+interface CallerFieldsProps extends Editing<Values> {
+  identity: Identity;
+  /** The variables that a conversation must be given. */
+  required?: string[];
+}
+
 /** Edits `{identifier, variables}`. */
-export function CallerFields({ identity, ...caller }: Editing<Values> & { identity: Identity }): ReactNode {
+export function CallerFields({ identity, required = [], ...caller }: CallerFieldsProps): ReactNode {
+  const { value, onChange } = memberOf(caller, "variables");
+  const variables = { value: valuesIn(value), onChange };
+  const those = (areRequired: boolean): Values =>
+    Object.fromEntries(Object.entries(variables.value).filter(([name]) => required.includes(name) === areRequired));
+  const others = unlessEmpty(those(false));
   return (
     <>
       {identity?.enabled && (
@@ -24,12 +38,16 @@ export function CallerFields({ identity, ...caller }: Editing<Values> & { identi
           {(control) => <TextInput {...control} {...memberOf(caller, "identifier")} />}
         </Field>
       )}
-      <JsonField
-        label="Variables"
+      {required.map((name) => (
+        <Field key={name} label={inWords(name)} path={`variables.${name}`} help="The agent requires it.">
+          {(control) => <TextInput {...control} {...memberOf(variables, name)} />}
+        </Field>
+      ))}
+      <Pairs
         path="variables"
-        placeholder='{"name": "value"}'
-        rows={2}
-        {...memberOf(caller, "variables")}
+        wording={{ label: "Variables", holds: "anything" }}
+        value={others}
+        onChange={(next) => onChange({ ...those(true), ...valuesIn(next) })}
       />
     </>
   );

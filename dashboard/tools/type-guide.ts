@@ -2,7 +2,7 @@
 import type { Wordings } from "../forms/wording.ts";
 
 const BACKEND = "Call your backend";
-const CONVERSATION = "Steer the call";
+const CONVERSATION = "Steer the conversation";
 const OTHER = "Work in the gateway";
 export const ACCOUNT = "Use a connected account";
 export const TYPE_GROUPS: string[] = [BACKEND, CONVERSATION, OTHER, ACCOUNT];
@@ -12,20 +12,33 @@ interface Guide {
   about: string;
   /** Of its `config`, by name. The same name means different things in different types. */
   fields?: Wordings;
+  /** Of its `config`: the fields on show. The others are folded. */
+  leads?: string[];
+  /** What a new one starts with, where every tool of the type does much the same. */
+  starter?: { name: string; description: string; config?: object };
 }
 
 const SEARCH: Wordings = {
-  documents: { help: "The tool's own, searched together with the base." },
+  mode: { label: "Match by", labels: { hybrid: "Words and meaning", keyword: "Words", vector: "Meaning" } },
+  text: { rows: 3 },
+  documents: { item: "a document", help: "The tool's own, searched together with the base." },
   top_k: { label: "Passages", help: "How many the model gets, up to 20." },
   min_score: { label: "Lowest score", placeholder: "0", help: "From 0 to 1. Passages that score less are dropped." },
 };
 
 const GUIDES: Record<string, Guide> = {
-  api_request: { group: BACKEND, about: "Sends any HTTP request." },
+  api_request: {
+    group: BACKEND,
+    about: "Sends any HTTP request.",
+    leads: ["url", "method", "auth", "headers"],
+    fields: {
+      url: { placeholder: "https://shop.example/orders/{id}", help: "Write {name} for what the model fills in." },
+    },
+  },
   function: {
     group: BACKEND,
-    about: "Posts the call in a vendor's envelope.",
-    fields: { protocol: { help: "The shape of the request and the reply. telenow is a plain {name, arguments}." } },
+    about: "Posts to a tool server made for Vapi, Retell or SignalWire.",
+    leads: ["url", "protocol", "auth", "headers"],
   },
   mcp: {
     group: BACKEND,
@@ -42,36 +55,50 @@ const GUIDES: Record<string, Guide> = {
   end_call: {
     group: CONVERSATION,
     about: "Says goodbye, and hangs up.",
+    starter: { name: "End call", description: "Ends the conversation once the caller has nothing more to ask." },
     fields: { message: { label: "Goodbye", placeholder: "The model words it", isWide: true } },
   },
   transfer_call: {
     group: CONVERSATION,
     about: "Passes the caller to a person.",
+    leads: ["destinations"],
+    starter: {
+      name: "Transfer call",
+      description: "Passes the caller to a person when they ask for one, or when you cannot help.",
+      config: { destinations: [{}] },
+    },
     fields: {
-      destinations: { help: "Each is a number, a SIP URI or a queue. The model picks one by its label." },
+      destinations: { item: "a destination", leads: ["number", "label"], help: "The model picks one by its label." },
+      label: { placeholder: "Front desk" },
+      model_briefs: { label: "The model words the briefing" },
       number: { placeholder: "+14155550122" },
       message: { help: "Said to the caller first." },
-      mode: { help: "Cold, the default, connects at once. Warm briefs the person first." },
-      briefing: { placeholder: "The model words it", help: "For a warm transfer." },
+      mode: { label: "How", default: "cold", labels: { cold: "Connect at once", warm: "Brief the person first" } },
+      briefing: { placeholder: "The model words it", help: "What the person is told first." },
     },
   },
   handoff: {
     group: CONVERSATION,
     about: "Passes the caller to another agent.",
     fields: {
-      assistant: { label: "Squad member", help: "Its name, as on the agent's Steps tab." },
+      assistant: { label: "Squad member", offers: "members" },
       assistant_id: { label: "Or a stored agent", help: "Its published version takes over." },
       message: { help: "Said by the agent that leaves." },
-      history: { help: "What the next agent sees: all by default. dialogue leaves out tool calls." },
-      destinations: { help: "In place of the above, several for the model to pick from." },
+      history: {
+        label: "The next agent sees",
+        default: "all",
+        labels: { all: "Everything so far", dialogue: "What was said, without tool calls", none: "Nothing" },
+      },
+      destinations: { item: "a destination", help: "In place of the above, several for the model to pick from." },
     },
   },
   sms: {
     group: CONVERSATION,
     about: "Sends a text message.",
+    starter: { name: "Send text", description: "Sends the caller a text message." },
     fields: {
       to: { placeholder: "The caller" },
-      from: { placeholder: "The agent's number" },
+      from: { offers: "numbers", placeholder: "The agent's number" },
       message: { placeholder: "The model words it", isWide: true },
     },
   },
@@ -102,7 +129,11 @@ const GUIDES: Record<string, Guide> = {
         placeholder: "return { total: args.price * args.count };",
         help: "The body of an async function. It has args, env, dv (the variables) and fetch. The model gets what it returns.",
       },
-      env: { label: "Environment", help: "Read as env.NAME. Keys and long values are stored as credentials." },
+      env: {
+        label: "Environment",
+        holds: "secrets",
+        help: "Read as env.NAME. Keys and long values are stored as credentials.",
+      },
       dv: { label: "More variables", isRare: true },
     },
   },

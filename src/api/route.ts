@@ -100,9 +100,12 @@ export function keyOf({ key }: Pick<RouteInput, "key">): ApiKey {
   return key;
 }
 
-/** Every POST that creates or acts for an API key. Signing in does neither, and its cookie must not be stored. */
-export function takesIdempotencyKey({ method, access }: Route): boolean {
-  return method === "POST" && (access === "sessions" || access === "admin" || access === "operator");
+/**
+ * Every POST that creates or acts for an API key. Signing in does neither, and its cookie must not be stored.
+ * A reply that is not JSON cannot be kept.
+ */
+export function takesIdempotencyKey({ method, access, contentType }: Route): boolean {
+  return method === "POST" && !contentType && (access === "sessions" || access === "admin" || access === "operator");
 }
 
 /** Routes that follow another platform's API, and the envelope that its clients expect. */

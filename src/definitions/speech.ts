@@ -28,7 +28,7 @@ const tuningSchema = z.object({
 });
 export type Tuning = z.infer<typeof tuningSchema>;
 
-const voiceChoiceSchema = serviceSchema.extend(tuningSchema.shape);
+export const voiceChoiceSchema = serviceSchema.extend(tuningSchema.shape);
 export type SpeechChoice = z.infer<typeof voiceChoiceSchema>;
 
 export const transcriberSchema = serviceSchema.extend({ fallbacks: z.array(serviceSchema).max(5).optional() });

@@ -1,4 +1,5 @@
 import type { Gateway } from "../app.ts";
+import { labelOf } from "../providers/labels.ts";
 import { resolveChoices } from "../providers/llm/choice.ts";
 import { LLM_VENDORS } from "../providers/llm/registry.ts";
 import { STT } from "../providers/stt/registry.ts";
@@ -14,18 +15,6 @@ const VENDORS: [ServiceKind, readonly Vendor[]][] = [
   ["voice", TTS.providers],
 ];
 
-/** Where a capital first letter is not enough. */
-const LABELS: Record<string, string> = {
-  openai: "OpenAI",
-  google: "Google Gemini",
-  bedrock: "Amazon Bedrock",
-  openrouter: "OpenRouter",
-  xai: "xAI",
-  deepseek: "DeepSeek",
-  elevenlabs: "ElevenLabs",
-  assemblyai: "AssemblyAI",
-};
-
 /** Where a key and a base URL are not what sets it up. */
 const VARIABLES: Record<string, Record<string, string>> = {
   google: { GEMINI_API_KEY: "API key", GOOGLE_BASE_URL: "Base URL" },
@@ -38,8 +27,6 @@ const VARIABLES: Record<string, Record<string, string>> = {
     AZURE_SPEECH_REGION: "Speech region",
   },
 };
-
-export const labelOf = (name: string): string => LABELS[name] ?? name.replace(/^./, (first) => first.toUpperCase());
 
 /** Every hosted provider of models and speech, as this workspace has it. */
 export async function providersOf(gateway: Gateway): Promise<Provider[]> {

@@ -121,7 +121,6 @@ test("an edit is tried before callers get it, and its record says so", async () 
   await press("End");
   await follow("View record");
   await sees("Draft test");
-  expect(await tab.locator(".turn > small").innerText()).toMatch(/^0:\d\d\.\d\d$/);
   expect(await gateway.call("POST", "/api/v1/sessions", { assistant_id: id })).toMatchObject({
     greeting: "Old hello.",
   });
@@ -134,7 +133,10 @@ test("every tool type has a form, and a tool can be written, run alone and pinne
   await visit("/tools");
   await press("Add tool");
   // A click by script skips the browser's wait for each button to settle.
-  const choose = (label) => tab.locator(`.tile > strong:text-is("${label}")`).dispatchEvent("click");
+  const choose = async (label) => {
+    await tab.locator("summary", { hasText: "More ways" }).dispatchEvent("click");
+    await tab.locator(`.tile > strong:text-is("${label}")`).dispatchEvent("click");
+  };
   for (const { label } of await gateway.call("GET", "/api/v1/tool-types")) {
     await choose(label);
     await tab.locator("dialog h2:text-is('Risk and confirmation')").waitFor();
@@ -142,8 +144,7 @@ test("every tool type has a form, and a tool can be written, run alone and pinne
   }
 
   await choose("Transfer call");
-  await dialog.field("Name").fill("Transfer");
-  await dialog.field("Description").fill("Passes the caller on.");
+  await dialog.press("Remove");
   await dialog.press("Create");
   await expect.poll(() => tab.evaluate(() => document.activeElement.textContent)).toMatch(/^Required/);
   await dialog.press("Cancel");
@@ -209,10 +210,11 @@ test("a vendor's agent is imported with its report, and operations are picked fr
     .setInputFiles({ name: "agent.json", mimeType: "application/json", buffer: Buffer.from(JSON.stringify(file)) });
   await expect.poll(() => dialog.field("Agent file").inputValue()).toContain("Moved in");
   await dialog.press("Import and publish");
-  await sees("Carried over");
+  await tab.getByRole("heading", { name: "Moved in" }).waitFor();
 
   await openTab("Tools");
   await press("Add tool");
+  await tab.getByText("More ways").click();
   await tab.getByRole("button", { name: "Import from OpenAPI" }).click();
   const get = (operationId) => ({ get: { operationId, summary: `Runs ${operationId}.`, responses: {} } });
   const document = {

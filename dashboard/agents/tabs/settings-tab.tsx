@@ -4,7 +4,7 @@ import { Card } from "../../ui/page.tsx";
 import { PROMPT } from "./prompt-tab.tsx";
 
 const STEPS = ["steps", "contexts", "navigation_fillers"];
-const GENERAL = ["name", "description", "language", "languages", "time_zone"];
+const GENERAL = ["name", "description", "language", "time_zone", "languages"];
 const STATE = ["variables", "required_variables", "sensitive_variables"];
 const ANALYSIS = ["criteria", "schema", "summary_prompt", "data_prompt", "sentiment_prompt"];
 const PRIVACY = ["privacy", "retention_days"];
@@ -32,7 +32,7 @@ export function SettingsTab(fields: FieldsProps): ReactNode {
       </Card>
       <Card
         title="Caller identity"
-        about="The carrier's number, or the identifier that your server gives as a session starts."
+        about="The carrier's number, or the identifier that your server gives as a conversation starts."
       >
         <FieldsOf
           {...fields}
@@ -57,12 +57,15 @@ export function SettingsTab(fields: FieldsProps): ReactNode {
       >
         <Fields {...fields} only={PRIVACY} />
       </Card>
-      <Card title="State">
+      <Card title="Variables" about="Values that prompts and tools can use.">
         <Fields {...fields} only={STATE} />
       </Card>
-      <Card title="Advanced">
-        <Fields {...fields} except={[...PROMPT, ...STEPS, ...GENERAL, ...STATE, ...WITH_OWN_CARD]} />
-      </Card>
+      <Fields
+        {...fields}
+        except={[...PROMPT, ...STEPS, ...GENERAL, ...STATE, ...WITH_OWN_CARD]}
+        leads={[]}
+        more="Advanced: your servers, limits and stock lines"
+      />
     </>
   );
 }

@@ -4,6 +4,7 @@ import { useGet } from "../../api/queries.ts";
 import { type Agent, listIn, valuesIn } from "../../api/types.ts";
 import type { Opened } from "../../drafts/draft-page.tsx";
 import { Fields } from "../../forms/schema-field.tsx";
+import { AgentKnowledge } from "../../tools/agent-knowledge.tsx";
 import { ToolRunner } from "../../tools/tool-runner.tsx";
 import { Code } from "../../ui/code.tsx";
 import { DialogButton } from "../../ui/dialog.tsx";
@@ -77,7 +78,8 @@ export function ToolsTab(opened: Opened<Agent>): ReactNode {
   return (
     <>
       <AgentTools {...fields} />
-      {listIn(fields.value.tools).length > 0 && <ModelView {...opened} />}
+      <AgentKnowledge {...fields} />
+      {fields.path === "" && listIn(fields.value.tools).length > 0 && <ModelView {...opened} />}
       <Card
         title="Whole MCP servers"
         about="Their tools are listed as each conversation starts, so new ones need no publish."

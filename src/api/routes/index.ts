@@ -35,7 +35,7 @@ import { alertRoutes } from "./spend/alerts.ts";
 import { costRoutes } from "./spend/costs.ts";
 import { supervisionRoutes } from "./supervision.ts";
 import { voiceRoutes } from "./voice.ts";
-import { listVoices } from "./voices.ts";
+import { choiceRoutes } from "./voices.ts";
 import { workspaceRoutes } from "./workspaces.ts";
 
 const health = defineRoute({
@@ -123,7 +123,7 @@ export const routes: readonly Route[] = [
   ...analysisRoutes,
   ...voiceRoutes,
   ...supervisionRoutes,
-  listVoices,
+  ...choiceRoutes,
   ...pageRoutes,
   ...numberRoutes,
   ...callRoutes,

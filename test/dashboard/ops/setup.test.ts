@@ -52,6 +52,7 @@ test("an account is connected by OAuth, and its cards make tools, with a sheet's
 
   await visit("/tools");
   await press("Add tool");
+  await tab.getByText("More ways").click();
   await pressCard(/^Append a row/);
   await dialog.field("Spreadsheet ID").fill("sheet-1");
   await dialog.press("Load fields");
@@ -62,6 +63,7 @@ test("an account is connected by OAuth, and its cards make tools, with a sheet's
 
   await visit("/tools");
   await press("Add tool");
+  await tab.getByText("More ways").click();
   await pressCard(/lead/);
   await sees("Usage");
   expect(await data("GET", "/tools")).toMatchObject([

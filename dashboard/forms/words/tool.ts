@@ -1,0 +1,177 @@
+import type { Values } from "../../api/types.ts";
+import type { Wordings } from "../wording.ts";
+import { RARE, RISKS, STORED_SECRET } from "./common.ts";
+
+const isOfType =
+  (...types: string[]) =>
+  ({ type }: Values): boolean =>
+    types.includes(String(type));
+
+const hasBody = ({ method }: Values): boolean => method !== "GET";
+
+/** A tool's fields, and those of the ways to import one. What only one type has is in `tools/type-guide.ts`. */
+export const TOOL_WORDS: Wordings = {
+  "tools.key": { label: "Name for the model", placeholder: "Made from the name" },
+  "tools.description": { rows: 2, help: "The model picks the tool by this." },
+  alias: { label: "Name for the model", placeholder: "The tool's own" },
+  parameters_schema: { label: "Parameters" },
+  method: { choices: ["GET", "POST", "PUT", "PATCH", "DELETE"] },
+  "config.query": { label: "Query parameters", holds: "secrets", item: "a query parameter" },
+  "query.value": { control: "secret" },
+  body_format: {
+    applies: hasBody,
+    labels: { form: "Form fields", multipart: "Multipart form", raw: "Plain text", none: "No body" },
+  },
+  "config.body": {
+    rows: 2,
+    applies: hasBody,
+    help: "JSON or text, with {{argument}} placeholders. If empty, the arguments are sent.",
+  },
+  auth: { label: "Authentication", help: "A key, token or password." },
+  "mcp_servers.auth": { label: "Authentication", ...RARE },
+  "auth.type": {
+    label: "Kind",
+    labels: { bearer: "Bearer token", basic: "User and password", api_key: "Key in a header", oauth2: "OAuth 2" },
+  },
+  "auth.credential_id": { label: "Credential", control: "credential", applies: ({ type }) => type !== "none" },
+  "auth.header_name": { applies: isOfType("api_key") },
+  "auth.header": RARE,
+  "auth.name": RARE,
+  oauth_connection_id: { label: "OAuth credential", control: "credential", ...RARE },
+  "config.token": STORED_SECRET,
+  "mcp_servers.token": STORED_SECRET,
+  follow_redirects: { default: true },
+  "config.timeout_seconds": { label: "Timeout of one attempt (seconds)" },
+  retry: { label: "Retries" },
+  "retry.max_attempts": { label: "Attempts" },
+  backoff: {
+    label: "The wait between them",
+    labels: { fixed: "Stays the same", linear: "Grows evenly", exponential: "Doubles" },
+  },
+  excluded_status_codes: { label: "Statuses that are not retried" },
+  signature: { label: "Sign requests", labels: { retell: "As Retell does" }, ...RARE },
+  send_unplaced_arguments: { label: "Send the arguments that no placeholder uses" },
+  "config.parameters": {
+    label: "Bound values",
+    item: "a bound value",
+    help: "These win over the model's arguments, and are hidden from it.",
+  },
+  "parameters.source": {
+    label: "Comes from",
+    labels: {
+      model: "The model",
+      static: "A fixed value",
+      variable: "A variable",
+      template: "Text with placeholders",
+      secret: "A credential",
+    },
+  },
+  "parameters.variable": { offers: "variables" },
+  "parameters.value": { applies: ({ source }) => source !== "secret" },
+  "parameters.sensitive": { label: "Masked in records" },
+  response_extraction: {
+    label: "Fields of the reply",
+    item: "a field",
+    help: "If any are named, the model gets only those.",
+  },
+  "response_extraction.path": { label: "Where in the reply", placeholder: "order.status" },
+  knowledge_base_id: { label: "Knowledge base", pickFrom: "/knowledge-bases", ...RARE },
+  knowledge_base_ids: { label: "Knowledge bases", pickFrom: "/knowledge-bases" },
+  "config.columns": { item: "a column", help: "Each becomes a parameter that the model fills in." },
+  capability: { label: "Action" },
+  "config.async": RARE,
+  "config.scope": RARE,
+  send_variables: RARE,
+  arguments_as_text: RARE,
+  as_function_call: RARE,
+  refused_actions: RARE,
+  hold_music_url: RARE,
+  "config.function_name": RARE,
+  "config.conversation_id": RARE,
+  send_script_variables: RARE,
+  body_on_delete: RARE,
+
+  risk_level: { labels: RISKS, help: "One that only reads starts sooner, and an interruption cancels it." },
+  requires_confirmation: { label: "Ask the caller first", help: "The tool call is held until the caller says yes." },
+  read_back: {
+    label: "Read-back",
+    rows: 1,
+    placeholder: "Shall I book {{date}}?",
+    help: "Without it, the model words the question.",
+    applies: ({ requires_confirmation, risk_level }) => requires_confirmation === true || risk_level === "financial",
+  },
+  "tools.timeout_seconds": { default: 20, help: "For the whole tool call, retries included." },
+  "tools.reply": {
+    label: "Once it has run",
+    default: "model",
+    labels: { model: "The model answers", message: "Say the message for success", none: "Say nothing" },
+    help: "A message is quicker than the model.",
+  },
+  "tools.messages": {
+    item: "a message",
+    leads: ["type", "timing_milliseconds", "content"],
+    help: "Said as the tool starts, drags on, succeeds or fails.",
+  },
+  "messages.type": {
+    label: "When",
+    labels: {
+      request_start: "As it starts",
+      request_delayed: "If it drags on",
+      request_complete: "On success",
+      request_failed: "On failure",
+    },
+  },
+  "messages.content": { label: "Say", isWide: true },
+  "messages.timing_milliseconds": { label: "After (ms)", applies: isOfType("request_delayed") },
+  "messages.blocking": { label: "Heard in full before anything else happens" },
+  "messages.ends_call": { label: "Then end the conversation", applies: isOfType("request_complete", "request_failed") },
+  is_async: { label: "Run in the background" },
+  "tools.active": { label: "Offered from the start", default: true },
+  trigger: {
+    label: "Run by",
+    placeholder: "The model",
+    labels: { start: "The conversation's start", end: "The conversation's end", summary: "Its summary" },
+  },
+  prefetch: {
+    label: "Run before it is asked for",
+    help: "For a tool that only reads. The model then has its result from the start.",
+  },
+  lifetime_seconds: { label: "Its result is good for (seconds)" },
+  hide_result: { label: "Hide the result from the model" },
+  "tools.server": RARE,
+  "tools.save": { label: "Save to variables", columns: ["Variable", "Where in the reply, such as order.id"] },
+  rules: { help: "What must hold before it runs." },
+  requires_variables: { label: "These variables are set", offers: "variables" },
+  requires_tools: { label: "These tools have run", offers: "tools" },
+  allowed_values: { label: "Arguments must match variables", columns: ["Argument", "Variable"] },
+  "rules.max_calls": { label: "Most runs in a conversation" },
+  rejection_plan: { label: "Refusing", help: "When a tool call is refused, and what is said then." },
+  "rejection_plan.content": RARE,
+  conditions: { item: "a condition" },
+  "conditions.type": {
+    labels: { regex: "Words match a pattern", liquid: "A Liquid template is true", group: "Several conditions" },
+  },
+  "conditions.liquid": { label: "Template", rows: 2, isCode: true },
+  "conditions.operator": { label: "Must hold", labels: { AND: "All of them", OR: "Any of them" } },
+
+  "import.description": { rows: 1, help: "The model picks the tool by this." },
+  "import.name": { placeholder: "Made from the URL" },
+  "import.arguments": {
+    label: "Fields for the model to fill in",
+    help: "Their values in the command are only examples.",
+  },
+  "import.values": {
+    label: "Values of variables",
+    help: "For each $NAME or security scheme. Secret ones become credentials.",
+  },
+  server_url: { isWide: true, placeholder: "The document's own" },
+  "mcp.url": { label: "Server URL", isWide: true, placeholder: "https://shop.example/mcp" },
+  "mcp.token": { help: "Optional. It is stored encrypted." },
+  mcp_servers: { label: "MCP servers", item: "a server", leads: ["url", "token", "confirmation"] },
+  "mcp_servers.tools": { label: "Only these tools", help: "All of them, if empty." },
+  confirmation: { label: "Ask the caller first", default: "never", labels: { writes: "Before a change" } },
+  prefix: { help: "Put before each name, to tell servers apart." },
+  send_caller: { label: "Send caller identity", default: true },
+  resources: { label: "Let the model read its resources" },
+  resource_vars: { label: "Values for the resources' addresses", applies: ({ resources }) => resources === true },
+};
