@@ -55,7 +55,7 @@ export function Canvas({ board, selected, live, levelOf, onOpen }: CanvasProps):
     const isFolded = (edge: FlowEdge): boolean => !layout.routes.has(edge.id);
     if (arriving.filter(isFolded).length >= MANY_LINES) return `From ${arriving.length} places`;
     const onward = edges.filter((edge) => edge.from === id && isFolded(edge));
-    return onward.length > 0 ? `${counted(onward.length, "more way")} on` : undefined;
+    return onward.length > 0 ? `+${counted(onward.length, "way")} on` : undefined;
   };
 
   const cardOf = (node: FlowNode): CardNode => {

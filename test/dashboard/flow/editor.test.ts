@@ -59,6 +59,10 @@ test("a flow is built on the canvas, its steps offer just the tools chosen, and 
   await expectAccessible("a step's fields");
   await node("Step Quote").locator(".source").dragTo(node("Step Greet"));
   await fill("When to go to Greet", "The caller starts over");
+  await tab.locator(".flow-label", { hasText: "If quote is set" }).click();
+  await press("Remove this line");
+  await tab.getByText("Removed the line from Quote to Anything.").waitFor();
+  await press("Undo");
   await node("Step Greet").click();
   await fill("Name", "Welcome");
   expect((await saved()).steps).toMatchObject([
@@ -192,4 +196,20 @@ test("contexts are added, entered, renamed and removed", async () => {
   await press("Remove Shop");
   expect(JSON.stringify((await saved()).contexts)).not.toContain("Shop");
   expect(await tab.locator(".flow-node").count()).toBe(5);
+});
+
+test("a viewer reads every step, and can neither change nor test it", async () => {
+  const world = await startWorld();
+  const { gateway } = world;
+  const { id } = await importDesk(world, { squad: [{ name: "Billing" }] });
+  const { key } = await gateway.call("POST", "/api/v1/api-keys", { name: "Viewer", scope: "read" });
+  const { tab, panel, node, tester } = await openFlow(gateway, id);
+  await tab.request.post(`${gateway.url}/api/v1/sign-in`, { headers: { "x-api-key": key } });
+  await tab.reload();
+  await tester.sees("Your role cannot test");
+  await node("Step book").press("Delete");
+  await node("Step book").press("Enter");
+  expect(await panel.getByLabel("Instructions").isDisabled()).toBe(true);
+  expect(await tab.getByRole("button", { name: /^(Add|Connect|Remove|Start here|Start by)/ }).count()).toBe(0);
+  expect(await tab.locator(".flow-node .connectablestart").count()).toBe(0);
 });

@@ -24,7 +24,7 @@ test("a test by text needs no speech service, even across a handoff, and one by 
   const { tab, visit, tester, say } = await openDashboard(gateway, { microphone: quiet(1000) });
   await visit(`/agents/${id}`);
   await tester.press("Start by voice");
-  await tester.sees("ELEVENLABS_API_KEY");
+  await tester.sees(/elevenlabs.* is not set up/i);
 
   await tester.press("Start by text");
   await tester.sees("Parcel desk.");
@@ -33,7 +33,7 @@ test("a test by text needs no speech service, even across a handoff, and one by 
   await tester.sees("Now at Billing");
 
   await tester.press("Go on by voice");
-  await tester.sees("ELEVENLABS_API_KEY");
+  await tester.sees(/elevenlabs.* is not set up/i);
   await tab.getByRole("button", { name: "Go on by voice" }).waitFor();
   await say("Still there?");
   await tester.sees("Heard: Still there?");
