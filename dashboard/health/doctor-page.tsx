@@ -37,7 +37,7 @@ function Service({ kind, name, status, message, assistant_ids }: CheckResult): R
   return (
     <div className="explanation">
       <strong>{`${kindName}: ${[label, ...rest.filter((word) => word !== "default")].join(" ")}`}</strong>
-      <p>{plain(message)}</p>
+      <p>{plain(message).replace(/, or with PATCH \S+$/, ".")}</p>
       <p className="row faint">
         {page && status !== "passed" && <a href={`#/${page[0]}`}>{page[1]}</a>}
         {assistant_ids.length > 0 && "Used by"}

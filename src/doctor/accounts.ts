@@ -63,7 +63,7 @@ function connectionCheck(gateway: Gateway, row: ConnectionRow): Check {
     vendor: row.connector,
     async run() {
       const failure = await testConnection(gateway, gateway.vault.connections.open(row));
-      const fix = "Correct it under Integrations.";
+      const fix = `Correct it under Integrations, or with PATCH /api/v1/connections/${row.id}.`;
       return failure ? failed(`${failure.message} ${fix}`) : passed(`${connectors[row.connector].label} accepted it.`);
     },
   };

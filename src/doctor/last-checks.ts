@@ -1,7 +1,7 @@
 // A check may be billed, so its result is kept for as long as the settings that it tried stay the same.
 import type { Gateway } from "../app.ts";
 import { readRows } from "../store/rows.ts";
-import { readSetupNotes, writeSetupNotes } from "../store/setup-notes.ts";
+import { readSetupNotes, writeSetupNotes } from "../store/workspaces.ts";
 import { providerOf } from "../workspaces/environment.ts";
 import type { Check } from "./check.ts";
 import type { CheckResult, LastCheck } from "./report.ts";

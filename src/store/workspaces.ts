@@ -2,6 +2,8 @@ import { type Kysely, type SqlBool, sql } from "kysely";
 import type { Channel } from "../definitions/caller.ts";
 import { isClaimed, sessionClaim } from "./cluster/claims.ts";
 import { kysely } from "./database/kysely.ts";
+import { upsert } from "./database/upsert.ts";
+import { deleteRows, findRow } from "./rows.ts";
 import type { Database, Tables } from "./schema/tables.ts";
 
 // These look across workspaces, so they take the host's handle.
@@ -65,4 +67,19 @@ export async function workspacesToRecover(database: Database, liveChannels: read
     .where(isUnclaimed("sessions.id"));
   const owing = all.selectFrom("outbox").select("workspace_id").where("due_at", "is not", null);
   return (await running.union(onLine).union(owing).execute()).map(({ workspace_id }) => workspace_id);
+}
+
+// What the doctor has found out about a workspace. The table is shared, so the row's name has the workspace's id.
+const rowOf = (workspaceId: string): { name: string } => ({ name: `setup of ${workspaceId}` });
+
+export async function readSetupNotes(database: Database, workspaceId: string): Promise<string | undefined> {
+  return (await findRow(database, "settings", rowOf(workspaceId)))?.value;
+}
+
+export function writeSetupNotes(database: Database, workspaceId: string, value: string): Promise<unknown> {
+  return upsert(database, "settings", [{ ...rowOf(workspaceId), value }], ["name"], ["value"]).execute();
+}
+
+export function deleteSetupNotes(database: Database, workspaceId: string): Promise<unknown> {
+  return deleteRows(database, "settings", rowOf(workspaceId));
 }

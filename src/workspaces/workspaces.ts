@@ -5,8 +5,8 @@ import { WorkQueue } from "../lib/work-queue.ts";
 import { reloadOnChange } from "../store/cluster/cluster.ts";
 import { scoped } from "../store/database/scope.ts";
 import { deleteRows, insertRow, listRows, type PageRequest, readRows, updateRows } from "../store/rows.ts";
-import { deleteSetupNotes } from "../store/setup-notes.ts";
 import type { Store } from "../store/store.ts";
+import { deleteSetupNotes } from "../store/workspaces.ts";
 
 /** A workspace's own keys and addresses of providers, by the names that they have in the environment. */
 export type ProviderVariables = Readonly<Record<string, string>>;
