@@ -13,8 +13,8 @@ import { SettingsPage } from "../workspace/settings-page.tsx";
 
 const SCOPES: Record<ApiKey["scope"], string> = {
   admin: "Do anything",
-  read: "Read only",
-  sessions: "Run conversations",
+  read: "Only read",
+  sessions: "Only hold conversations",
 };
 
 const COLUMNS: Column<ApiKey>[] = [

@@ -57,7 +57,7 @@ test("a key is made by keyboard alone, its holder can only read, and revoking it
   await keys("Tab", "Enter");
   await expect.poll(() => dialog.field("Name").evaluate((input) => input === document.activeElement)).toBe(true);
   await tab.keyboard.type("Viewer");
-  await keys("Tab", "r", "Tab", "Enter");
+  await keys("Tab", "End", "Tab", "Enter");
   await sees("shown this once");
   await expectAccessible("a dialog");
   const key = await tab.locator("dialog pre").innerText();
