@@ -1,6 +1,7 @@
 import { Blocks, Link2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { request } from "../api/client.ts";
+import { inPlainWords } from "../api/messages.ts";
 import { usePages } from "../api/pages.ts";
 import { queryClient, useAgentNames } from "../api/queries.ts";
 import { DeleteUnused } from "../settings/delete-unused.tsx";
@@ -25,7 +26,8 @@ const STATUSES: Record<Connection["status"], [words: string, tone?: Tone]> = {
 };
 
 function Summary({ connection, label }: { connection: Connection; label: string | undefined }): ReactNode {
-  const { name, status, last_error } = connection;
+  const { name, status, last_error, assistant_id } = connection;
+  const nameOf = useAgentNames();
   const [words, tone] = STATUSES[status];
   return (
     <>
@@ -34,9 +36,14 @@ function Summary({ connection, label }: { connection: Connection; label: string 
         {label !== name && <span className="faint">{label}</span>}
         <Badge tone={tone}>{words}</Badge>
       </div>
+      {assistant_id && (
+        <p className="faint">
+          Answered by <a href={`#/agents/${assistant_id}`}>{nameOf(assistant_id)}</a>
+        </p>
+      )}
       {last_error && status !== "ok" && (
         <p className="explanation">
-          {last_error.message}{" "}
+          {inPlainWords(last_error.message)}{" "}
           <small>
             <Time of={last_error.at} />
           </small>
@@ -105,7 +112,6 @@ function Actions({ connection, connector }: { connection: Connection; connector:
 
 export function IntegrationList(): ReactNode {
   const catalogue = useConnectors();
-  const nameOf = useAgentNames();
   const [connecting, setConnecting] = useState<Connector>();
   const close = (): void => setConnecting(undefined);
   const connectorOf = ({ connector }: Connection): Connector | undefined =>
@@ -114,11 +120,6 @@ export function IntegrationList(): ReactNode {
     {
       name: "Account",
       cell: (connection) => <Summary connection={connection} label={connectorOf(connection)?.label} />,
-    },
-    {
-      name: "Answered by",
-      kind: "minor",
-      cell: ({ assistant_id }) => assistant_id && <a href={`#/agents/${assistant_id}`}>{nameOf(assistant_id)}</a>,
     },
     {
       name: "Actions",

@@ -121,7 +121,7 @@ export function ContactTable({ campaign }: { campaign: Campaign }): ReactNode {
     <Card title="Contacts" actions={actions} flush>
       {totalOf(campaign) > 0 && (
         <div className="contact-filters">
-          <SearchInput label="Search by name or number" value={q} onChange={(next) => change({ q: next })} />
+          <SearchInput label="Search contacts" value={q} onChange={(next) => change({ q: next })} />
           <Select
             aria-label="Status"
             none="Any status"

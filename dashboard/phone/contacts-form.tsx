@@ -75,7 +75,7 @@ function Columns({
     { name: "In the prompt", kind: "minor", cell: ({ variable }) => variable && <code>{`{{${variable}}}`}</code> },
   ];
   return (
-    <div className="list">
+    <div className="list contact-columns">
       <Table
         items={preview.columns.map((column, at) => ({ ...column, at }))}
         columns={columns}
@@ -154,8 +154,8 @@ export function ContactsForm({ path, close }: { path: string; close(): void }): 
             {seen && preview && <Notice level={seen.bad > 0 ? "warning" : "info"}>{summaryOf(preview)}</Notice>}
           </div>
           {Boolean(list) && isCurrent && <Failure error={reading.error} />}
-          {preview && <Columns {...{ preview, given }} onChange={(names) => onChange({ list, columns: names })} />}
           {preview && <Findings of={reading.data?.findings} />}
+          {preview && <Columns {...{ preview, given }} onChange={(names) => onChange({ list, columns: names })} />}
         </>
       )}
     </Form>

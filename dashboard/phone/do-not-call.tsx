@@ -1,7 +1,8 @@
 import { PhoneOff, Plus } from "lucide-react";
-import type { ReactNode } from "react";
-import { request } from "../api/client.ts";
+import { type ReactNode, useState } from "react";
+import { hasStatus, request } from "../api/client.ts";
 import { usePages } from "../api/pages.ts";
+import { useGet } from "../api/queries.ts";
 import { Field } from "../forms/field.tsx";
 import { Form } from "../forms/form.tsx";
 import { Switch } from "../forms/inputs.tsx";
@@ -10,8 +11,9 @@ import { DialogButton } from "../ui/dialog.tsx";
 import { count, counted } from "../ui/format.ts";
 import { Card } from "../ui/page.tsx";
 import { DeleteButton } from "../ui/row-actions.tsx";
-import { Empty } from "../ui/states.tsx";
-import { type Column, List, Subject, Time } from "../ui/table.tsx";
+import { SearchInput } from "../ui/search-input.tsx";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { type Column, List, Subject, Table, Time } from "../ui/table.tsx";
 
 interface Listed {
   number: string;
@@ -77,7 +79,20 @@ function NumbersForm({ close }: { close(): void }): ReactNode {
   );
 }
 
+function Lookup({ number }: { number: string }): ReactNode {
+  const query = useGet<Listed>(`/do-not-call/${number.replace(/\D/g, "") || 0}`);
+  if (hasStatus(query.error, 404))
+    return (
+      <Empty icon={PhoneOff} title="It is not on the list.">
+        Write the whole number, with its country code.
+      </Empty>
+    );
+  return <Loaded query={query}>{(listed) => <Table items={[listed]} columns={COLUMNS} keyOf={() => number} />}</Loaded>;
+}
+
 export function DoNotCallList(): ReactNode {
+  const [sought, setSought] = useState("");
+  const pages = usePages<Listed>("/do-not-call");
   const add = (
     <DialogButton icon={Plus} heading="Add to the do-not-call list" content={(close) => <NumbersForm close={close} />}>
       Add numbers
@@ -85,12 +100,21 @@ export function DoNotCallList(): ReactNode {
   );
   return (
     <Card title="Do not call" about="No agent rings or texts these." actions={add} flush>
-      <List
-        {...usePages<Listed>("/do-not-call")}
-        columns={COLUMNS}
-        keyOf={({ number }) => number}
-        empty={<Empty icon={PhoneOff} title="The list is empty" />}
-      />
+      {Boolean(sought || pages.query.data?.data.length) && (
+        <div className="contact-filters">
+          <SearchInput label="Look a number up" value={sought} onChange={setSought} />
+        </div>
+      )}
+      {sought ? (
+        <Lookup number={sought} />
+      ) : (
+        <List
+          {...pages}
+          columns={COLUMNS}
+          keyOf={({ number }) => number}
+          empty={<Empty icon={PhoneOff} title="The list is empty" />}
+        />
+      )}
     </Card>
   );
 }

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Circle, CircleCheck, CircleX, LoaderCircle, RotateCw } from "lucide-react";
+import { Circle, CircleCheck, CircleX, LoaderCircle, RotateCw, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Verdict } from "../../src/doctor/check.ts";
 import type { NumberReport } from "../../src/doctor/number.ts";
@@ -22,7 +22,7 @@ import { TestCall } from "./test-call.tsx";
 const MARKS = {
   passed: [CircleCheck, "Done"],
   failed: [CircleX, "Not done"],
-  warning: [CircleX, "Not done"],
+  warning: [TriangleAlert, "Partly done"],
   skipped: [Circle, "Not checked"],
   checking: [LoaderCircle, "Checking"],
 } as const;
@@ -62,13 +62,7 @@ function Instructions({ number }: { number: PhoneNumber }): ReactNode {
   );
 }
 
-function agentVerdict({ name, published_version }: Agent): Verdict {
-  return published_version
-    ? { status: "passed", message: `Callers get version ${published_version} of ${name}.` }
-    : { status: "failed", message: `${name} answers nobody until it is published.` };
-}
-
-function SetUp({ number, agent }: { number: PhoneNumber; agent: Agent | undefined }): ReactNode {
+function SetUp({ number }: { number: PhoneNumber }): ReactNode {
   const path = `/numbers/${number.id}`;
   const carrier = useCarrierNames()(number.carrier);
   const check = useQuery({
@@ -76,27 +70,34 @@ function SetUp({ number, agent }: { number: PhoneNumber; agent: Agent | undefine
     queryFn: () => request<NumberReport>("POST", `${path}/test`),
     refetchOnWindowFocus: false,
   });
-  const { credentials, public_url, pointing } = (!check.isFetching && check.data?.data) || {};
-  const isAccepted = credentials?.status !== "failed";
-  const canPoint = number.can_point && isAccepted && public_url?.status === "passed" && pointing?.status === "failed";
-  const unasked: Verdict = { status: "skipped", message: `This is checked once ${carrier} accepts the credentials.` };
   const again = (
     <Button icon={RotateCw} busy={check.isFetching} onClick={() => check.refetch()}>
       Check again
     </Button>
   );
+  const { agent, credentials, public_url, pointing } = (!check.isFetching && check.data?.data) || {};
+  if (check.error && !check.isFetching) return <Failure error={check.error} actions={again} />;
+  const isAccepted = credentials?.status !== "failed";
+  const canPoint = number.can_point && isAccepted && public_url?.status === "passed" && pointing?.status === "failed";
+  const unasked: Verdict = { status: "skipped", message: `This is checked once ${carrier} accepts the credentials.` };
   return (
     <Card title="Set-up" actions={again}>
-      <Failure error={check.error} />
       <ol className="set-up" aria-live="polite">
-        <Step title="The agent is published" verdict={agent && agentVerdict(agent)}>
-          {agent?.published_version === null && (
-            <a className="button" href={`#/agents/${agent.id}`}>
-              Open the agent
-            </a>
+        <Step title="Get the agent ready" verdict={agent}>
+          {agent && agent.status !== "passed" && (
+            <div className="row">
+              <a className="button" href={`#/agents/${number.assistant_id}`}>
+                Open the agent
+              </a>
+              {agent.status === "failed" && (
+                <a className="button" href="#/providers">
+                  Open Providers
+                </a>
+              )}
+            </div>
           )}
         </Step>
-        <Step title={`${carrier} accepts the credentials`} verdict={credentials}>
+        <Step title={`Connect to ${carrier}`} verdict={credentials}>
           {!isAccepted && (
             <DialogButton
               heading={`Edit ${number.number}`}
@@ -107,7 +108,7 @@ function SetUp({ number, agent }: { number: PhoneNumber; agent: Agent | undefine
           )}
         </Step>
         {number.carrier !== "sip" && (
-          <Step title="The gateway has a public address" verdict={public_url}>
+          <Step title="Give the gateway a public address" verdict={public_url}>
             {public_url?.status === "failed" && (
               <p className="help">
                 On your own machine, start a tunnel such as <code>ngrok http {location.port || 8080}</code>, and start
@@ -117,7 +118,7 @@ function SetUp({ number, agent }: { number: PhoneNumber; agent: Agent | undefine
             )}
           </Step>
         )}
-        <Step title={`${carrier} is pointed at the gateway`} verdict={isAccepted ? pointing : unasked}>
+        <Step title={`Point ${carrier} at the gateway`} verdict={isAccepted ? pointing : unasked}>
           {canPoint && (
             <ConfirmButton
               tone="primary"
@@ -177,7 +178,7 @@ export function NumberPage({ id }: { id: string }): ReactNode {
       <Loaded query={query}>
         {(shown) => (
           <>
-            <SetUp number={shown} agent={agent} />
+            <SetUp number={shown} />
             {agent?.published_version && <TestCall number={shown} agent={agent} />}
           </>
         )}

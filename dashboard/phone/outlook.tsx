@@ -66,9 +66,7 @@ function explain(
     case "retry_wait":
       return ["The next contact is waiting for a retry, or asked to be rung later."];
     case "outside_hours":
-      return [
-        `The next phone call would be outside its calling hours: ${hoursInWords(campaign)}, in each contact's time zone.`,
-      ];
+      return [`It waits for its calling hours: ${hoursInWords(campaign)}, in each contact's own time zone.`];
   }
 }
 

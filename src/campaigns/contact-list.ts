@@ -30,10 +30,11 @@ export interface ContactList {
 const refused = (message: string): GatewayError => invalid(CONTACT_LIST, [errorAt("", message)]);
 
 /** Throws if the file as a whole cannot be read. */
-export async function readContacts(bytes: Uint8Array, rules: ContactRules): Promise<ContactList> {
+export async function readContacts(bytes: Uint8Array, rules: ContactRules, signal?: AbortSignal): Promise<ContactList> {
   const zones = new Map<string, string | undefined>();
   let list: ContactList | undefined;
   for await (const part of readTable(CONTACT_LIST, { bytes, headings: PHONE_COLUMNS })) {
+    if (signal?.aborted) throw refused("It was not read, as the request was given up.");
     const rows = list ? part.rows : part.rows.slice(1);
     list ??= {
       layout: layoutOf(

@@ -41,10 +41,10 @@ export class Contacts {
     this.#telephony = telephony;
   }
 
-  preview(campaign: CampaignRow, file: ContactFile, findings: Finding[]): Promise<ContactPreview> {
+  preview(campaign: CampaignRow, file: ContactFile, findings: Finding[], signal: AbortSignal): Promise<ContactPreview> {
     return this.#imports.run(async () => {
       const rules = await this.#rulesOf(campaign, file);
-      const list = await readContacts(file.bytes, rules);
+      const list = await readContacts(file.bytes, rules, signal);
       return previewOf(this.#services.store.database, campaign.id, list, rules.required, findings);
     });
   }

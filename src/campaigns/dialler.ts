@@ -40,7 +40,7 @@ const CAUSES: Record<string, RefusalCause> = {
   validation_error: "unclear",
 };
 
-export type CampaignServices = Pick<ChannelServices, "log" | "store" | "journal" | "versions"> & {
+export type CampaignServices = Pick<ChannelServices, "log" | "store" | "journal" | "versions" | "voices"> & {
   costs: { budget: Budget };
 };
 

@@ -1,3 +1,4 @@
+import { agentForPhones } from "../channels/phone/numbers/ready-agent.ts";
 import type { Telephony } from "../channels/phone/telephony.ts";
 import { type CampaignSettings, nextWithinHours } from "../definitions/campaign.ts";
 import { GatewayError } from "../lib/errors.ts";
@@ -13,7 +14,7 @@ export async function outlookOf(
   { id, status, settings: text }: CampaignRow,
   nowMs: number = Date.now(),
 ): Promise<Outlook> {
-  const { store, versions, costs } = services;
+  const { store, costs } = services;
   const settings: CampaignSettings = JSON.parse(text);
   const holds: Hold[] = [];
   const attempt = async <T>(reason: Hold["reason"], work: () => T): Promise<Awaited<T> | undefined> => {
@@ -32,7 +33,7 @@ export async function outlookOf(
   else if (number && (await number.freeCalls()) <= 0) holds.push({ reason: "lines_busy" });
   const agent = await agentOf(services, settings);
   if (!agent.isPublished) holds.push({ reason: "agent_unpublished" });
-  else await attempt("agent_unusable", async () => (await versions.published(settings.assistant_id)).runnable.model());
+  else await attempt("agent_unusable", () => agentForPhones(services, settings.assistant_id));
   await attempt("budget_spent", () => costs.budget.admit(nowMs));
 
   const pending = await pendingByZone(store.database, id);

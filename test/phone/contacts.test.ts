@@ -83,7 +83,7 @@ test("a do-not-call file gives the same numbers however it was saved", async () 
     "\ufeff+1 415 555 0201\r\n\r\n(415) 555-0202\r\n",
     "+14155550201, +14155550202",
     "Ada;4155550201;2027-01-02\nBo;4155550202;2027-01-03",
-    "Opt-outs\n\nName\tPhone\nAda\t'+14155550201\nBo\t14155550202.0",
+    "Opt-outs as of 2027-01-02\n\nName\tPhone\nAda\t'+14155550201\nBo\t14155550202.0",
     "Rufnummer\n+14155550201\n+14155550202",
   ])
     expect((await add(file)).data, file).toEqual({ added: 0, already_listed: 2, skipped: 0 });

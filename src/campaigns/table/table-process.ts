@@ -11,11 +11,14 @@ const LONGEST_ROW = 64_000;
 const MOST_COLUMNS = 1000;
 const ZIP_SIGNATURE = "PK\x03\x04";
 
+/** Unlike a date, or a title that holds one. */
+const isBareNumber = (cell: string): boolean => looksLikeNumber(cell) && !/[a-df-z:/]|^\W*\d{4}-\d\d-\d\d/i.test(cell);
+
 /** A title may stand above it, and fills fewer cells. */
 function headerAmong<Row extends TableRow>(rows: Row[], { headings, isHeaderOptional }: TableJob): Row | undefined {
   const isHeading = (cell: string): boolean => headings.some((pattern) => pattern.test(foldHeading(cell)));
   const width = ({ cells }: Row): number => cells.filter(Boolean).length;
-  const end = (isHeaderOptional && rows.find(({ cells }) => cells.some(looksLikeNumber))?.line) || Infinity;
+  const end = (isHeaderOptional && rows.find(({ cells }) => cells.some(isBareNumber))?.line) || Infinity;
   const named = rows.filter(({ line, cells }) => line < end && cells.some(isHeading));
   const rivals = named.filter((row, index) => index === 0 || !row.cells.some(looksLikeNumber));
   return rivals.sort((one, other) => width(other) - width(one))[0];

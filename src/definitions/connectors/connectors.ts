@@ -160,6 +160,6 @@ export const BASE_URL_VARIABLES = CONNECTOR_NAMES.flatMap((name) => [
   ...(connectors[name].oauth ? [baseUrlVariable(name, "oauth")] : []),
 ]);
 
-/** `pending`: it waits for consent. `unauthorized`: the vendor refuses its token. `failed`: its last test failed otherwise. */
+/** `pending`: it waits for consent. `unauthorized`: the vendor refuses its token. `failed`: it got a 403, or its test failed. */
 export const CONNECTION_STATUSES = ["pending", "untested", "ok", "unauthorized", "rate_limited", "failed"] as const;
 export type ConnectionStatus = (typeof CONNECTION_STATUSES)[number];

@@ -49,6 +49,7 @@ export async function connectionFinding(
     return errorAt(path, `"${row.name}" is a connection to ${connectors[row.connector].label}. Use one to ${wanted}.`);
   if (row.status === "pending" || row.status === "unauthorized")
     return warningAt(path, `The connection "${row.name}" is ${row.status}, so calls fail until it is authorised.`);
-  if (row.status === "failed") return warningAt(path, `The connection "${row.name}" failed its last test.`);
+  if (row.status === "failed")
+    return warningAt(path, `The connection "${row.name}" failed when it was last used. Test it.`);
   return undefined;
 }

@@ -164,7 +164,9 @@ function troubleOf(connector: ConnectorName, { httpStatus, headers }: HttpAnswer
   redactor.add(token);
   const detail = capped(redactor.text(DETAIL_PATHS.map(at).find(Boolean) ?? asText(body)), DETAIL_CHARACTERS);
   const lead = isSuccess(httpStatus) ? `${label} refused it:` : `${label} answered HTTP ${httpStatus}.`;
-  return { code: "vendor_error", message: `${lead} ${detail}`.trim() };
+  // Any other refusal is about one request, and says nothing of the account.
+  const status = httpStatus === 403 ? "failed" : undefined;
+  return { code: "vendor_error", message: `${lead} ${detail}`.trim(), status };
 }
 
 /** For `catch`: the fallback's result if the vendor refused with this status. */

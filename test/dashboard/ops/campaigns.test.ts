@@ -29,7 +29,6 @@ test("a campaign's list is previewed, explained, dialled, retried, trimmed and e
   await dialog.field("Name").fill("Reminders");
   for (const day of await days.all()) await day.uncheck();
   await dialog.field(farDay).check();
-  await dialog.sees("Pace, retries and voicemail");
   await tab.getByText("Pace, retries and voicemail").click();
   await dialog.field("Attempts for each contact").fill("1");
   await expectAccessible("a campaign's form");
@@ -88,7 +87,7 @@ test("a campaign's list is previewed, explained, dialled, retried, trimmed and e
   await press("Retry those not reached");
   await dialog.press("Retry");
   expect((await carrier.nextPlaced(3)).to).toBe("+14155550201");
-  await field("Search by name or number").fill("young");
+  await field("Search contacts").fill("young");
   await tab.getByRole("row", { name: "Ada Byron" }).waitFor({ state: "detached" });
   await press("Remove Cy Young");
   await dialog.press("Remove");
@@ -97,7 +96,7 @@ test("a campaign's list is previewed, explained, dialled, retried, trimmed and e
 
 test("do-not-call takes a file, and names a bad line", async () => {
   const { gateway } = await startPhones("twilio");
-  const { visit, press, sees, dialog } = await openDashboard(gateway);
+  const { tab, visit, press, field, sees, dialog } = await openDashboard(gateway);
   await visit("/campaigns");
   await press("Add numbers");
   await dialog.field("Numbers").fill("+14155550201\n\nno phone\n(415) 555-0202");
@@ -122,4 +121,11 @@ test("do-not-call takes a file, and names a bad line", async () => {
   await dialog.sees("Added 1 number. The list had 1 already.");
   await dialog.press("Done");
   await sees("+14155550203");
+  await field("Look a number up").fill("+1 415 555 0209");
+  await sees("It is not on the list.");
+  await field("Look a number up").fill("+1 415 555 0202");
+  await tab.getByRole("row", { name: "+14155550203" }).waitFor({ state: "detached" });
+  await press("Remove +14155550202");
+  await dialog.press("Remove");
+  await sees("It is not on the list.");
 });

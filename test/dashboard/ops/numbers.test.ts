@@ -131,6 +131,8 @@ test("a Plivo number gets an application of its own", async () => {
   const pointing = async () => (await gateway.call("POST", `/api/v1/numbers/${number.id}/test`)).pointing.status;
 
   expect(await pointing()).toBe("failed");
+  // This gateway has no key for a model or a voice.
+  expect((await gateway.call("POST", `/api/v1/numbers/${number.id}/test`)).agent.status).toBe("failed");
   await gateway.call("POST", `/api/v1/numbers/${number.id}/point`);
   expect(await pointing()).toBe("passed");
   expect(resources["Application/77/"]).toMatchObject({ answer_url: number.answer_url, hangup_url: number.status_url });

@@ -45,9 +45,12 @@ const preview = defineRoute({
   maxBodyBytes: MAX_LIST_BYTES,
   query: z.strictObject({ columns: columnsSchema }),
   data: previewSchema,
-  async handle({ gateway, params: { id = "" }, bytes, query: { columns }, findings }) {
+  async handle({ gateway, params: { id = "" }, bytes, query: { columns }, findings, reply }) {
+    // A form asks again with each change, and a long list takes seconds to read.
+    const wanted = new AbortController();
+    reply.raw.once("close", () => wanted.abort());
     const campaigns = await gateway.campaigns.open();
-    return campaigns.contacts.preview(await campaigns.get(id), { bytes, columns }, findings);
+    return campaigns.contacts.preview(await campaigns.get(id), { bytes, columns }, findings, wanted.signal);
   },
 });
 

@@ -142,9 +142,15 @@ const verdictSchema = reportSchema.shape.checks.element.pick({ status: true, mes
 const test = defineRoute({
   method: "POST",
   url: `${one.url}/test`,
-  summary: "Check a number's credentials, the gateway's public address, and where the carrier sends its calls",
+  summary:
+    "Check a number's agent, its credentials, the gateway's public address, and where the carrier sends its calls",
   access: "admin",
-  data: z.object({ credentials: verdictSchema, public_url: verdictSchema, pointing: verdictSchema }),
+  data: z.object({
+    agent: verdictSchema,
+    credentials: verdictSchema,
+    public_url: verdictSchema,
+    pointing: verdictSchema,
+  }),
   async handle(input) {
     const { checkNumber } = await import("../../../doctor/number.ts");
     return checkNumber(input.gateway, await named(input));
