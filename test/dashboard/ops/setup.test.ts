@@ -23,6 +23,9 @@ test("a knowledge base is filled, searched and made a tool, and a file that cann
   await sees("broken.pdf");
   await field("Ask as a caller would").fill("refund");
   await sees("We refund within 30 days.");
+  expect(await gateway.call("GET", `/api/v1/knowledge-bases/${base.id}/documents`)).toMatchObject([
+    { name: "returns.md" },
+  ]);
   await press("Make a tool of it");
   await sees("Search Handbook");
   await tester.field("query").fill("refund");
