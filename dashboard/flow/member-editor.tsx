@@ -7,6 +7,7 @@ import { textIn, type Values } from "../api/types.ts";
 import { Fields, type FieldsProps } from "../forms/schema-field.tsx";
 import { useParameters } from "../location.ts";
 import { useIsAtLeast } from "../people/roles.ts";
+import { AgentKnowledge } from "../tools/agent-knowledge.tsx";
 import { Button } from "../ui/button.tsx";
 import { ConfirmButton } from "../ui/dialog.tsx";
 import { Card, Segments } from "../ui/page.tsx";
@@ -70,6 +71,7 @@ export function MemberEditor(props: BoardProps): ReactNode {
     Tools: (
       <>
         <AgentTools {...fields} />
+        <AgentKnowledge {...fields} />
         <Card title="Whole MCP servers">
           <Fields {...fields} only={["mcp_servers"]} />
         </Card>

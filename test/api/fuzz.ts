@@ -45,8 +45,8 @@ writeFileSync("schemathesis.toml", overrides.join("\n"));
 const options = {
   header: `X-API-Key: ${API_KEY}`,
   checks: "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance",
-  // A stream of events has no end to wait for.
-  "exclude-path-regex": "/events$",
+  // A stream of events has no end to wait for, and a voice's sample needs a speech service or a download.
+  "exclude-path-regex": "/(events|voices/sample)$",
   "suppress-health-check": "all",
   "generation-database": "none",
   warnings: "off",

@@ -20,5 +20,7 @@ export interface ControlProps extends Editing {
 export function useAgentAt(path: string): Values {
   const { agent = {} } = use(FormContext);
   const [, member] = /^squad\[(\d+)\]/.exec(path) ?? [];
-  return member ? valuesIn(listIn(agent.squad)[Number(member)]) : agent;
+  // A member takes its leader's settings, but not these.
+  const { system_prompt, first_message, tools, steps, contexts, ...shared } = agent;
+  return member ? { ...shared, ...valuesIn(listIn(agent.squad)[Number(member)]) } : agent;
 }

@@ -1,12 +1,14 @@
 import type { ReactNode } from "react";
 import type { ProviderOffer, Purpose } from "../../../src/providers/catalogue.ts";
 import { useGet } from "../../api/queries.ts";
-import { textIn, valuesIn } from "../../api/types.ts";
+import { textIn, type Values, valuesIn } from "../../api/types.ts";
 import { type Option, Select } from "../../ui/select.tsx";
 import { Field, useFindings } from "../field.tsx";
 import { withValue } from "../schema.ts";
 import { type ControlProps, useAgentAt } from "./control.ts";
 import { OpenSelect } from "./open-select.tsx";
+
+export const LEADERS = "The same as the leader's";
 
 interface Chosen {
   offers: ProviderOffer[];
@@ -14,6 +16,8 @@ interface Chosen {
   usual?: ProviderOffer;
   /** The one that serves. */
   offer?: ProviderOffer;
+  /** The leader's choice, for a squad member that has made none. */
+  inherited?: Values;
 }
 
 /** The providers for the model, voice or transcriber that a field is part of. */
@@ -21,14 +25,18 @@ export function useProviders({ path, owner }: ControlProps): Chosen {
   const catalogue = useGet<Record<Purpose, ProviderOffer[]>>("/models", { staleTime: 10_000 }).data?.data;
   const purpose = (/\b(voice|transcriber)\b/.exec(path)?.[1] ?? "model") as Purpose;
   const offers = catalogue?.[purpose] ?? [];
-  const modelName = valuesIn(useAgentAt(path).model).name;
+  const agent = useAgentAt(path);
+  const modelName = valuesIn(agent.model).name;
+  const isLeftOut = /^squad\[\d+\]\.\w+\.\w+$/.test(path) && Object.keys(owner.value).length === 0;
+  const inherited = isLeftOut && agent[purpose] ? valuesIn(agent[purpose]) : undefined;
   // A speech-to-speech model brings its vendor's voice and transcriber.
   const speaker = catalogue?.model.find(({ models }) =>
     models.some(({ name, is_speech_to_speech }) => is_speech_to_speech && name === modelName),
   );
   const named = (name: unknown): ProviderOffer | undefined => offers.find(({ provider }) => provider === name);
   const usual = (purpose === "model" ? undefined : named(speaker?.provider)) ?? offers.find((each) => each.is_default);
-  return { offers, usual, offer: owner.value.provider ? named(owner.value.provider) : usual };
+  const { provider } = inherited ?? owner.value;
+  return { offers, usual, inherited, offer: provider ? named(provider) : usual };
 }
 
 /** A name that is picked from a provider's list also names that provider, or a new key would change what it means. */
@@ -44,7 +52,7 @@ export function choose(
 
 export function ProviderControl(props: ControlProps): ReactNode {
   const { path, wording, value, owner } = props;
-  const { offers, usual, offer } = useProviders(props);
+  const { offers, usual, offer, inherited } = useProviders(props);
   const optionOf = ({ provider, label, missing }: ProviderOffer): Option => [
     provider,
     label,
@@ -56,7 +64,9 @@ export function ProviderControl(props: ControlProps): ReactNode {
     owner.onChange(withValue(kept, "provider", provider));
   };
   const isSaid = useFindings(path).length > 0;
-  const missing = owner.value.api_key || owner.value.base_url ? undefined : offer?.missing;
+  const { api_key, base_url, name } = inherited ?? owner.value;
+  const automatic = usual && !value && !name ? `Automatic (${usual.label})` : "Automatic";
+  const missing = api_key || base_url ? undefined : offer?.missing;
   const help = missing && (
     <>
       {!isSaid && `${offer?.label} is not set up. ${missing} `}
@@ -70,7 +80,7 @@ export function ProviderControl(props: ControlProps): ReactNode {
           {...control}
           value={textIn(value)}
           onChange={change}
-          none={usual && !value && !owner.value.name ? `Automatic (${usual.label})` : "Automatic"}
+          none={inherited ? LEADERS : automatic}
           options={offers.toSorted((one, other) => Number(!!one.missing) - Number(!!other.missing)).map(optionOf)}
         />
       )}
@@ -80,13 +90,14 @@ export function ProviderControl(props: ControlProps): ReactNode {
 
 export function ModelControl(props: ControlProps): ReactNode {
   const { path, wording, value } = props;
-  const { offer } = useProviders(props);
+  const { offer, inherited } = useProviders(props);
   const models = offer?.models ?? [];
   const speaking = models.filter(({ is_speech_to_speech }) => is_speech_to_speech);
   const options = [
     ...models.filter((model) => !speaking.includes(model)).map(({ name }): Option => [name, name]),
     ...speaking.map(({ name }): Option => [name, name, "Speech to speech"]),
   ];
+  const usual = offer?.default_model ? `Default (${offer.default_model})` : "The provider's default";
   const isSpeaking = speaking.some(({ name }) => name === value);
   return (
     <Field
@@ -106,7 +117,7 @@ export function ModelControl(props: ControlProps): ReactNode {
               name,
             )
           }
-          none={offer?.default_model ? `Default (${offer.default_model})` : "The provider's default"}
+          none={inherited ? LEADERS : usual}
           example="As the provider spells it"
           options={options}
         />

@@ -6,13 +6,15 @@ import { type Option, Picker, Select } from "../../ui/select.tsx";
 import { Field, Group } from "../field.tsx";
 import { Checkboxes, TextInput } from "../inputs.tsx";
 import type { ControlProps } from "./control.ts";
+import { LEADERS } from "./models.tsx";
 import { useOffers } from "./offers.ts";
 import { OpenSelect } from "./open-select.tsx";
 
 export function OneOffered(props: ControlProps): ReactNode {
   const { path, wording, isRequired, value, onChange } = props;
   const options = useOffers(props);
-  const none = isRequired ? undefined : (wording.placeholder ?? "Not set");
+  const unset = /^squad\[\d+\]\.\w+$/.test(path) ? LEADERS : (wording.placeholder ?? "Not set");
+  const none = isRequired ? undefined : unset;
   const chosen = { value: textIn(value) || undefined, onChange, none };
   const Chooser = wording.offers === "zones" ? Select : OpenSelect;
   return (

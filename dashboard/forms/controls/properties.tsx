@@ -19,6 +19,7 @@ const TYPES: Option[] = [
   ["object", "Group of fields"],
 ];
 const VIEWS = ["Fields", "JSON"] as const;
+const OBJECT_KEYWORDS = ["type", "properties", "required"];
 const SHOWN_KEYWORDS = ["type", "description", "sensitive", "enum"];
 
 interface Row {
@@ -28,7 +29,7 @@ interface Row {
 }
 
 /** Whatever else the schema says is kept, so that the rows lose nothing. */
-function rowsOf(schema: Values, emptied: unknown): Notation<Row[]> {
+function rowsOf(schema: Values, isOptional: boolean): Notation<Row[]> {
   return {
     write: () =>
       Object.entries(valuesIn(schema.properties)).map(([name, property]) => ({
@@ -40,7 +41,9 @@ function rowsOf(schema: Values, emptied: unknown): Notation<Row[]> {
       const named = rows.filter(({ name }) => name !== "");
       const properties = Object.fromEntries(named.map(({ name, property }) => [name, property]));
       const required = named.flatMap(({ name, isRequired }) => (isRequired ? name : []));
-      return named.length > 0 ? { type: "object", ...schema, properties, required } : emptied;
+      const next = { type: "object", ...schema, properties, required };
+      const saysNothing = named.length === 0 && Object.keys(next).every((keyword) => OBJECT_KEYWORDS.includes(keyword));
+      return isOptional && saysNothing ? undefined : next;
     },
   };
 }
@@ -173,8 +176,7 @@ interface PropertiesProps extends Editing {
 
 function Rows({ noun, value, onChange }: PropertiesProps): ReactNode {
   const isParameter = noun === "Parameter";
-  const emptied = isParameter ? { type: "object", properties: {} } : undefined;
-  const [rows, setRows] = useWritten({ value, onChange }, rowsOf(valuesIn(value), emptied));
+  const [rows, setRows] = useWritten({ value, onChange }, rowsOf(valuesIn(value), !isParameter));
   const repeated = repeatedIn(rows.map(({ name }) => name));
   return (
     <>

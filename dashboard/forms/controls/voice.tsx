@@ -9,7 +9,7 @@ import { Button } from "../../ui/button.tsx";
 import type { Option } from "../../ui/select.tsx";
 import { Field } from "../field.tsx";
 import { type ControlProps, useAgentAt } from "./control.ts";
-import { choose, useProviders } from "./models.tsx";
+import { choose, LEADERS, useProviders } from "./models.tsx";
 import { OpenSelect } from "./open-select.tsx";
 import { languageName } from "./places.ts";
 
@@ -61,7 +61,7 @@ function optionsOf(voices: ListedVoice[], language: string): Option[] {
 
 export function VoiceControl(props: ControlProps): ReactNode {
   const { path, wording, value, owner } = props;
-  const { offer } = useProviders(props);
+  const { offer, inherited } = useProviders(props);
   const agent = useAgentAt(path);
   const [, index] = /languages\[(\d+)\]/.exec(path) ?? [];
   const speaker: Values = index ? Object(Object(agent.languages)[index]) : agent;
@@ -76,7 +76,7 @@ export function VoiceControl(props: ControlProps): ReactNode {
   const playing = useRef<AbortController>(undefined);
   const sample = useMutation({
     mutationFn() {
-      const { fallbacks, ...voice } = owner.value;
+      const { fallbacks, ...voice } = inherited ?? owner.value;
       const greeting = textIn(speaker.first_message).trim();
       const text = greeting && !/\{[{%]|\$\{|</.test(greeting) ? greeting.slice(0, LONGEST_SAMPLE) : undefined;
       const provider = voice.provider ?? (voice.name ? undefined : offer?.provider);
@@ -110,7 +110,7 @@ export function VoiceControl(props: ControlProps): ReactNode {
                 name,
               )
             }
-            none="The provider's default"
+            none={inherited ? LEADERS : "The provider's default"}
             example="Its name or ID"
             options={optionsOf(voices, language)}
           />

@@ -68,7 +68,10 @@ export const COMMON_WORDS: Wordings = {
   right: { label: "That", applies: ({ is }) => !String(is).endsWith("exists") },
 
   "knowledge-bases.description": { rows: 1 },
-  embedding: { help: "How passages are matched by meaning. It cannot change later." },
+  embedding: { label: "Matching by meaning", help: "It cannot change later." },
+  "embedding.provider": {
+    labels: { none: "Off: words only", local: "This machine", openai: "OpenAI, or a compatible server" },
+  },
   "connections.assistant_id": { label: "Agent", pickFrom: "/assistants", placeholder: "None" },
   "api-keys.scope": { labels: { admin: "Do anything", read: "Only read", sessions: "Only hold conversations" } },
   "numbers.number": { placeholder: "+14155550100" },

@@ -17,7 +17,7 @@ test("an agent's model, voice, languages, hours and variables are picked, and a 
   const cartesia = await startFakeCartesia();
   const world = await startWorld({ env: cartesia.env });
   const { gateway } = world;
-  const { id } = await importDesk(world, { first_message: "Front desk, hello." });
+  const { id } = await importDesk(world, { first_message: "Front desk, hello.", squad: [{ name: "Billing" }] });
   const { tab, visit, press, field, sees, openTab, expectAccessible } = await openDashboard(gateway);
   await visit(`/agents/${id}`);
   const model = region(tab, "Model");
@@ -99,6 +99,11 @@ test("an agent's model, voice, languages, hours and variables are picked, and a 
 
   await visit(`/agents/${id}/voice?at=call_handling.endpoint_ms`);
   await tab.locator('[data-path="call_handling.endpoint_ms"] input').waitFor();
+
+  await visit(`/agents/${id}/flow?at=${encodeURIComponent("squad[0].voice.name")}`);
+  await expect.poll(() => field("Voice name").locator("option:checked").innerText()).toBe("The same as the leader's");
+  await field("Voice name").selectOption(voice);
+  expect(await region(tab, "Voice").field("Provider").inputValue()).toBe("cartesia");
 });
 
 test("a request is built from its URL and a new credential, and knowledge is attached, without leaving the agent", async () => {
