@@ -10,6 +10,7 @@ const benchmarks = {
   cluster: () => import("./cluster.ts"),
   neighbours: () => import("./neighbours.ts"),
   soak: () => import("./soak/run.ts"),
+  "phone-soak": () => import("./soak/phone.ts"),
   stalls: () => import("./stalls/run.ts"),
   voice: () => import("./voice/compare.ts"),
   phone: () => import("./voice/phone.ts"),

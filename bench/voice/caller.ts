@@ -3,9 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
 import { bytesPerMs, toSamples } from "../../src/voice/audio/samples.ts";
 import { inFrames, quiet, spoken, WIDEBAND } from "../../test/support/providers/fake-speech-audio.ts";
+import { everyFrame, FRAME_MS } from "./frame-clock.ts";
 import { LEVELS } from "./services.ts";
 
-const FRAME_MS = 20;
 const PATIENCE_MS = 15_000;
 
 type Happening = keyof typeof LEVELS | "clear";
@@ -27,7 +27,7 @@ const encoded = (message) => (Buffer.isBuffer(message) ? message : JSON.stringif
 /** Talks and listens in real time. It acknowledges marks as it plays, and obeys a clear. */
 export class Caller {
   /** For each 20 ms of speech, how long the caller had been left with nothing to play in the middle of it. */
-  readonly underrunsMs: number[] = [];
+  onUnderrun: ((ms: number) => void) | undefined;
   readonly #socket: WebSocket;
   readonly #wire;
   readonly #call: { id?: string; streamId: string };
@@ -41,7 +41,7 @@ export class Caller {
     const caller = new Caller(new WebSocket(url), wire, callId);
     await once(caller.#socket, "open");
     for (const message of wire.start(caller.#call)) caller.#socket.send(encoded(message));
-    void caller.#runMicrophone();
+    caller.#runMicrophone();
     return caller;
   }
 
@@ -88,15 +88,16 @@ export class Caller {
     this.#socket.close();
   }
 
-  async #runMicrophone(): Promise<void> {
+  #runMicrophone(): void {
     const messageOf = (audio) => encoded(this.#wire.audio(audio, this.#call));
     const silence = messageOf(quiet(FRAME_MS, this.#wire.format));
-    for (let dueAt = performance.now(); this.#socket.readyState === WebSocket.OPEN; dueAt += FRAME_MS) {
-      await sleep(dueAt - performance.now());
+    const [bytes, options] = [Buffer.from(silence), { binary: Buffer.isBuffer(silence) }];
+    const stop = everyFrame(() => {
       const frame = this.#frames.shift();
-      this.#socket.send(frame ? messageOf(frame.audio) : silence);
+      this.#socket.send(frame ? messageOf(frame.audio) : bytes, options);
       frame?.onSent?.(performance.now());
-    }
+    });
+    this.#socket.once("close", stop);
   }
 
   #play(audio: Buffer): void {
@@ -104,7 +105,7 @@ export class Caller {
     const startsAt = Math.max(performance.now(), this.#playsUntil);
     const lengthMs = audio.length / bytesPerMs(format);
     for (let at = 0; at < lengthMs; at += FRAME_MS)
-      this.underrunsMs.push(at === 0 && this.#isMidAnswer ? startsAt - this.#playsUntil : 0);
+      this.onUnderrun?.(at === 0 && this.#isMidAnswer ? startsAt - this.#playsUntil : 0);
     this.#isMidAnswer = true;
     this.#playsUntil = startsAt + lengthMs;
     const samples = toSamples(audio, format.encoding);

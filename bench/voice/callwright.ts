@@ -68,6 +68,7 @@ export const callwright: Contestant = async ({ env, toolUrl }, plan) => {
   const inBrowser = async () => (await api.startSession(id, { channel: "web" })).socket_url;
   return {
     newCall: plan.isOnPhone ? await bindNumber(api, id) : inBrowser,
+    url: server.url,
     usage: server.usage,
     pid: server.pid,
     stop,

@@ -27,6 +27,8 @@ export interface RunningContestant {
   /** The URL of a socket for one new call, which speaks as `Caller` does. */
   newCall(callId?: string): Promise<string>;
   pid: number;
+  /** Of Callwright's API. */
+  url?: string;
   usage(): { cpuMs: number; residentMb: number };
   stop(): Promise<void>;
 }

@@ -10,13 +10,18 @@ export const FILLER = "One moment.";
 /** The voice's audio is a constant level that says what kind of text it was made from, and survives resampling. */
 export const LEVELS = { other: 2000, filler: 4000, result: 6000 };
 
+const ANALYSIS = {
+  summary: "The caller asked about a parcel.",
+  verdicts: { told: { reason: "It was.", result: "pass" } },
+};
 const STATUS = "shipped";
 const VOICE_MS_PER_CHARACTER = 25;
 
 export async function startServices(toolMs: number, onAudio?: (connection: object, totalMs: number) => void) {
   const seen = { modelRequests: 0, toolAskedAt: 0 };
   // The answer depends on the tool's result, so a contestant that skipped the tool could not give it.
-  const script = ({ messages, tools }) => {
+  const script = ({ messages, tools, response_format }) => {
+    if (response_format) return { text: JSON.stringify(ANALYSIS) };
     seen.modelRequests++;
     const last = messages.findLast(({ role }) => role === "user" || role === "tool");
     const firstWords = messages.findIndex(({ role }) => role === "user");
@@ -45,6 +50,8 @@ export async function startServices(toolMs: number, onAudio?: (connection: objec
     latencyMs: DELAYS_MS.transcribe,
     firstAudioMs: DELAYS_MS.firstAudio,
     onSpeak({ text, format }) {
+      // The fake keeps each request for tests to read.
+      deepgram.speeches.length = 0;
       const level = text.includes(STATUS) ? LEVELS.result : text.includes(FILLER) ? LEVELS.filler : LEVELS.other;
       const samples = new Int16Array((text.length * VOICE_MS_PER_CHARACTER * format.sampleRate) / 1000).fill(level);
       return { audio: fromSamples(samples, format.encoding) };

@@ -12,7 +12,11 @@ export function isJsonObject(value: unknown): value is JsonObject {
 
 export function nestsTooDeeply(value: unknown, depthLeft: number = MAX_JSON_DEPTH): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return depthLeft === 0 || Object.values(value).some((child) => nestsTooDeeply(child, depthLeft - 1));
+  if (depthLeft === 0) return true;
+  if (Array.isArray(value)) return value.some((item) => nestsTooDeeply(item, depthLeft - 1));
+  // It runs for each frame of a phone call, so it makes no list of the values.
+  for (const name in value) if (nestsTooDeeply((value as JsonObject)[name], depthLeft - 1)) return true;
+  return false;
 }
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;

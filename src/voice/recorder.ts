@@ -1,5 +1,6 @@
 import type { Clock } from "../lib/clock.ts";
-import { fromSamples, toSamples } from "./audio/samples.ts";
+import { bytesPerSample, fromSamples } from "./audio/samples.ts";
+import { Timeline } from "./audio/timeline.ts";
 import type { AudioFormat } from "./ports.ts";
 
 interface Pace {
@@ -27,12 +28,6 @@ export interface RecordingSink {
   close(): void;
 }
 
-interface Stretch {
-  /** In samples since the recorder began. */
-  start: number;
-  samples: Int16Array;
-}
-
 /** Lays both sides of a call on one timeline: the caller as they arrive, the agent as it is played. */
 export class Recorder {
   readonly #sink: RecordingSink;
@@ -40,11 +35,10 @@ export class Recorder {
   readonly #clock: Clock;
   readonly #pace: Pace;
   readonly #startedAt: number;
-  #caller: Stretch[] = [];
-  #agent: Stretch[] = [];
+  readonly #caller: Timeline;
+  readonly #agent: Timeline;
   #callerEnd = 0;
   #agentEnd = 0;
-  #written = 0;
   #untranscribedEnd = 0;
   #isPaused = false;
   /** How much had been recorded when it was last paused or resumed, and when that was. */
@@ -56,6 +50,8 @@ export class Recorder {
     this.#format = format;
     this.#clock = clock;
     this.#pace = pace;
+    this.#caller = new Timeline(format);
+    this.#agent = new Timeline(format);
     this.#startedAt = clock.now();
     this.#before = { ms: 0, at: this.#startedAt };
     this.#flushLater();
@@ -68,21 +64,18 @@ export class Recorder {
 
   hear(audio: Uint8Array, isTranscribed: boolean = true): void {
     if (this.#isPaused || this.#callerEnd > this.#position(LONGEST_BURST_MS)) return;
-    const samples = toSamples(audio, this.#format.encoding);
+    const length = Math.floor(audio.length / bytesPerSample(this.#format));
     const isLate = this.#callerEnd < this.#position(-this.#pace.jitterMs);
-    const start = Math.max(this.#written, isLate ? this.#position(0) - samples.length : this.#callerEnd);
-    this.#caller.push({ start, samples });
-    this.#callerEnd = start + samples.length;
+    const start = Math.max(this.#caller.start, isLate ? this.#position(0) - length : this.#callerEnd);
+    this.#callerEnd = this.#caller.lay(audio, start);
     if (!isTranscribed) this.#untranscribedEnd = this.#callerEnd;
     this.#sink.reached?.("caller", this.#timeOf(this.#callerEnd));
   }
 
   schedule(audio: Uint8Array, inMs: number): void {
-    const samples = toSamples(audio, this.#format.encoding);
     // The clock counts whole milliseconds, and a gap of less would be a click.
     const start = this.#position(inMs - 2) <= this.#agentEnd ? this.#agentEnd : this.#position(inMs);
-    this.#agent.push({ start, samples });
-    this.#agentEnd = start + samples.length;
+    this.#agentEnd = this.#agent.lay(audio, start);
   }
 
   endTurn(): void {
@@ -91,7 +84,7 @@ export class Recorder {
 
   clear(): void {
     const now = this.#position(0);
-    for (const stretch of this.#agent) stretch.samples = stretch.samples.subarray(0, Math.max(0, now - stretch.start));
+    this.#agent.silenceFrom(now);
     this.#agentEnd = now;
   }
 
@@ -125,20 +118,11 @@ export class Recorder {
   }
 
   #flush(until: number): void {
-    const from = this.#written;
+    const from = this.#caller.start;
     if (until <= from) return;
     const frames = new Int16Array((until - from) * 2);
-    const lay = (track: Stretch[], channel: number): Stretch[] => {
-      for (const { start, samples } of track) {
-        const end = Math.min(until, start + samples.length);
-        for (let at = Math.max(from, start); at < end; at++)
-          frames[(at - from) * 2 + channel] = samples[at - start] as number;
-      }
-      return track.filter(({ start, samples }) => start + samples.length > until);
-    };
-    this.#caller = lay(this.#caller, 0);
-    this.#agent = lay(this.#agent, 1);
-    this.#written = until;
+    this.#caller.takeInto(frames, 0);
+    this.#agent.takeInto(frames, 1);
     if (this.#isPaused) return;
     this.#sink.write(fromSamples(frames, "pcm16"), {
       startMs: this.#timeOf(from),

@@ -12,8 +12,8 @@ export function connect(url, apiKey = API_KEY) {
   const request = async (method, path, body, options) => {
     const response = await send(method, path, body, options);
     const text = await response.text();
-    const isYaml = response.headers.get("content-type")?.includes("yaml");
-    const parsed = text && !isYaml ? JSON.parse(text) : undefined;
+    const isFile = /yaml|csv/.test(response.headers.get("content-type"));
+    const parsed = text && !isFile ? JSON.parse(text) : undefined;
     return { status: response.status, headers: response.headers, text, body: parsed };
   };
   const call = async (method, path, body, options) => {

@@ -11,9 +11,12 @@ export const MULAW_SAMPLES: Int16Array = Int16Array.from({ length: 256 }, (_, by
   return bits & 0x80 ? -magnitude : magnitude;
 });
 
-export function decodeMulaw(bytes: Uint8Array): Int16Array {
-  const samples = new Int16Array(bytes.length);
-  for (let at = 0; at < bytes.length; at++) samples[at] = MULAW_SAMPLES[bytes[at] as number] as number;
+export function decodeMulaw(
+  bytes: Uint8Array,
+  samples: Int16Array = new Int16Array(bytes.length),
+  offset: number = 0,
+): Int16Array {
+  for (let at = 0; at < bytes.length; at++) samples[offset + at] = MULAW_SAMPLES[bytes[at] as number] as number;
   return samples;
 }
 

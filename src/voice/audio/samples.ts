@@ -30,6 +30,16 @@ export function toSamples(audio: Uint8Array, encoding: SampleFormat["encoding"])
   return new Int16Array(aligned.buffer, aligned.byteOffset, aligned.length >> 1);
 }
 
+export function copySamples(
+  audio: Uint8Array,
+  encoding: SampleFormat["encoding"],
+  into: Int16Array,
+  offset: number,
+): void {
+  if (encoding === "mulaw") decodeMulaw(audio, into, offset);
+  else into.set(toSamples(audio, encoding), offset);
+}
+
 /** May share memory with `samples`. */
 export function fromSamples(samples: Int16Array, encoding: SampleFormat["encoding"]): Uint8Array {
   return encoding === "mulaw"

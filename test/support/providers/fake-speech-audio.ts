@@ -1,6 +1,13 @@
 // Audio that the fake speech services can both speak and understand: each word is a tone of its own pitch.
 // It survives µ-law and resampling, so a test can read what a caller heard. The pitches hold within one process.
-import { bytesIn, fromSamples, type SampleFormat, silence, toSamples } from "../../../src/voice/audio/samples.ts";
+import {
+  bytesIn,
+  bytesPerSample,
+  copySamples,
+  fromSamples,
+  type SampleFormat,
+  silence,
+} from "../../../src/voice/audio/samples.ts";
 
 export const WIDEBAND = { encoding: "pcm16", sampleRate: 16_000 } as const;
 export const PHONE = { encoding: "mulaw", sampleRate: 8000 } as const;
@@ -57,34 +64,49 @@ export class Ear {
   nowMs = 0;
   #format: SampleFormat;
   #onStep: (isLoud: boolean, word?: Word) => void;
-  #held = Buffer.alloc(0);
+  #frame: Int16Array;
+  #samples = new Int16Array(0);
+  #filled = 0;
   #burst: Int16Array[] = [];
 
   constructor(format: SampleFormat, onStep: (isLoud: boolean, word?: Word) => void) {
     this.#format = format;
     this.#onStep = onStep;
+    this.#frame = new Int16Array((FRAME_MS * format.sampleRate) / 1000);
   }
 
+  /** Benchmarks have it hear hundreds of calls, so silence makes next to no garbage. */
   hear(audio: Uint8Array): void {
-    const size = bytesIn(FRAME_MS, this.#format);
-    for (this.#held = Buffer.concat([this.#held, audio]); this.#held.length >= size; ) {
-      const frame = toSamples(this.#held.subarray(0, size), this.#format.encoding);
-      this.#held = this.#held.subarray(size);
-      const isLoud = frame.reduce((sum, sample) => sum + sample * sample, 0) / frame.length > 400 ** 2;
-      const word = isLoud ? void this.#burst.push(frame) : this.endWord();
-      this.nowMs += FRAME_MS;
-      this.#onStep(isLoud, word);
+    const length = Math.floor(audio.length / bytesPerSample(this.#format));
+    if (length > this.#samples.length) this.#samples = new Int16Array(length);
+    copySamples(audio, this.#format.encoding, this.#samples, 0);
+    for (let at = 0; at < length; at++) {
+      this.#frame[this.#filled++] = this.#samples[at];
+      if (this.#filled === this.#frame.length) this.#step();
     }
+  }
+
+  #step(): void {
+    const frame = this.#frame;
+    let energy = 0;
+    for (let at = 0; at < frame.length; at++) energy += frame[at] ** 2;
+    const isLoud = energy / frame.length > 400 ** 2;
+    const word = isLoud ? void this.#burst.push(frame.slice()) : this.endWord();
+    this.#filled = 0;
+    this.nowMs += FRAME_MS;
+    this.#onStep(isLoud, word);
   }
 
   /** The word whose sound has reached up to now, if any. */
   endWord(): Word | undefined {
+    if (this.#burst.length === 0) return undefined;
     const frames = this.#burst.splice(0);
     if (frames.length < 7) return undefined;
-    const samples = frames.slice(1, -1).flatMap((frame) => [...frame]);
-    const rises = samples.flatMap((sample, at) =>
-      samples[at - 1] < 0 && sample >= 0 ? [at - sample / (sample - samples[at - 1])] : [],
-    );
+    const samples = new Int16Array((frames.length - 2) * this.#frame.length);
+    for (const [index, frame] of frames.slice(1, -1).entries()) samples.set(frame, index * frame.length);
+    const rises: number[] = [];
+    for (let at = 1; at < samples.length; at++)
+      if (samples[at - 1] < 0 && samples[at] >= 0) rises.push(at - samples[at] / (samples[at] - samples[at - 1]));
     const hz = ((rises.length - 1) * this.#format.sampleRate) / (rises.at(-1) - rises[0]);
     const text = vocabulary[Math.round((hz - LOWEST_HZ) / STEP_HZ)];
     return text ? { text, startMs: this.nowMs - frames.length * FRAME_MS, endMs: this.nowMs } : undefined;
