@@ -48,12 +48,6 @@ export type Caller = {
   session_id: string;
 };
 
-/** The number in its plain form, where an identifier is one with punctuation, such as +1 (415) 555-0123. */
-export function numberSpelledBy(identifier: string = ""): string | undefined {
-  const number = identifier.replace(/\(0\)|[\s().-]/g, "");
-  return number !== identifier && /^\+\d+$/.test(number) ? number : undefined;
-}
-
 /** `contact` is the far end's address: a number on a phone call, the contact in a messaging app. */
 export function resolveCaller(
   sessionId: string,

@@ -1,5 +1,6 @@
 import { createHash, randomInt } from "node:crypto";
-import { type Caller, numberSpelledBy } from "../../definitions/caller.ts";
+import type { Caller } from "../../definitions/caller.ts";
+import { internationalNumber } from "../../definitions/dial-target.ts";
 import type { Split } from "../../store/experiments.ts";
 
 /** Basis points in the whole. */
@@ -11,7 +12,7 @@ export const WHOLE_SHARE = 10_000;
  */
 export function goesToCandidate({ id, basis_points }: Split, { number, identifier }: Caller): boolean {
   // WhatsApp gives a number without its plus.
-  const known = (number ?? numberSpelledBy(identifier) ?? identifier)?.replace(/^\+/, "");
+  const known = (number ?? internationalNumber(identifier ?? "") ?? identifier)?.replace(/^\+/, "");
   if (!known) return randomInt(WHOLE_SHARE) < basis_points;
   return createHash("sha256").update(`${id} ${known}`).digest().readUIntBE(0, 6) % WHOLE_SHARE < basis_points;
 }

@@ -1,4 +1,4 @@
-import { numberSpelledBy } from "../../definitions/caller.ts";
+import { internationalNumber } from "../../definitions/dial-target.ts";
 import { underPrivacy } from "../../definitions/privacy/privacy.ts";
 import type { ConversationState, Snapshot } from "../../definitions/record.ts";
 import { type Json, mapStrings } from "../../lib/json.ts";
@@ -25,8 +25,9 @@ export function privateColumns(
   { privacy, caller }: Pick<ConversationState, "privacy" | "caller">,
 ): Partial<SessionRow> {
   const { number, identifier } = caller ?? {};
+  const plain = identifier && internationalNumber(identifier);
   // No column shows a hidden number, or the plain form of a punctuated identifier.
-  const unshown = (privacy && number) || numberSpelledBy(identifier);
+  const unshown = (privacy && number) || (plain !== identifier && plain);
   const number_digest = unshown ? callerDigest(keyring, unshown) : null;
   if (!privacy) return { privacy: null, number_digest, identifier_digest: null };
   return {
