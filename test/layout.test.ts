@@ -1,5 +1,5 @@
-import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { temporaryDirectory } from "./support/gateway.ts";
@@ -48,9 +48,10 @@ test("the import check names each rule that is broken, by type imports too", () 
 
 test("no folder of code has more than 25 files of its own", () => {
   const counts = new Map();
-  for (const root of ["src", "dashboard", "test", "bench"])
-    for (const entry of readdirSync(root, { recursive: true, withFileTypes: true }))
-      if (entry.isFile()) counts.set(entry.parentPath, (counts.get(entry.parentPath) ?? 0) + 1);
+  const tracked = execFileSync("git", ["ls-files", "-z", "src", "dashboard", "test", "bench"], { encoding: "utf8" });
+  for (const folder of tracked.split("\0").filter(Boolean).map(dirname))
+    counts.set(folder, (counts.get(folder) ?? 0) + 1);
 
+  expect(counts.get("src")).toBeGreaterThan(0);
   expect([...counts].filter(([, count]) => count > 25)).toEqual([]);
 });
