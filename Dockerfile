@@ -25,6 +25,7 @@ VOLUME /data
 EXPOSE 8080
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
     CMD ["node", "-e", "fetch('http://127.0.0.1:8080/healthz').then(({ ok }) => process.exit(ok ? 0 : 1))"]
-# No shell stands between, so SIGTERM reaches the gateway and it drains.
+# No shell stands between, so SIGTERM reaches the gateway and it lets calls end. Docker kills it after
+# 10 seconds unless it is run with --stop-timeout.
 ENTRYPOINT ["node", "/app/dist/cli.js"]
 CMD ["serve", "--host", "0.0.0.0"]

@@ -6,8 +6,9 @@ x-settings: &settings
   CALLWRIGHT_SECRET_KEY: ${CALLWRIGHT_SECRET_KEY:?Set it in .env}
   CALLWRIGHT_DATABASE_URL: postgres://callwright@postgres/callwright
   PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in .env}
-  # Keep stop_grace_period 60 s above this: after draining, writes and deliveries in flight still finish.
-  CALLWRIGHT_DRAIN_SECONDS: "120"
+  # A call may last an hour, and a node stops as soon as its last has ended. Keep stop_grace_period 60 s above this,
+  # so that any call that is left gets a goodbye, and not a kill.
+  CALLWRIGHT_DRAIN_SECONDS: "3660"
   # Only the balancer can reach a node, and it overwrites X-Forwarded-For.
   CALLWRIGHT_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
 
@@ -16,7 +17,7 @@ x-node: &node
   env_file: .env
   init: true
   restart: unless-stopped
-  stop_grace_period: 180s
+  stop_grace_period: 3720s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   depends_on:
@@ -50,7 +51,7 @@ services:
   balancer:
     image: haproxy:3.0-alpine
     restart: unless-stopped
-    stop_grace_period: 180s
+    stop_grace_period: 3720s
     ports: ["${LISTEN_ON:-127.0.0.1:8080}:8080"]
     volumes: ["./deploy/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro"]
     depends_on: [node1, node2, node3]

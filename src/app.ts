@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import type { Writable } from "node:stream";
 import type { Logger } from "pino";
 import { LocalModels } from "./agents/local-models.ts";
 import { type ModelOptions, Models } from "./agents/models.ts";
@@ -26,6 +26,7 @@ import { Intake } from "./sessions/intake.ts";
 import type { CallControl } from "./sessions/live-session.ts";
 import { checkOnEnd } from "./sessions/session-checks.ts";
 import { Sessions } from "./sessions/sessions.ts";
+import { answerStoppingPeers } from "./sessions/stopping/drain.ts";
 import { Upkeep } from "./sessions/upkeep.ts";
 import { Voices } from "./sessions/voice/voices.ts";
 import { WorkspaceRemoval } from "./sessions/workspace-removal.ts";
@@ -94,8 +95,6 @@ export interface Gateway extends ChannelServices {
 /** The default workspace's gateway, with the means to stop the whole process. */
 export interface MainGateway extends Gateway {
   upkeep: Upkeep;
-  /** Takes no new work, and waits up to `limitMs` for calls, turns and relayed requests to end by themselves. */
-  drain(limitMs: number, stopListening: () => void): Promise<void>;
   /** Waits up to `graceMs` for turns and writes in flight. */
   close(graceMs?: number): Promise<void>;
 }
@@ -103,6 +102,8 @@ export interface MainGateway extends Gateway {
 export interface GatewayOptions extends ModelOptions {
   /** A server has the data directory to itself, and settles what the last one left open. */
   isServer: boolean;
+  /** Where the log goes, if not to standard error. */
+  openLogOutput?(settings: Settings): Writable;
 }
 
 interface OpenWorkspace {
@@ -114,15 +115,12 @@ interface OpenWorkspace {
 }
 
 const DEFAULT_GRACE_MS = 25_000;
-const DRAIN_POLL_MS = 50;
-/** Long enough for a balancer that checks each second to see that the node is not ready. */
-const BALANCER_NOTICE_MS = 3000;
 
 export async function openGateway(settings: Settings, options: GatewayOptions): Promise<MainGateway> {
   const { dataDir, databaseUrl } = settings;
   if (dataDir) prepareDataDirectory(dataDir);
   const unlock = dataDir && !databaseUrl && options.isServer ? lockDirectory(join(dataDir, LOCK_FILE)) : undefined;
-  const { log, flush: flushLog } = openLog(settings, process.stderr, systemClock);
+  const { log, flush: flushLog } = openLog(settings, options.openLogOutput?.(settings) ?? process.stderr, systemClock);
   const monitor = await openMonitor(settings, log, options.isServer);
   const reportFault = (err: unknown): void => log.error({ err }, "A fault in keeping up with the other nodes.");
   const store = await openStoreOf(settings, reportFault).catch((error: unknown) => {
@@ -133,7 +131,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
   const opened = new OpenWorkspaces((id): Promise<OpenWorkspace> => openWorkspace(host, id, options));
   const open = async (id: string): Promise<Gateway> => (await opened.open(id)).gateway;
   const intake = new Intake(settings, store.cluster, monitor.metrics);
-  const upkeep = new Upkeep({ settings, store, workspaces, open, log });
+  const upkeep = new Upkeep({ settings, store, workspaces, open, intake, log });
   const apiKeys = new ApiKeys(store);
   const commits = new GroupCommit(store);
   const removal = new WorkspaceRemoval({ settings, store, commits, intake, log });
@@ -168,17 +166,8 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
       workspaces.find(asked.workspace) && (await opened.open(asked.workspace)).deliver(asked),
   );
 
-  const drain = async (limitMs: number, stopListening: () => void): Promise<void> => {
-    const deadline = Date.now() + limitMs;
-    await Promise.all([intake.close(), ...host.gateways().map(({ campaigns }) => campaigns.stop())]);
-    // A request that is on its way as the listener closes would be lost.
-    if (store.cluster.somePeer()) await sleep(Math.min(BALANCER_NOTICE_MS, limitMs));
-    // Carriers still have callbacks to make about live calls.
-    while (host.gateways().some(({ sessions }) => sessions.areBusy) && Date.now() < deadline)
-      await sleep(DRAIN_POLL_MS);
-    stopListening();
-    while (intake.openRequests > 0 && Date.now() < deadline) await sleep(DRAIN_POLL_MS);
-  };
+  answerStoppingPeers(host);
+
   const close = async (graceMs: number = DEFAULT_GRACE_MS): Promise<void> => {
     for (const { channels } of host.gateways()) channels.stop();
     await intake.close();
@@ -200,7 +189,7 @@ export async function openGateway(settings: Settings, options: GatewayOptions): 
     upkeep.start();
     intake.watchLoad();
   }
-  return Object.assign(main, { upkeep, drain, close });
+  return Object.assign(main, { upkeep, close });
 }
 
 async function openWorkspace(host: Host, id: string, options: GatewayOptions): Promise<OpenWorkspace> {

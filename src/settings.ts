@@ -73,7 +73,7 @@ const environmentSchema = z.object({
       [z.literal("0").transform(Number), countOf("seconds", 86_400)],
       "Use a number of seconds from 0 to 86400, with no unit.",
     )
-    .default(25),
+    .optional(),
   CALLWRIGHT_MAX_CALLS: countOf("calls", 1_000_000).optional(),
   CALLWRIGHT_SECRET_KEY: z
     .string()
@@ -198,7 +198,7 @@ function settingsFrom(values: Variables, env: Environment, dataDir: string | und
     /** Where other nodes can connect to this one. */
     nodeUrl: values.CALLWRIGHT_NODE_URL,
     /** How long live calls may go on after SIGTERM. */
-    drainMs: values.CALLWRIGHT_DRAIN_SECONDS * 1000,
+    drainMs: (values.CALLWRIGHT_DRAIN_SECONDS ?? Number.POSITIVE_INFINITY) * 1000,
     /** Voice calls on this node. */
     maxCalls: values.CALLWRIGHT_MAX_CALLS,
     secretKey: values.CALLWRIGHT_SECRET_KEY,

@@ -7,19 +7,28 @@ export interface Stop {
   signal: AbortSignal;
   /** Resolves to the signal's name. */
   stopped: Promise<string>;
+  /** Aborts once calls are no longer to be waited for. */
+  hurry: AbortSignal;
 }
 
-/** The first SIGINT or SIGTERM asks for an orderly stop. A later one ends the process at once. */
-export function listenForStop(): Stop {
-  const controller = new AbortController();
-  let firstAt: number | undefined;
+/**
+ * SIGINT or SIGTERM asks for an orderly stop, and a later one ends the process at once. With `waitsForCalls`, SIGTERM
+ * has one step more: someone at a terminal wants it to stop now, but a supervisor wants callers not to notice.
+ */
+export function listenForStop({ waitsForCalls = false }: { waitsForCalls?: boolean } = {}): Stop {
+  const [stop, hurry] = [new AbortController(), new AbortController()];
+  let last = { name: "", at: 0 };
   for (const name of ["SIGINT", "SIGTERM"] as const) {
     process.on(name, () => {
-      firstAt ??= Date.now();
-      if (Date.now() - firstAt > SAME_SIGNAL_WITHIN_MS) process.exit(128 + constants.signals[name]);
-      controller.abort(name);
+      const isRepeat = name === last.name || hurry.signal.aborted;
+      if (isRepeat && Date.now() - last.at <= SAME_SIGNAL_WITHIN_MS) return;
+      last = { name, at: Date.now() };
+      if (hurry.signal.aborted) process.exit(128 + constants.signals[name]);
+      if (stop.signal.aborted || name === "SIGINT" || !waitsForCalls) hurry.abort();
+      stop.abort(name);
     });
   }
-  const { signal } = controller;
-  return { signal, stopped: new Promise((resolve) => signal.addEventListener("abort", () => resolve(signal.reason))) };
+  const { signal } = stop;
+  const stopped = new Promise<string>((resolve) => signal.addEventListener("abort", () => resolve(signal.reason)));
+  return { signal, stopped, hurry: hurry.signal };
 }

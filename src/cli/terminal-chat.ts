@@ -4,6 +4,7 @@ import type { ConversationEvent } from "../definitions/event.ts";
 import { capped } from "../engine/tools/outcomes.ts";
 import type { LiveSession } from "../sessions/live-session.ts";
 import { printable } from "./printable.ts";
+import type { TerminalLog } from "./terminal-log.ts";
 
 const SHOWN_RESULT_CHARACTERS = 300;
 const CLEAR_LINE = "\r\x1b[K";
@@ -12,7 +13,7 @@ const CLEAR_LINE = "\r\x1b[K";
  * Holds a conversation on standard input and output, until the input or the conversation ends, or `signal` aborts.
  * Resolves to false if a turn failed.
  */
-export async function chatInTerminal(session: LiveSession, signal: AbortSignal): Promise<boolean> {
+export async function chatInTerminal(session: LiveSession, signal: AbortSignal, log: TerminalLog): Promise<boolean> {
   const { conversation } = session;
   const { stdin, stdout } = process;
   const printer = new Printer();
@@ -24,6 +25,13 @@ export async function chatInTerminal(session: LiveSession, signal: AbortSignal):
     if (stdin.isTTY && isOpen && !conversation.ended) lines.prompt(true);
   };
   const hangUp = (): void => void conversation.end("caller_ended").catch(() => {});
+  log.chat = {
+    sessionId: session.id,
+    show(sentence) {
+      printer.interject(sentence);
+      if (!conversation.isTakingTurn) prompt();
+    },
+  };
   session.followers++;
   conversation.subscribe((event) => {
     printer.print(event);
@@ -57,6 +65,14 @@ export async function chatInTerminal(session: LiveSession, signal: AbortSignal):
 class Printer {
   sawError = false;
   #midLine = false;
+
+  /** A reply that is under way goes on below it. */
+  interject(sentence: string): void {
+    if (this.#midLine) process.stdout.write("\n");
+    else if (process.stdout.isTTY) process.stdout.write(CLEAR_LINE);
+    this.#midLine = false;
+    console.error(sentence);
+  }
 
   print(event: ConversationEvent): void {
     // The prompt gives way to whatever is said unasked.

@@ -111,6 +111,8 @@ export class LiveSession {
   /** Told of each voice call that is opened, while someone supervises. */
   onVoiceCall: ((call: VoiceCall) => void) | undefined;
   lastUsedAt = Date.now();
+  /** Until then, in epoch milliseconds, a stopping node waits for the line of a call that has just begun. */
+  joinsBy = 0;
   /** It stays in this node's memory until it ends. */
   isPinned = false;
   /** The agents that a handoff tool has made ready, by target. */
@@ -142,6 +144,10 @@ export class LiveSession {
 
   get isOnCall(): boolean {
     return this.line !== textLine && isSpoken(this.caller.channel) && !this.conversation.ended;
+  }
+
+  get isJoining(): boolean {
+    return this.line === textLine && Date.now() < this.joinsBy && !this.conversation.ended;
   }
 
   get party(): Party {

@@ -43,6 +43,7 @@ const IDLE_IN_MEMORY_MS = 120_000;
 const IDLE_WITH_CONNECTIONS_MS = 1_800_000;
 const RECOVERED_AT_ONCE = 200;
 const SAVE_FOR_READER_MS = 750;
+const JOINING_MS = 5000;
 
 /** The conversations in memory. Any other is resumed from its record when it is asked for. */
 export class Sessions {
@@ -57,6 +58,7 @@ export class Sessions {
   readonly #quota: Quota;
   readonly #saves: SessionSaves;
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_INTERVAL_MS).unref();
+  #starting = 0;
 
   constructor(services: SessionServices, journal: Journal, intake: Intake, quota: Quota) {
     this.#quota = quota;
@@ -76,14 +78,29 @@ export class Sessions {
     return this.#live.size;
   }
 
-  /** A call, a turn or a write is under way. */
+  get inMemory(): LiveSession[] {
+    return [...this.#live.values()];
+  }
+
+  /** A start, a call, a turn or a write is under way. */
   get areBusy(): boolean {
-    return [...this.#live.values()].some((session) => session.isOnCall || !session.conversation.isAtRest);
+    const isBusy = ({ isOnCall, isJoining, conversation }: LiveSession): boolean =>
+      isOnCall || isJoining || !conversation.isAtRest;
+    return this.#starting > 0 || this.inMemory.some(isBusy);
   }
 
   /** Resolves once the session is recorded. It has said nothing yet. */
   async start(request: SessionRequest): Promise<LiveSession> {
     this.#intake.admit(request.channel);
+    this.#starting++;
+    try {
+      return await this.#beginWithinLimits(request);
+    } finally {
+      this.#starting--;
+    }
+  }
+
+  async #beginWithinLimits(request: SessionRequest): Promise<LiveSession> {
     this.#services.costs.budget.admit();
     const release = await this.#quota.admit(request.channel);
     if (!release) return this.#begin(request);
@@ -152,14 +169,16 @@ export class Sessions {
     this.#live.set(id, session);
     this.#services.monitor.metrics.sessionsStarted.add(1, channel);
     session.warmUp();
-    if (isSpoken(channel)) this.#intake.calls.add(id);
+    if (!isSpoken(channel)) return session;
+    this.#intake.calls.add(id);
+    session.joinsBy = Date.now() + JOINING_MS;
     return session;
   }
 
   /** Throws `not_found`, or `HeldElsewhere`. The session may have ended. */
   get(id: string): LiveSession | Promise<LiveSession> {
     const live = this.#live.get(id);
-    if (live && this.#intake.isClosed && this.#isIdle(live)) void this.#drop(id);
+    if (live && this.#intake.isClosed && this.#mayLeave(live)) void this.#drop(id);
     else if (live) {
       live.lastUsedAt = Date.now();
       return live;
@@ -220,6 +239,11 @@ export class Sessions {
     }
   }
 
+  /** Leaves the sessions that nothing holds here to other nodes, or to the next start. */
+  releaseIdle(): void {
+    for (const session of this.#live.values()) if (this.#mayLeave(session)) void this.#drop(session.id);
+  }
+
   /** Ends voice calls, and gives turns and writes in flight until the deadline to finish. Chats stay open. */
   async close(deadlineMs: number): Promise<void> {
     clearInterval(this.#sweeper);
@@ -247,6 +271,9 @@ export class Sessions {
   async #resume(id: string): Promise<LiveSession> {
     const { cluster } = this.#services.store;
     await this.#leaving.get(id);
+    // A live call must be reached even when every node is stopping.
+    const holder = this.#intake.isClosed && (await cluster.holderOf(sessionClaim(id)));
+    if (holder) throw new HeldElsewhere(holder);
     this.#intake.assertOpen();
     // A claim is the node's, so taking and releasing another workspace's would free a live session.
     if (cluster.isShared) await this.#row(id);
@@ -311,6 +338,10 @@ export class Sessions {
     return (
       session.followers === 0 && !session.isOnCall && session.conversation.isAtRest && !this.#saves.isBehind(session)
     );
+  }
+
+  #mayLeave(session: LiveSession): boolean {
+    return this.#isIdle(session) && !session.isJoining && !session.isPinned;
   }
 
   #drop(id: string): Promise<unknown> | undefined {

@@ -12,6 +12,7 @@ import type { Store } from "../store/store.ts";
 import { workspacesToRecover, workspacesWith } from "../store/workspaces.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { type ErasureServices, removeSessions, SESSIONS_IN_SLICE } from "./erasure.ts";
+import type { Intake } from "./intake.ts";
 
 /** How long a browser has to open a session's socket. */
 export const JOIN_WINDOW_MS = 15 * 60_000;
@@ -23,6 +24,7 @@ interface Services {
   store: Store;
   workspaces: Workspaces;
   open(workspaceId: string): Promise<ErasureServices & { outbox: { recover(): Promise<void> } }>;
+  intake: Pick<Intake, "isClosed">;
   log: Logger;
 }
 
@@ -94,6 +96,7 @@ export class Upkeep {
 
   async #work(nowMs: number): Promise<void> {
     const { cluster } = this.#services.store;
+    if (this.#services.intake.isClosed && cluster.somePeer()) return;
     // A node may have died while nobody could take up its work.
     if (cluster.isShared) await this.#takeUpOrphans();
     if (!(await cluster.claim("upkeep").catch(unlessElsewhere))) return;

@@ -1,4 +1,7 @@
+import { createServer } from "node:http";
 import { expect, test } from "vitest";
+import { Connections } from "../../src/sessions/stopping/connections.ts";
+import { drain } from "../../src/sessions/stopping/drain.ts";
 import { functionTool, startScene } from "../support/gateway.ts";
 import { gate } from "../support/http-server.ts";
 
@@ -58,7 +61,7 @@ test("a draining gateway is not ready and starts nothing, but finishes its turn"
   await expect.poll(() => backend.requests.length).toBe(1);
   expect(await readiness()).toBe(200);
 
-  const drained = gateway.internals.drain(60_000, () => {});
+  const drained = drain(gateway.internals.host, new Connections(createServer()), new AbortController().signal);
   expect([await readiness(), (await start("chat")).status, (await gateway.request("GET", "/healthz")).status]).toEqual([
     503, 503, 200,
   ]);

@@ -1,43 +1,11 @@
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
-import { createBalancer } from "../support/balancer.ts";
 import { DIALECTS } from "../support/carriers/dialects.ts";
-import { startFakeCarrier } from "../support/carriers/fake-carrier.ts";
-import { connect } from "../support/client.ts";
-import { functionTool } from "../support/gateway.ts";
-import { gate, listenForTest } from "../support/http-server.ts";
+import { gate } from "../support/http-server.ts";
 import { freePort, query, startPostgres } from "../support/postgres-server.ts";
-import { startFakeDeepgram } from "../support/providers/fake-deepgram.ts";
-import { startCluster } from "./scene.ts";
+import { startCampaign, startExchange } from "./exchange.ts";
 
 const CALLER = "+14155550111";
-
-/** Nodes behind a balancer that gives each request to the next. `start(cluster)` starts one. */
-async function startExchange(carrierName, start, { count = 3, answer, origin } = {}) {
-  const origins = [];
-  const url = await listenForTest(createBalancer(origins));
-  const [deepgram, carrier] = await Promise.all([startFakeDeepgram(), startFakeCarrier(carrierName)]);
-  const cluster = await startCluster({
-    answer,
-    origin,
-    env: { ...deepgram.env, ...carrier.env, CALLWRIGHT_PUBLIC_URL: url },
-  });
-  const nodes = await Promise.all(Array.from({ length: count }, () => start(cluster)));
-  origins.push(...nodes.map((node) => node.url));
-  const api = connect(url);
-  const assistant = await api.parseAgentDocument({
-    name: "Depot",
-    first_message: "Depot here.",
-    voice: { provider: "deepgram" },
-    transcriber: { provider: "deepgram" },
-    call_handling: { speculate: false, record: origin !== undefined },
-    tools: [functionTool(cluster.backend, "book")],
-  });
-  await carrier.bind(api, { assistant_id: assistant.id });
-  const records = async () =>
-    Promise.all((await api.call("GET", "/api/v1/sessions")).map(({ id }) => api.session(id).record()));
-  return { ...cluster, api, carrier, assistant, nodes, origins, records };
-}
 
 test.each(Object.keys(DIALECTS))(
   "%s: calls in and out work although every request meets another node",
@@ -82,23 +50,6 @@ test("nodes that know each other's address carry a call's audio directly", async
   await listener.end();
   expect(notifications).toEqual([]);
 });
-
-async function startCampaign({ api, assistant }, numbers) {
-  const settings = {
-    name: "Reminders",
-    assistant_id: assistant.id,
-    time_zone: "UTC",
-    concurrency: 2,
-    calls_per_second: 10,
-  };
-  const { id } = await api.call("POST", "/api/v1/campaigns", {
-    ...settings,
-    calling_hours: { start: "00:00", end: "24:00" },
-  });
-  await api.call("POST", `/api/v1/campaigns/${id}/contacts`, ["phone", ...numbers].join("\n"));
-  await api.call("POST", `/api/v1/campaigns/${id}/start`);
-  return async () => (await api.request("GET", `/api/v1/campaigns/${id}`)).body.data?.status;
-}
 
 test("a campaign rings each contact once, within its limit, on any number of nodes", async () => {
   const { carrier, ...exchange } = await startExchange("twilio", (cluster) => cluster.node());

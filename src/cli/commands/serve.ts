@@ -1,5 +1,6 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate as nextTask } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { setFlagsFromString } from "node:v8";
 import type { ImportResult } from "../../agents/import-agent.ts";
@@ -7,11 +8,15 @@ import { createServer } from "../../api/server.ts";
 import type { Gateway } from "../../app.ts";
 import type { AgentDefinition } from "../../definitions/agent.ts";
 import { GatewayError, messageOf } from "../../lib/errors.ts";
+import { Connections } from "../../sessions/stopping/connections.ts";
+import { drain } from "../../sessions/stopping/drain.ts";
 import { issueToken, LIFETIME_MS } from "../../store/sign-ins.ts";
 import { openGatewayWith, prepareLocalModel } from "../load-agent.ts";
 import { ADDRESS_FILE, ALLOW_OPTION, notify } from "../options.ts";
+import { stopNotice } from "../stop-notice.ts";
 import { listenForStop } from "../stop-signal.ts";
 import { chatInTerminal } from "../terminal-chat.ts";
+import { TerminalLog } from "../terminal-log.ts";
 import { UsageError } from "../usage-error.ts";
 
 const FOREVER = new Promise<never>(() => {});
@@ -31,10 +36,14 @@ export async function run(args: string[]): Promise<number> {
   if (values.chat && positionals.length === 0) throw new UsageError("--chat needs an agent to talk to.");
 
   holdMemoryDown();
-  const { gateway, agents } = await openGatewayWith(positionals, values.allow, { isServer: true, notify });
-  // The terminal shows the conversation itself.
-  if (values.chat && !gateway.settings.env.CALLWRIGHT_LOG_LEVEL) gateway.log.level = "warn";
+  const log = new TerminalLog();
+  const { gateway, agents } = await openGatewayWith(positionals, values.allow, {
+    isServer: true,
+    notify,
+    openLogOutput: values.chat ? log.open : undefined,
+  });
   const server = createServer(gateway);
+  const connections = new Connections(server.server);
   const addressFile = gateway.settings.dataDir && join(gateway.settings.dataDir, ADDRESS_FILE);
   try {
     const withPages = new Map<string, AgentDefinition>();
@@ -44,7 +53,7 @@ export async function run(args: string[]): Promise<number> {
       runnable.model();
       if (definition.public_page) withPages.set(id, definition);
     }
-    const { signal, stopped } = listenForStop();
+    const { signal, stopped, hurry } = listenForStop({ waitsForCalls: true });
     const generatedKey = await gateway.apiKeys.load(gateway.settings.apiKey);
     if (generatedKey) console.log(`Your API key, shown this once: ${generatedKey}`);
     const url = await server.listen({ port, host: values.host }).catch((cause: unknown) => {
@@ -64,11 +73,16 @@ export async function run(args: string[]): Promise<number> {
       console.log(`  ${name}: POST ${url}/api/v1/sessions {"assistant_id":"${id}","channel":"chat"}`);
     }
 
-    const attending = attend(gateway, values.chat ? agents[0] : undefined, [...withPages.values()], signal);
+    const attending = attend(gateway, values.chat ? agents[0] : undefined, [...withPages.values()], signal, log);
     const ending = await Promise.race([stopped, attending]);
-    // Someone at a terminal wants it to stop now. A supervisor wants callers not to notice.
-    if (ending === "SIGTERM") await gateway.drain(gateway.settings.drainMs, () => server.server.close());
-    return typeof ending === "number" ? ending : 0;
+    if (typeof ending === "number") return ending;
+    // The terminal's own conversation is ending, and is not worth a notice.
+    await nextTask();
+    const notice = stopNotice(gateway.host, hurry.aborted);
+    if (notice && (ending === "SIGINT" || process.stderr.isTTY)) notify(notice);
+    else if (notice) gateway.log.info(notice);
+    await drain(gateway.host, connections, hurry);
+    return 0;
   } finally {
     if (addressFile) rmSync(addressFile, { force: true });
     // New connections stop first; turns in flight then get time to finish on those that are open.
@@ -100,12 +114,14 @@ async function attend(
   agent: ImportResult | undefined,
   withPages: readonly AgentDefinition[],
   signal: AbortSignal,
+  log: TerminalLog,
 ): Promise<number> {
   const report = (error: unknown): unknown => signal.aborted || notify(messageOf(error));
   const hasModel = await prepareLocalModel(gateway).then(() => true, report);
   const { stdin, stdout } = process;
   // With its output sent to a file, it may be a background job, which reading the terminal would stop.
   const hasCaller = agent && (stdin.isTTY ? stdout.isTTY : await hasPipedInput());
+  log.isBypassed = !hasCaller;
   // A page's first caller should not wait for a download. Piped lines end the run, so it has no such caller.
   for (const definition of hasCaller && !stdin.isTTY ? [] : withPages)
     if (!signal.aborted) await gateway.voices.fetchModels(definition).catch(report);
@@ -114,7 +130,7 @@ async function attend(
 
   if (stdin.isTTY) console.log(`\nYou are talking to ${agent.name}. Ctrl-C stops the gateway.`);
   const session = await gateway.sessions.start({ agentId: agent.id, channel: "chat" });
-  const wentWell = await chatInTerminal(session, signal);
+  const wentWell = await chatInTerminal(session, signal, log);
   if (!stdin.isTTY) return wentWell ? 0 : 1;
   if (!signal.aborted) console.log("The gateway goes on serving. Ctrl-C stops it.");
   return FOREVER;
