@@ -1,9 +1,11 @@
 import type { WebSocket } from "ws";
 import type { Gateway } from "../app.ts";
 import type { ApiKey } from "../auth/api-keys.ts";
+import { resumptionIn } from "../channels/browser/resumption.ts";
 import { safeEqual } from "../lib/crypto.ts";
 import { GatewayError } from "../lib/errors.ts";
 import { browserProtocols } from "../platforms/browser-protocols.ts";
+import type { LiveSession } from "../sessions/live-session.ts";
 import { JOIN_WINDOW_MS } from "../sessions/upkeep.ts";
 
 export type SocketView = "caller" | "dashboard" | "listen" | `takeover-${string}`;
@@ -12,6 +14,8 @@ export type SocketView = "caller" | "dashboard" | "listen" | `takeover-${string}
 export const VISITOR = { id: "visitor" };
 
 const POLICY_VIOLATION = 1008;
+/** Trying again would not help. */
+const TOO_LATE = ["session_ended", "not_found", "unauthorized"];
 const SOCKET_PATH = /^\/api\/v1\/sessions\/([\w-]+)\/socket$/;
 const TOKEN = /^((?:(dashboard|listen|takeover-([\w-]+))\.)?(\d+)(?:\.([\w-]+))?)\.([0-9a-f]{64})$/;
 
@@ -54,19 +58,27 @@ export async function admitSessionSocket(
   if (mode !== undefined && mode !== "voice" && mode !== "text")
     throw new GatewayError("bad_request", { problem: "The mode is not known.", fix: "Use mode=voice or mode=text." });
 
+  const resumption = resumptionIn(query);
+
   const { browser, supervision } = gateway.channels;
-  const session = await gateway.sessions.fetch(id);
-  if (Number(expiry) < Date.now() && !browser.isReconnecting(session, token)) throw badToken();
-  const meter = opener === VISITOR.id ? (await import("./pages/visits.ts")).meterOf(session) : undefined;
   const showsToolData = view === "dashboard";
+  let session: LiveSession | undefined;
+  let meter: ((socket: WebSocket) => void) | undefined;
   const admit = async (): Promise<(socket: WebSocket) => void> => {
+    session = await gateway.sessions.fetch(id);
+    if (Number(expiry) < Date.now() && !browser.isReconnecting(session, token)) throw badToken();
+    if (opener === VISITOR.id) meter = (await import("./pages/visits.ts")).meterOf(session);
     if (takeoverId) return (await supervision.of(session)).admitSupervisor(takeoverId);
     if (view === "listen" || (showsToolData && browser.hasOtherCaller(session, token)))
       return (await supervision.of(session)).admitListener();
     const detectProtocol = await browserProtocols.get(query.get("client"))?.();
-    return browser.admit(session, { token, mode, showsToolData, isKeyed: keyId !== undefined, detectProtocol });
+    const isKeyed = keyId !== undefined;
+    return browser.admit(session, { token, mode, resumption, showsToolData, isKeyed, detectProtocol });
   };
-  const attach = await admit();
+  const attach = await admit().catch((error: unknown) => {
+    if (!resumption?.after || !(error instanceof GatewayError) || !TOO_LATE.includes(error.code)) throw error;
+    return (socket: WebSocket): void => browser.tellOfEnd(socket, session, token, resumption);
+  });
   return (socket) => {
     meter?.(socket);
     attach(socket);

@@ -2,6 +2,7 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import type { WebSocket } from "ws";
+import { BrowserLine } from "../../channels/browser/browser-line.ts";
 import { meters } from "../../channels/browser/browser-socket.ts";
 import type { PublicPage } from "../../definitions/public-page.ts";
 import { GatewayError } from "../../lib/errors.ts";
@@ -22,6 +23,14 @@ const BUSY_RETRY_SECONDS = 30;
 /** A browser that never connects, or a chat left open in a tab, must not hold a slot. */
 const CONNECT_WITHIN_MS = 30_000;
 const IDLE_MS = 15 * 60_000;
+/** A visitor who is reloading keeps their place, however many others want it. */
+const PLACE_HELD_MS = 10_000;
+
+interface Visit {
+  session: LiveSession;
+  visitor: string;
+  end(reason: string): Promise<void>;
+}
 
 const budgets = new WeakMap<LiveSession, ConversationBudget>();
 
@@ -47,6 +56,7 @@ export class Visits {
   });
   /** Open sessions, by visitor. */
   readonly #open = new Map<string, number>();
+  readonly #visits = new Set<Visit>();
 
   constructor(log: Logger, limits: Limits) {
     this.#log = log;
@@ -68,8 +78,9 @@ export class Visits {
   ): Promise<LiveSession> {
     const visitor = visitorOf(request);
     this.spend("starts", request, reply);
-    if ((this.#open.get(visitor) ?? 0) >= SESSIONS_OF_A_VISITOR)
-      throw tooMany(reply, BUSY_RETRY_SECONDS, "Too many conversations are open from this address.");
+    const isAtLimit = (): boolean => (this.#open.get(visitor) ?? 0) >= SESSIONS_OF_A_VISITOR;
+    if (isAtLimit()) await this.#makeRoom((visit) => visit.visitor === visitor, 0);
+    if (isAtLimit()) throw tooMany(reply, BUSY_RETRY_SECONDS, "Too many conversations are open from this address.");
     const { budget } = this.#buckets.memo(visitor);
     if (budget.waitSeconds() > 0)
       throw tooMany(reply, budget.waitSeconds(), "This address has used up its budget for the day.");
@@ -85,13 +96,17 @@ export class Visits {
     };
     count(1);
     try {
-      release = await this.#limits.takeSlot(`visits of ${page.agentId}`, page.max_sessions ?? SESSIONS_OF_A_PAGE);
+      const takeSlot = (): Promise<Release | undefined> =>
+        this.#limits.takeSlot(`visits of ${page.agentId}`, page.max_sessions ?? SESSIONS_OF_A_PAGE);
+      release = await takeSlot();
+      if (!release && (await this.#makeRoom(({ session }) => session.agentId === page.agentId, PLACE_HELD_MS)))
+        release = await takeSlot();
       if (!release) throw tooMany(reply, BUSY_RETRY_SECONDS, "All lines are busy.");
       const turns = this.#limits.rate(`turns of ${page.agentId}`, page.max_turns_per_day ?? PAGE_TURNS_PER_DAY, DAY_MS);
       const seconds = await secondsUntilFree(turns);
       if (seconds > 0) throw tooMany(reply, seconds, "This page has used up its budget for the day.");
       const session = await start();
-      this.#watch(session, (onSpent) => new ConversationBudget(page, turns, budget, onSpent), leave);
+      this.#watch(session, visitor, (onSpent) => new ConversationBudget(page, turns, budget, onSpent), leave);
       return session;
     } catch (error) {
       leave();
@@ -99,7 +114,25 @@ export class Visits {
     }
   }
 
-  #watch(session: LiveSession, openBudget: (onSpent: () => void) => ConversationBudget, onEnd: () => void): void {
+  /** Ends the one of these whose visitor has been away longest, since a closed tab cannot be told from a reload. */
+  async #makeRoom(isCandidate: (visit: Visit) => boolean, leastAwayMs: number): Promise<boolean> {
+    const [longest] = [...this.#visits]
+      .filter(isCandidate)
+      .flatMap(({ session: { line }, end }) =>
+        line instanceof BrowserLine && line.absence ? { ...line.absence, end } : [],
+      )
+      .sort((one, other) => one.since - other.since);
+    if (!longest || performance.now() - longest.since < leastAwayMs) return false;
+    await longest.end(longest.reason);
+    return true;
+  }
+
+  #watch(
+    session: LiveSession,
+    visitor: string,
+    openBudget: (onSpent: () => void) => ConversationBudget,
+    onEnd: () => void,
+  ): void {
     const { conversation, id } = session;
     session.isPinned = true;
     const budget = openBudget(() => end("rate_limited"));
@@ -107,16 +140,18 @@ export class Visits {
     const release = (): void => {
       if (isReleased) return;
       isReleased = true;
+      this.#visits.delete(visit);
       clearTimeout(unconnected);
       clearTimeout(idle);
       onEnd();
     };
-    const end = (reason: string): void => {
+    const end = (reason: string): Promise<void> =>
       conversation
         .end(reason)
         .catch((err: unknown) => this.#log.error({ err, session_id: id }, "A visitor's session could not be ended."))
         .finally(release);
-    };
+    const visit = { session, visitor, end };
+    this.#visits.add(visit);
     let isReleased = false;
     const unconnected = setTimeout(() => session.followers === 0 && end("never_connected"), CONNECT_WITHIN_MS).unref();
     const idle = setTimeout(() => end("caller_silent"), IDLE_MS).unref();

@@ -6,6 +6,7 @@ import { checkWith, describeFinding } from "../../lib/finding.ts";
 import { type Json, jsonObjectSchema, jsonSchema, parseJson } from "../../lib/json.ts";
 
 export const SOCKET_AUDIO = { encoding: "pcm16", sampleRate: 16_000 } as const;
+export const MAX_ID_LENGTH = 64;
 const MAX_SCHEMA_CHARACTERS = 8000;
 
 const browserToolSchema = z.object({
@@ -28,10 +29,23 @@ const registrationSchema = z.object({
 });
 export type Registration = z.infer<typeof registrationSchema>;
 
+const textSchema = z.object({
+  type: z.literal("text"),
+  text: utteranceSchema,
+  /** On a socket that catches up: it is taken once however often it is sent, and is answered with a receipt. */
+  id: z.string().max(MAX_ID_LENGTH).optional().catch(undefined),
+  /** The `seq` of the last frame that its writer had had. */
+  seen: z.int().optional(),
+  /** It is a button's answer to the confirmation of the tool call `to`. */
+  answer: z.object({ to: z.string(), yes: z.boolean() }).optional(),
+});
+export type TextFrame = z.infer<typeof textSchema>;
+
 const frameSchema = z.discriminatedUnion(
   "type",
   [
-    z.object({ type: z.literal("text"), text: utteranceSchema }),
+    textSchema,
+    z.object({ type: z.literal("ping"), id: z.int().optional() }),
     z.object({ type: z.literal("mark"), name: z.string() }),
     z.object({
       type: z.literal("client_tool_result"),
@@ -42,7 +56,7 @@ const frameSchema = z.discriminatedUnion(
     registrationSchema,
     z.object({ type: z.literal("end") }),
   ],
-  "Use the type text, mark, client_tool_result, register_tools or end.",
+  "Use the type text, mark, client_tool_result, register_tools, ping or end.",
 );
 export type BrowserFrame = z.infer<typeof frameSchema>;
 
@@ -51,7 +65,11 @@ export type GatewayFrame =
   | { type: Extract<ConversationEvent, ToolCallSummary>["type"] | "clear_audio" }
   | ({ type: "client_tool" } & ClientCall)
   | { type: "client_event"; event: Json }
-  | { type: "mark"; name: string };
+  | { type: "mark"; name: string }
+  | { type: "pong"; id?: number }
+  | { type: "delivered"; id: string; text: string }
+  | { type: "refused"; id: string }
+  | { type: "caught_up"; seq: number; grace_ms: number; missed: GatewayFrame[] };
 
 export const oddAudioFrame = (): GatewayError =>
   badFrame("An audio frame has an odd number of bytes.", "Send whole 16-bit samples, mono, at 16 kHz.");

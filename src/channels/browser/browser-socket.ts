@@ -9,6 +9,8 @@ const MAX_BAD_FRAMES = 100;
 export interface SocketListener {
   onAudio(audio: Uint8Array): void;
   onText(text: string): void;
+  /** A text frame was not understood, or not admitted. */
+  onRefused?(text: string): void;
   onClose(code: number): void;
 }
 
@@ -113,6 +115,7 @@ export class BrowserSocket<Frame extends { type: string } = GatewayFrame> {
       else listener.onText(text);
     } catch (error) {
       if (!(error instanceof GatewayError)) throw error;
+      listener.onRefused?.(text);
       this.refuse(error);
     }
   }

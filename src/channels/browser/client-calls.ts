@@ -35,6 +35,10 @@ export class ClientCalls {
     else settle?.({ error: asText(isJsonObject(error) ? (error.message ?? error) : error) || "The tool failed." });
   }
 
+  isAwaited(id: string): boolean {
+    return this.#open.has(id);
+  }
+
   abandonAll(): void {
     for (const settle of this.#open.values()) settle("lost");
   }
