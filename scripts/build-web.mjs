@@ -38,6 +38,14 @@ await build({
   entryNames: "[name]",
   outdir: "dist/web",
 });
+// Apart, as a site's pages should not pay for it until a visitor opens the widget.
+const markdown = await build({
+  ...FOR_BROWSERS,
+  format: "esm",
+  metafile: true,
+  entryPoints: ["src/page/markdown.ts"],
+  outdir: "dist/web",
+});
 const { metafile } = await build({
   ...FOR_BROWSERS,
   define,
@@ -55,7 +63,7 @@ const { metafile } = await build({
 });
 for (const name of readdirSync("dist/web"))
   if (name.startsWith("chunk-") && !metafile.outputs[`dist/web/${name}`]) rmSync(`dist/web/${name}`);
-writeNotices(metafile, "dist/web");
+writeNotices({ inputs: { ...metafile.inputs, ...markdown.metafile.inputs } }, "dist/web");
 const INTER = "node_modules/@fontsource-variable/inter";
 copyFileSync(`${INTER}/files/inter-latin-wght-normal.woff2`, "dist/web/inter.woff2");
 copyFileSync(`${INTER}/LICENSE`, "dist/web/inter.LICENSE.txt");

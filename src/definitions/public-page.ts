@@ -11,6 +11,13 @@ export const publicPageSchema = grantingAccess(
     title: z.string().max(200).optional(),
     /** Shown before the conversation starts. */
     description: z.string().max(500).optional(),
+    /** Of the buttons and the visitor's messages. Text on it is black or white, whichever is easier to read. */
+    color: z
+      .string()
+      .regex(/^#[0-9a-fA-F]{6}$/, "Write a colour as # and six digits, such as #0d6b60.")
+      .optional(),
+    /** The widget's corner. */
+    position: z.enum(["left", "right"]).optional(),
     /** The sites that may embed the widget. Without it, any may. */
     origins: z
       .array(z.url({ protocol: /^https?$/, hostname: /^[a-z0-9._-]+$/, error: ORIGIN_FIX }))
@@ -30,8 +37,10 @@ export type PublicPage = z.infer<typeof publicPageSchema>;
 export const pageFactsSchema = z.object({
   title: z.string(),
   description: z.string().optional(),
-  language: z.string().optional(),
-  /** It opens with fixed words. */
-  greets: z.boolean(),
+  color: z.string().optional(),
+  position: z.enum(["left", "right"]).optional(),
+  /** The one that a conversation begins in. */
+  language: z.string(),
+  /** The page's own words, in that language if there are any. */
+  labels: z.record(z.string(), z.unknown()),
 });
-export type PageFacts = z.infer<typeof pageFactsSchema>;

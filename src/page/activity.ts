@@ -1,22 +1,13 @@
 import type { CallwrightClient } from "../sdk/web/index.ts";
+import type { Labels } from "./labels/en.ts";
 
 /** Longer than the gap between two clauses, so that the status does not flicker. */
 const SPEECH_GAP_MS = 400;
 
-export const ACTIVITY_LABELS = {
-  idle: "AI assistant",
-  connecting: "Connecting…",
-  reconnecting: "Connection lost. Reconnecting…",
-  thinking: "Thinking…",
-  speaking: "Speaking",
-  muted: "Muted",
-  listening: "Listening",
-  open: "Connected",
-};
-export type Activity = keyof typeof ACTIVITY_LABELS;
+export type Activity = keyof Labels["activity"];
 
-/** Calls back whenever it may have changed. Returns a function to call when the visitor has typed. */
-export function followActivity(client: CallwrightClient, onChange: (activity: Activity) => void): () => void {
+/** Calls back whenever it may have changed. */
+export function followActivity(client: CallwrightClient, onChange: (activity: Activity) => void): void {
   let isThinking = false;
   let isSpeaking = false;
   let gap: ReturnType<typeof setTimeout> | undefined;
@@ -36,6 +27,7 @@ export function followActivity(client: CallwrightClient, onChange: (activity: Ac
     onChange(current());
   };
   client.on("state", ({ state }) => setThinking(isThinking && state !== "idle"));
+  client.on("message", ({ status }) => setThinking(isThinking || status === "delivered"));
   client.on("text", () => setThinking(true));
   client.on("tool-started", () => setThinking(true));
   client.on("transcript", ({ text, final }) => setThinking(final && text !== ""));
@@ -46,5 +38,4 @@ export function followActivity(client: CallwrightClient, onChange: (activity: Ac
     if (speaking) setSpeaking(true);
     else gap = setTimeout(() => setSpeaking(false), SPEECH_GAP_MS);
   });
-  return () => setThinking(true);
 }

@@ -29,7 +29,8 @@ export function icon(name: keyof typeof ICONS): SVGElement {
 
 export function button(className: string, onClick: () => void, ...children: (Node | string)[]): HTMLButtonElement {
   const made = element("button", { type: "button", class: className }, ...children);
-  made.addEventListener("click", onClick);
+  // The second click of a double one would undo the first, or land on a button that has only just appeared.
+  made.addEventListener("click", ({ detail }) => detail > 1 || onClick());
   return made;
 }
 

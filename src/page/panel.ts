@@ -1,8 +1,9 @@
-import type { PageFacts } from "../definitions/public-page.ts";
 import { LONGEST_MESSAGE } from "../sdk/web/client.ts";
-import type { CallwrightClient } from "../sdk/web/index.ts";
-import { ACTIVITY_LABELS, type Activity, followActivity } from "./activity.ts";
+import type { CallwrightClient, CallwrightError } from "../sdk/web/index.ts";
+import { type Activity, followActivity } from "./activity.ts";
 import { button, element, icon, labelled } from "./dom.ts";
+import type { PageFacts } from "./facts.ts";
+import type { Labels } from "./labels/en.ts";
 import { Transcript } from "./transcript.ts";
 
 /** These are for the site's developer, and a visitor can do nothing about them. */
@@ -16,41 +17,41 @@ function orb(): HTMLElement {
 export class Panel {
   readonly element: HTMLElement;
   readonly #client: CallwrightClient;
-  readonly #facts: PageFacts;
+  readonly #labels: Labels;
   readonly #transcript: Transcript;
-  readonly #noteTyped: () => void;
   readonly #status = element("p", { class: "status" });
   readonly #alert = element("p", { class: "alert", role: "alert" });
   readonly #input = element("input", {
-    "aria-label": "Message",
-    placeholder: "Type a message",
     autocomplete: "off",
     enterkeyhint: "send",
     dir: "auto",
     maxlength: `${LONGEST_MESSAGE}`,
   });
   readonly #microphone = button("round microphone", () => this.#attempt(() => this.#useMicrophone()));
-  readonly #end = button("quiet end", () => this.#hangUp(), "End");
+  readonly #end = button("quiet end", () => this.#hangUp());
   readonly #welcome: HTMLElement;
   #shown = "";
 
   /** `controls` go at the end of the header. */
   constructor(client: CallwrightClient, facts: PageFacts, heading: "h1" | "h2", ...controls: HTMLElement[]) {
     this.#client = client;
-    this.#facts = facts;
-    this.#transcript = new Transcript(client, facts.language ?? "en", (text) => this.#reply(text));
-    const call = button("primary", () => this.#call(), icon("microphone"), "Start a call");
-    const invitation = facts.description ?? "Ask out loud, and interrupt whenever you like.";
+    const { labels } = facts;
+    this.#labels = labels;
+    this.#transcript = new Transcript(client, facts, (callId, yes) => this.#answer(callId, yes));
+    this.#end.append(labels.end);
+    Object.assign(this.#input, { ariaLabel: labels.message, placeholder: labels.placeholder });
+    const call = button("primary", () => this.#call(), icon("microphone"), labels.call);
+    const invitation = facts.description || labels.invitation;
     this.#welcome = element(
       "div",
       { class: "welcome" },
       orb(),
       element("p", { class: "invitation", dir: "auto" }, invitation),
       call,
-      element("p", { class: "hint" }, "or type a message below"),
+      element("p", { class: "hint" }, labels.hint),
     );
     const names = element("div", { class: "names" }, element(heading, { dir: "auto" }, facts.title), this.#status);
-    const send = labelled(element("button", { class: "round send" }, icon("send")), "Send");
+    const send = labelled(element("button", { class: "round send" }, icon("send")), labels.send);
     const form = element("form", {}, this.#microphone, this.#input, send);
     form.addEventListener("submit", (event) => {
       event.preventDefault();
@@ -60,19 +61,52 @@ export class Panel {
     const { element: log } = this.#transcript;
     this.element = element("section", { class: "panel" }, header, this.#welcome, log, this.#alert, form);
 
-    this.#noteTyped = followActivity(client, (activity) => this.#show(activity));
+    Object.assign(this.element, { lang: labels.language, dir: labels.isRightToLeft ? "rtl" : "ltr" });
+
+    followActivity(client, (activity) => this.#show(activity));
     this.#show(client.state === "connected" ? "open" : client.state);
     client.on("level", ({ microphone, agent }) =>
       this.element.style.setProperty("--level", Math.sqrt(Math.max(microphone, agent)).toFixed(2)),
     );
     client.on("error", (error) => {
       if (CONSOLE_ONLY.includes(error.code)) console.error(error);
-      else this.#alert.textContent = error.message;
+      else this.#explain(error);
     });
   }
 
   focus(): void {
     this.#input.focus();
+  }
+
+  /** Takes up the chat of the tab's last page, now and whenever the browser brings this one back from its cache. */
+  keepChat(onResumed?: () => void): void {
+    const resume = async (): Promise<void> => {
+      const isResumed = await this.#client.resume();
+      if (isResumed) return onResumed?.();
+      if (this.#client.state !== "idle") return;
+      // The chat is over, and the only rows are messages that it may never have had.
+      if (this.#transcript.element.hasChildNodes()) this.#alert.textContent = this.#labels.lastMessageLost;
+      this.#clear();
+    };
+    addEventListener("pagehide", () => this.#clear());
+    addEventListener("pageshow", ({ persisted }) => persisted && resume());
+    void resume();
+  }
+
+  #clear(): void {
+    this.#transcript.clear();
+    this.#showWelcome();
+  }
+
+  #showWelcome(): void {
+    this.#welcome.hidden = this.#client.state !== "idle" || this.#transcript.element.hasChildNodes();
+    this.#transcript.element.hidden = !this.#welcome.hidden;
+  }
+
+  /** The gateway's and the SDK's messages are in English. */
+  #explain({ code, message }: CallwrightError): void {
+    const { errors } = this.#labels;
+    this.#alert.textContent = errors ? (errors[code as keyof typeof errors] ?? errors.other) : message;
   }
 
   #show(activity: Activity): void {
@@ -84,23 +118,20 @@ export class Panel {
     const isCall = state !== "idle" && mode === "voice";
     this.element.dataset.activity = activity;
     this.element.classList.toggle("in-call", isCall);
-    this.#status.textContent = ACTIVITY_LABELS[activity];
+    this.#status.textContent = this.#labels.activity[activity];
     // In a call it would be read out over the agent, and into the microphone.
     this.#status.setAttribute("aria-live", activity === "reconnecting" || !isCall ? "polite" : "off");
     this.#transcript.element.setAttribute("aria-live", isCall ? "off" : "polite");
     this.#end.hidden = state === "idle";
-    this.#welcome.hidden = state !== "idle" || this.#transcript.element.hasChildNodes();
-    this.#transcript.element.hidden = !this.#welcome.hidden;
+    this.#showWelcome();
     this.#microphone.replaceChildren(icon(isCall && muted ? "muted" : "microphone"));
     this.#microphone.classList.toggle("muted", isCall && muted);
-    labelled(this.#microphone, isCall ? (muted ? "Unmute" : "Mute") : "Talk instead");
+    labelled(this.#microphone, this.#labels[isCall ? (muted ? "unmute" : "mute") : "talk"]);
   }
 
   #attempt(action: () => Promise<void>): void {
     this.#alert.textContent = "";
-    action().catch((error: Error) => {
-      this.#alert.textContent = error.message;
-    });
+    action().catch((error: CallwrightError) => this.#explain(error));
   }
 
   /** The button that was pressed goes away, so the focus moves to one that stays. */
@@ -114,9 +145,9 @@ export class Panel {
     this.#client.end();
   }
 
-  #reply(text: string): void {
+  #answer(callId: string, yes: boolean): void {
     (this.#client.mode === "voice" ? this.#microphone : this.#input).focus();
-    this.#attempt(async () => this.#say(text));
+    this.#attempt(async () => void this.#client.confirm(callId, yes, this.#labels[yes ? "yes" : "no"]));
   }
 
   async #useMicrophone(): Promise<void> {
@@ -129,34 +160,19 @@ export class Panel {
   async #submit(): Promise<void> {
     const text = this.#input.value.trim();
     if (text === "") return;
+    const client = this.#client;
+    const starting = client.state === "idle" && client.start({ mode: "text" });
+    const id = client.send(text);
     this.#input.value = "";
     try {
-      if (this.#client.state === "idle") await this.#startChat();
-      if (this.#client.state !== "idle") this.#say(text);
+      await starting;
     } catch (error) {
-      this.#input.value ||= text;
+      if (this.#input.value === "") {
+        this.#input.value = text;
+        this.#transcript.withdraw(id);
+        this.#showWelcome();
+      }
       throw error;
     }
-  }
-
-  /** The greeting comes first in the record, so it does on the page. */
-  async #startChat(): Promise<void> {
-    const client = this.#client;
-    await client.start({ mode: "text" });
-    if (!this.#facts.greets || client.state === "idle") return;
-    await new Promise<void>((resolve) => {
-      const stops = (["turn-end", "state"] as const).map((name) =>
-        client.on(name, () => {
-          for (const stop of stops) stop();
-          resolve();
-        }),
-      );
-    });
-  }
-
-  #say(text: string): void {
-    this.#client.send(text);
-    this.#transcript.showTyped(text);
-    this.#noteTyped();
   }
 }

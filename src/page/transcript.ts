@@ -1,43 +1,47 @@
-import type { CallwrightClient, ToolActivity } from "../sdk/web/index.ts";
+import type { CallwrightClient, Message, ToolActivity } from "../sdk/web/index.ts";
+import { Answer } from "./answer.ts";
 import { button, element } from "./dom.ts";
+import type { PageFacts } from "./facts.ts";
+import type { Labels } from "./labels/en.ts";
 
 const MOST_ROWS = 500;
 const NEAR_END_PX = 80;
+/** The next question's buttons come where the last one's were, so they wait until a double tap is over. */
+const DOUBLE_TAP_MS = 600;
 
-const TOOL_OUTCOMES: Record<string, string> = {
-  running: "working",
-  awaiting_confirmation: "needs your OK",
-  succeeded: "done",
-  rejected: "not done",
-  cancelled: "cancelled",
-  unknown: "outcome unknown",
-};
-const ENDINGS: Record<string, string> = {
-  connection_lost: "The connection was lost.",
-  caller_silent: "The call ended because nothing was heard.",
-  max_duration: "The conversation reached its time limit.",
-  rate_limited: "The conversation ended because it reached a limit on use. Please try again later.",
-  gateway_stopped: "The conversation ended because the service stopped.",
-  taken_over: "The conversation goes on in another window.",
-  transcriber_failed: "The call ended because speech is not available. You can still type.",
-  voice_failed: "The call ended because speech is not available. You can still type.",
-};
+type OnAnswer = (callId: string, yes: boolean) => void;
 
 /** What has been said and done, as it happens. */
 export class Transcript {
-  readonly element = element("div", { class: "log", role: "log", "aria-label": "Conversation", tabindex: "0" });
+  readonly element: HTMLElement;
   readonly #language: string;
-  readonly #tools = new Map<string, HTMLElement>();
+  readonly #labels: Labels;
+  readonly #onAnswer: OnAnswer;
+  /** Calls that have not finished. */
+  readonly #tools = new Map<string, { row: HTMLElement; call: ToolActivity }>();
+  /** Messages on their way. They stay below all else until they have arrived, as the agent has not had them. */
+  readonly #sending = new Map<string, HTMLElement>();
   /** Still growing. */
-  #answer: HTMLElement | undefined;
+  #answer: Answer | undefined;
   #heard: HTMLElement | undefined;
+  /** The call whose confirmation has been asked for, and not answered. */
+  #asked: string | undefined;
   #choices: HTMLElement | undefined;
-  #asksToConfirm = false;
+  #offer: ReturnType<typeof setTimeout> | undefined;
+  #answeredAt = Number.NEGATIVE_INFINITY;
 
-  constructor(client: CallwrightClient, language: string, reply: (text: string) => void) {
+  constructor(client: CallwrightClient, { language, labels }: PageFacts, onAnswer: OnAnswer) {
+    this.element = element("div", { class: "log", role: "log", "aria-label": labels.conversation, tabindex: "0" });
     this.#language = language;
+    this.#labels = labels;
+    this.#onAnswer = onAnswer;
     // An alert or a phone's keyboard takes room from the end, where the latest words are.
     new ResizeObserver(() => this.#showEnd()).observe(this.element);
+    client.on("message", (message) => this.#showMessage(message));
+    client.on("state", ({ state }) => {
+      for (const row of this.#sending.values())
+        this.#note(row, labels.delivery[state === "reconnecting" ? "waiting" : "sending"]);
+    });
     client.on("text", ({ text }) => this.#follow(() => this.#write(text)));
     client.on("filler", ({ text }) => this.#add(this.#bubble("agent filler", text)));
     client.on("transcript", ({ text, final }) => this.#follow(() => this.#hear(text, final)));
@@ -45,27 +49,38 @@ export class Transcript {
     client.on("tool-finished", (call) => this.#showTool(call));
     client.on("confirmation-requested", (call) => {
       this.#showTool(call);
-      this.#asksToConfirm = true;
+      this.#withdrawChoices();
+      this.#asked = call.id;
     });
     client.on("turn-end", ({ interrupted }) => {
-      if (interrupted) this.#answer?.classList.add("cut");
+      const bubble = this.#answer?.element.parentElement;
+      if (interrupted && bubble) this.#note(bubble, labels.interrupted);
       this.#closeAnswer();
       // Only now, since an answer that begins before the read-back is over releases nothing.
-      if (this.#asksToConfirm && !interrupted) this.#offerChoices(reply);
-      this.#asksToConfirm = false;
+      if (!interrupted) this.#offerChoices();
     });
     client.on("session-end", ({ reason }) => {
+      if (reason === "erased") this.clear();
       this.#hear("", true);
-      this.#choices?.remove();
-      for (const row of this.#tools.values()) row.classList.remove("running");
-      this.#tools.clear();
-      this.#add(element("p", { class: "ending" }, ENDINGS[reason] ?? "The conversation has ended."));
+      for (const { call } of [...this.#tools.values()])
+        this.#showTool({ ...call, status: call.id === this.#asked ? "cancelled" : "unknown" });
+      const { endings } = labels;
+      const cause = (reason === "transcriber_failed" ? "voice_failed" : reason) as keyof typeof endings;
+      this.#add(element("p", { class: "ending" }, endings[cause] ?? endings.other));
     });
   }
 
-  showTyped(text: string): void {
-    this.#add(this.#bubble("caller", text));
-    this.#showEnd();
+  /** Takes back a message that has gone nowhere. */
+  withdraw(messageId: string): void {
+    this.element.querySelector(`[data-message="${messageId}"]`)?.remove();
+  }
+
+  clear(): void {
+    this.#withdrawChoices();
+    this.#answer = this.#heard = this.#asked = undefined;
+    this.#tools.clear();
+    this.#sending.clear();
+    this.element.replaceChildren();
   }
 
   #showEnd(): void {
@@ -74,55 +89,129 @@ export class Transcript {
 
   /** A screen reader waits with a busy bubble until it is whole. */
   #bubble(className: string, text: string, isBusy = false): HTMLElement {
-    const speaker = element("span", { class: "unseen" }, className === "caller" ? "You: " : "Assistant: ");
-    const words = element("span", { dir: "auto", lang: this.#language }, text);
-    return element("p", { class: `bubble ${className}`, "aria-busy": `${isBusy}` }, speaker, words);
+    const speaker = element(
+      "span",
+      { class: "unseen" },
+      `${this.#labels[className === "caller" ? "you" : "assistant"]}: `,
+    );
+    const words = element("div", { class: "words", dir: "auto", lang: this.#language }, text);
+    return element("div", { class: `bubble ${className}`, "aria-busy": `${isBusy}` }, speaker, words);
+  }
+
+  /** Replaces the remark under a bubble's words. */
+  #note(bubble: HTMLElement, remark: string | undefined): void {
+    bubble.querySelector("small")?.remove();
+    if (remark) this.#follow(() => bubble.append(element("small", {}, remark)));
+  }
+
+  #showMessage({ id, text, status }: Message): void {
+    const row = this.#sending.get(id) ?? this.#bubble("caller", text);
+    this.#sending.delete(id);
+    row.dataset.message = id;
+    row.ariaBusy = `${status === "sending"}`;
+    row.classList.toggle("undelivered", status === "failed" || status === "unknown");
+    const isWaiting = status === "sending" && this.element.closest("[data-activity=reconnecting]");
+    this.#note(row, status === "delivered" ? undefined : this.#labels.delivery[isWaiting ? "waiting" : status]);
+    if (status === "sending") {
+      this.#withdrawChoices();
+      this.#sending.set(id, this.element.appendChild(row));
+      this.#showEnd();
+    } else if (status === "delivered") {
+      this.#asked = undefined;
+      this.#add(row);
+    } else {
+      this.#insert(row);
+      // Only a message that surely did not arrive leaves the question open.
+      if (status === "unknown") this.#asked = undefined;
+      else if (!this.#answer) this.#offerChoices();
+    }
   }
 
   #write(text: string): void {
-    if (this.#answer) this.#answer.lastElementChild?.append(text);
-    else if (text.trim()) this.#answer = this.#add(this.#bubble("agent", text.trimStart(), true));
+    if (!this.#answer && text.trim())
+      this.#answer = new Answer(this.#add(this.#bubble("agent", "", true)).lastElementChild as HTMLElement);
+    this.#answer?.write(text);
   }
 
   #hear(text: string, isFinal: boolean): void {
     // It is not given to #add: words that turn out to be an "mm-hm" must not split the answer.
-    this.#heard ??= this.element.appendChild(this.#bubble("caller", "", true));
+    this.#heard ??= this.#insert(this.#bubble("caller", "", true));
     this.#heard.lastElementChild?.replaceChildren(text);
     if (!isFinal) return;
-    this.#heard.setAttribute("aria-busy", "false");
-    if (text) this.#choices?.remove();
-    else this.#heard.remove();
+    this.#heard.ariaBusy = "false";
+    if (text) {
+      this.#asked = undefined;
+      this.#withdrawChoices();
+    } else this.#heard.remove();
     this.#heard = undefined;
   }
 
-  #showTool({ id, name, status }: ToolActivity): void {
-    const row = this.#tools.get(id) ?? this.#add(element("p"));
+  #showTool(call: ToolActivity): void {
+    const { id, name, status } = call;
+    const { tools } = this.#labels;
+    const row = this.#tools.get(id)?.row ?? this.#add(element("p"));
     const words = name.replace(/_+|(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
-    row.className = `tool ${status in TOOL_OUTCOMES ? status : "failed"}`;
-    row.replaceChildren(
-      element("span", { class: "tool-name" }, words.trim()),
-      ` · ${TOOL_OUTCOMES[status] ?? "failed"}`,
-    );
-    if (status === "running" || status === "awaiting_confirmation") this.#tools.set(id, row);
+    const outcome = (status in tools ? status : "failed") as keyof typeof tools;
+    row.className = `tool ${outcome}`;
+    row.replaceChildren(element("bdi", {}, words.trim()), ` · ${tools[outcome]}`);
+    if (status === "running" || status === "awaiting_confirmation") this.#tools.set(id, { row, call });
     else this.#tools.delete(id);
+    if (id !== this.#asked || status === "awaiting_confirmation") return;
+    this.#asked = undefined;
+    this.#withdrawChoices();
   }
 
-  #offerChoices(reply: (text: string) => void): void {
-    const choices = ["Yes", "No"].map((word) => button("quiet", () => reply(word), word));
-    this.#choices = this.#add(element("div", { class: "choices", role: "group", "aria-label": "Confirm" }, ...choices));
+  #offerChoices(): void {
+    const callId = this.#asked;
+    this.#withdrawChoices();
+    if (callId === undefined || this.#sending.size > 0) return;
+    const { yes, no, confirm } = this.#labels;
+    const choice = (word: string, isYes: boolean): HTMLElement =>
+      button(
+        "quiet",
+        () => {
+          if (!choices.isConnected) return;
+          this.#answeredAt = performance.now();
+          this.#onAnswer(callId, isYes);
+        },
+        word,
+      );
+    const choices = element(
+      "div",
+      { class: "choices", role: "group", "aria-label": confirm },
+      choice(yes, true),
+      choice(no, false),
+    );
+    this.#choices = choices;
+    this.#offer = setTimeout(
+      () => this.#insert(choices),
+      Math.max(0, this.#answeredAt + DOUBLE_TAP_MS - performance.now()),
+    );
+  }
+
+  #withdrawChoices(): void {
+    clearTimeout(this.#offer);
+    this.#choices?.remove();
   }
 
   #add(row: HTMLElement): HTMLElement {
     this.#closeAnswer();
-    this.#choices?.remove();
+    this.#withdrawChoices();
     if (this.element.childElementCount >= MOST_ROWS) this.element.firstElementChild?.remove();
-    this.#follow(() => this.element.append(row));
+    return this.#insert(row);
+  }
+
+  #insert(row: HTMLElement): HTMLElement {
+    const [firstSending = null] = this.#sending.values();
+    this.#follow(() => this.element.insertBefore(row, firstSending));
     return row;
   }
 
   #closeAnswer(): void {
-    this.#answer?.setAttribute("aria-busy", "false");
+    const answer = this.#answer;
     this.#answer = undefined;
+    answer?.element.parentElement?.setAttribute("aria-busy", "false");
+    if (answer) this.#follow(() => answer.close());
   }
 
   /** Keeps the end in view, unless the visitor has scrolled back. */

@@ -48,9 +48,9 @@ export async function openTab({ microphone, ...options } = {}) {
 }
 
 /** A published assistant with a page at /p/desk, and the tool quote_fare. */
-export async function startDesk({ script = [], settings = {}, tools = () => [], env } = {}) {
+export async function startDesk({ script = [], settings = {}, tools = () => [], env, answer } = {}) {
   const llm = await startScriptedLlm(script);
-  const backend = await startHttpServer(() => ({ json: { fare: "$27" } }));
+  const backend = await startHttpServer(answer ?? (() => ({ json: { fare: "$27" } })));
   const gateway = await startGateway({
     env: { ...llm.env, CALLWRIGHT_MODEL_DIR: MODEL_DIR, ...env },
     allow: [backend.url],
@@ -112,11 +112,23 @@ export async function openClient(gateway, options, tabOptions) {
 export async function startNetwork(gateway) {
   const sockets = new Set();
   let isDown = false;
+  let swallows = [];
   const server = createServer((near) => {
     if (isDown) return near.destroy();
     const far = connect(Number(new URL(gateway.url).port), "127.0.0.1");
-    for (const socket of [near, far]) sockets.add(socket.on("error", () => {}));
-    near.pipe(far).pipe(near);
+    for (const [from, to, way] of [
+      [near, far, "up"],
+      [far, near, "down"],
+    ]) {
+      // A stream with a gap in it can never go on.
+      let hasGap = false;
+      const passes = () => {
+        hasGap ||= swallows.includes(way);
+        return !hasGap;
+      };
+      sockets.add(from.on("error", () => {}));
+      from.on("data", (bytes) => passes() && to.write(bytes)).on("close", () => passes() && to.end());
+    }
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const cut = () => {
@@ -130,8 +142,20 @@ export async function startNetwork(gateway) {
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     cut,
+    /** Drops what goes "up" to the gateway or "down" from it, and closes nothing. */
+    swallow(...ways) {
+      swallows = ways;
+    },
     restore() {
       isDown = false;
+      swallows = [];
     },
   };
 }
+
+export async function say(tab, text) {
+  await tab.getByRole("textbox").fill(text);
+  await tab.keyboard.press("Enter");
+}
+
+export const logOf = (tab) => expect.poll(() => tab.getByRole("log").textContent(), PATIENCE);

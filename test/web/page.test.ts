@@ -2,16 +2,11 @@ import { expect, test } from "vitest";
 import { folderWith, serveCli, TAXI } from "../support/cli.ts";
 import { functionTool } from "../support/gateway.ts";
 import { startScriptedLlm } from "../support/scripted-llm.ts";
-import { openTab, PATIENCE, startDesk, startSite } from "./harness.ts";
+import { logOf, openTab, PATIENCE, say, startDesk, startSite } from "./harness.ts";
 
 const MARKUP = `"></title></script><img src=x onerror="alert(1)"><b>bold</b>`;
 const call = (name, args = {}) => ({ toolCall: { name, arguments: args } });
 
-async function say(tab, text) {
-  await tab.getByRole("textbox", { name: "Message" }).fill(text);
-  await tab.keyboard.press("Enter");
-}
-const logOf = (tab) => expect.poll(() => tab.getByRole("log").textContent(), PATIENCE);
 const widgetTag = (gateway, slug = "desk") =>
   `<script src="${gateway.url}/web/widget.js" data-page="${slug}"></script>`;
 
@@ -71,9 +66,10 @@ test("a busy page says so, and keeps what was typed", async () => {
   expect(await tab.getByRole("textbox").inputValue()).toBe("Anyone there?");
 });
 
-test("a No refuses a gated call, and leaving the page ends the session", async () => {
+test("a No refuses a gated call, and a visitor who leaves and stays away has ended the session", async () => {
   const { page, backend, lastRecord } = await startDesk({
     script: [call("pay"), { text: "Cancelled." }],
+    settings: { call_handling: { reconnect_grace_ms: 1000 } },
     tools: (backend) => [functionTool(backend, "pay", { requires_confirmation: true, read_back: "Shall I pay?" })],
   });
   const tab = await openTab();
@@ -84,7 +80,7 @@ test("a No refuses a gated call, and leaving the page ends the session", async (
   await tab.goto("about:blank");
 
   expect(backend.requests).toEqual([]);
-  await expect.poll(lastRecord, PATIENCE).toMatchObject({ status: "ended" });
+  await expect.poll(lastRecord, PATIENCE).toMatchObject({ end_reason: "caller_ended" });
 });
 
 test("the widget runs on a site with a strict policy, and uses that site's tools", async () => {

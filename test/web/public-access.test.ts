@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { Intake } from "../../src/sessions/intake.ts";
 import { readSettings } from "../../src/settings.ts";
 import { openBrowser } from "../support/browser.ts";
 import { startDesk } from "./harness.ts";
@@ -130,7 +131,9 @@ function pausing() {
   const now = performance.now.bind(performance);
   let skippedMs = 0;
   const spy = vi.spyOn(performance, "now").mockImplementation(() => now() + skippedMs);
-  onTestFinished(() => spy.mockRestore());
+  // The skipped time would pass for an overloaded event loop, on a machine that takes seconds over a test.
+  const load = vi.spyOn(Intake.prototype, "noteLateness").mockReturnValue();
+  for (const each of [spy, load]) onTestFinished(() => each.mockRestore());
   return (seconds) => {
     skippedMs += seconds * 1000;
   };

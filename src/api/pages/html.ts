@@ -1,8 +1,10 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
-import type { PageFacts } from "../../definitions/public-page.ts";
+import type { PageFacts } from "../../page/facts.ts";
 
 export interface Page {
   title: string;
+  language?: string;
+  isRightToLeft?: boolean;
   /** Markup. */
   main: string;
   script?: string;
@@ -35,7 +37,7 @@ export function renderPage(page: Page, request: FastifyRequest, reply: FastifyRe
     "x-content-type-options": "nosniff",
   });
   return `<!doctype html>
-<html lang="en">
+<html lang="${escaped(page.language ?? "en")}" dir="${page.isRightToLeft ? "rtl" : "ltr"}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content">
 <meta name="robots" content="noindex">
@@ -53,9 +55,10 @@ export function notice(title: string, text: string): Page {
 }
 
 export function conversationPage(facts: PageFacts): Page {
-  const fallback = `<div class="notice"><h1>${escaped(facts.title)}</h1><p>This page needs JavaScript.</p></div>`;
+  const fallback = `<div class="notice"><h1>${escaped(facts.title)}</h1><p lang="en" dir="ltr">This page needs JavaScript.</p></div>`;
   const main = `<main data-facts="${escaped(JSON.stringify(facts))}"><noscript>${fallback}</noscript></main>`;
-  return { title: facts.title, main, script: "page.js" };
+  const { language, isRightToLeft } = facts.labels;
+  return { title: facts.title, language, isRightToLeft, main, script: "page.js" };
 }
 
 export const DASHBOARD: Page = {

@@ -1,6 +1,8 @@
 import type { Gateway } from "../../app.ts";
-import type { PageFacts, PublicPage } from "../../definitions/public-page.ts";
+import { languagesOf } from "../../definitions/agent.ts";
+import type { PublicPage } from "../../definitions/public-page.ts";
 import { GatewayError } from "../../lib/errors.ts";
+import { factsOf, type PageFacts } from "../../page/facts.ts";
 import { findAgentBySlug } from "../../store/agent-versions.ts";
 import { errorReply } from "../errors.ts";
 import type { RouteInput } from "../route.ts";
@@ -43,8 +45,8 @@ async function publishedPage({ gateway, params, request, reply }: Input): Promis
     const fix = "Check the address. If the assistant is yours, give it a public_page and publish it.";
     throw new GatewayError("not_found", { problem: "No assistant is published here.", fix });
   }
-  const { name, language, first_message, public_page: page } = definition;
-  const facts = { title: page.title || name, description: page.description, language, greets: Boolean(first_message) };
+  const { name, public_page: page } = definition;
+  const facts = factsOf(name, page, languagesOf(definition)[0]?.language);
   return { ...page, agentId: agent.id, facts };
 }
 

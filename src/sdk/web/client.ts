@@ -1,19 +1,20 @@
 import { type AudioOptions, CallAudio } from "./call-audio.ts";
-import { Connection, type Frame } from "./connection.ts";
+import { Connection } from "./connection.ts";
 import { CallwrightError } from "./errors.ts";
 import {
   type ClientEvents,
   type ClientToolCall,
   Emitter,
   type EventName,
+  type Frame,
   type Listener,
   type Mode,
   type State,
 } from "./events.ts";
+import { type KeptSession, tabValue } from "./kept-session.ts";
 import { answerCall, type PageTool, type ToolDescription, type ToolHandler } from "./page-tools.ts";
 import { type SessionSource, socketUrlOf } from "./session-source.ts";
 
-const RECONNECT_MS = 10_000;
 export const LONGEST_MESSAGE = 32_000;
 
 export type ClientOptions = SessionSource &
@@ -22,8 +23,10 @@ export type ClientOptions = SessionSource &
     mode?: Mode;
     /** Tools to offer from the start, as if each were registered. */
     tools?: readonly PageTool[];
-    /** How long to try after a drop. Match it to the assistant's `call_handling.reconnect_grace_ms`. */
+    /** How long to try after a drop. Otherwise as long as the gateway waits. */
     reconnectMs?: number;
+    /** With `page`: the conversation outlasts this page, and `resume` takes it up in the tab's next one. */
+    keep?: boolean;
   };
 
 /** One visitor's conversation with an assistant. After it has ended, `start` begins another. */
@@ -31,13 +34,13 @@ export class CallwrightClient {
   readonly #options: ClientOptions;
   readonly #events = new Emitter();
   readonly #tools = new Map<string, PageTool>();
+  readonly #kept: ReturnType<typeof tabValue<KeptSession>> | undefined;
   #status: ClientEvents["state"];
   /** Set from `start` until the end, so it also tells work that was awaited whether its session is still on. */
   #connection: Connection | undefined;
   #audio: CallAudio | undefined;
   #starting: { resolve(): void; reject(error: unknown): void } | undefined;
   #isSpeaking = false;
-  #isMidAnswer = false;
 
   constructor(options: ClientOptions) {
     if (!options?.page === !options?.session)
@@ -45,6 +48,14 @@ export class CallwrightClient {
     this.#options = options;
     this.#status = { state: "idle", mode: checked(options.mode ?? "voice"), muted: false };
     for (const tool of options.tools ?? []) this.#tools.set(tool.name, tool);
+    if (!options.keep) return;
+    // A session that a server started may be a signed-in user's, and the next page may be someone else's.
+    if (!options.page) throw new CallwrightError("bad_call", "Only a public page's conversation can be kept.");
+    this.#kept = tabValue(options.page);
+    addEventListener("pagehide", () => {
+      this.#connection?.leave();
+      this.#letGo();
+    });
   }
 
   get state(): State {
@@ -62,7 +73,7 @@ export class CallwrightClient {
   /** Returns a function that removes the listener. */
   on<Name extends EventName>(name: Name, listener: Listener<Name>): () => void {
     this.#events.listenersOf(name).add(listener);
-    if (name === "client-tool" && this.#connection?.isOpen) this.#offerListed();
+    if (name === "client-tool") this.#offerListed();
     return () => this.off(name, listener);
   }
 
@@ -80,34 +91,35 @@ export class CallwrightClient {
       throw new CallwrightError("bad_call", "Use registerTool(name, handler, { description, parameters }).");
     const tool = { ...this.#tools.get(name), ...description, name, handler: handler as ToolHandler };
     this.#tools.set(name, tool);
-    if (this.#connection?.isOpen) this.#offer(tool);
+    this.#offer(tool);
   }
 
   /** For voice, call it from a click. Resolves once the line is open, or `end` has been called. */
   async start({ mode = this.#options.mode ?? "voice" }: { mode?: Mode } = {}): Promise<void> {
     if (this.#connection) throw new CallwrightError("bad_call", "A conversation is under way. End it first.");
-    checked(mode);
-    const connection = this.#newConnection();
-    const isOn = (): boolean => this.#connection === connection;
-    const connect = async (): Promise<void> => {
-      // The microphone comes first, so that a refusal costs no session.
-      if (mode === "voice" && isOn()) await this.#openAudio();
-      const url = isOn() && (await socketUrlOf(this.#options));
-      if (url && isOn()) connection.open(url, this.mode);
-    };
-    await new Promise<void>((resolve, reject) => {
-      this.#connection = connection;
-      this.#starting = { resolve, reject };
-      this.#update({ state: "connecting", mode, muted: false });
-      connect().catch((error: unknown) => isOn() && this.#stop(error));
-    });
+    await this.#begin(checked(mode));
   }
 
-  /** A typed message. It interrupts the agent, and waits for the line if that is not open yet. */
-  send(text: string): void {
-    if (typeof text !== "string" || text.trim() === "" || text.length > LONGEST_MESSAGE)
-      throw new CallwrightError("bad_call", `Send text of 1 to ${LONGEST_MESSAGE} characters.`);
-    this.#current().send({ type: "text", text });
+  /** Goes on in text with the conversation that was kept, and tells its events again. False if there is none, or it has ended. */
+  async resume(): Promise<boolean> {
+    const kept = this.#kept?.read();
+    if (this.#connection || !kept) return false;
+    return this.#begin("text", kept).then(
+      () => this.state !== "idle",
+      () => false,
+    );
+  }
+
+  /** A typed message. It interrupts the agent, and waits for the line if that is not open. Returns its id. */
+  send(text: string): string {
+    checkText(text);
+    return this.#current().deliverMessage(text);
+  }
+
+  /** Answers the confirmation of that tool call and no other. `text` is the button's word. */
+  confirm(callId: string, yes: boolean, text: string = yes ? "Yes" : "No"): string {
+    checkText(text);
+    return this.#current().deliverMessage(text, { to: callId, yes });
   }
 
   setMuted(muted: boolean): void {
@@ -128,7 +140,7 @@ export class CallwrightClient {
 
   end(): void {
     // A chat session would outlive a mere close.
-    if (this.#connection?.isOpen) this.#connection.send({ type: "end" });
+    this.#connection?.sendNow({ type: "end" });
     this.#ended("caller_ended");
   }
 
@@ -137,12 +149,27 @@ export class CallwrightClient {
     throw new CallwrightError("bad_call", "There is no conversation. Call start() first.");
   }
 
-  #newConnection(): Connection {
+  #begin(mode: Mode, kept?: KeptSession): Promise<void> {
+    const connection = this.#newConnection(kept);
+    const isOn = (): boolean => this.#connection === connection;
+    const connect = async (): Promise<void> => {
+      // The microphone comes first, so that a refusal costs no session.
+      if (mode === "voice" && isOn()) await this.#openAudio();
+      const url = isOn() && (kept ? new URL(kept.url) : await socketUrlOf(this.#options));
+      if (url && isOn()) connection.open(url, this.mode);
+    };
+    return new Promise((resolve, reject) => {
+      this.#connection = connection;
+      this.#starting = { resolve, reject };
+      this.#update({ state: "connecting", mode, muted: false });
+      connect().catch((error: unknown) => isOn() && this.#stop(error));
+    });
+  }
+
+  #newConnection(kept: KeptSession | undefined): Connection {
     return new Connection(
       {
         onOpen: () => {
-          // The end of that turn was lost with the last socket.
-          if (this.#isMidAnswer) this.#take({ type: "turn_end", interrupted: true });
           for (const tool of this.#tools.values()) this.#offer(tool);
           if (this.#events.listenersOf("client-tool").size > 0) this.#offerListed();
           this.#starting?.resolve();
@@ -151,6 +178,7 @@ export class CallwrightClient {
         },
         onFrame: (frame) => this.#take(frame),
         onAudio: (audio) => this.#audio?.play(audio),
+        onMessage: (message) => this.#events.emit("message", message),
         onDrop: () => {
           // The gateway sends again whatever was not heard.
           this.#audio?.clear();
@@ -158,23 +186,22 @@ export class CallwrightClient {
         },
         onEnd: (reason) => this.#lost(reason),
       },
-      this.#options.reconnectMs ?? RECONNECT_MS,
+      { patienceMs: this.#options.reconnectMs, keep: this.#kept?.write, kept },
     );
   }
 
   /** One frame each, so that a faulty one does not take the others with it. */
   #offer({ name, description, parameters }: PageTool): void {
-    this.#connection?.send({ type: "register_tools", tools: [{ name, description, parameters }] });
+    this.#connection?.sendNow({ type: "register_tools", tools: [{ name, description, parameters }] });
   }
 
   /** A listener has no name, so it is offered under those in the assistant's `browser_tools`. */
   #offerListed(): void {
-    this.#connection?.send({ type: "register_tools", tools: [], all_listed: true });
+    this.#connection?.sendNow({ type: "register_tools", tools: [], all_listed: true });
   }
 
   #take({ type, ...fields }: Frame): void {
     const name = type.replaceAll("_", "-");
-    if (type === "text" || type === "turn_end") this.#isMidAnswer = type === "text";
     if (type === "mark") this.#audio?.mark(`${fields.name}`);
     else if (type === "clear_audio") this.#audio?.clear();
     else if (type === "client_tool") this.#runTool(fields as unknown as ClientToolCall);
@@ -186,7 +213,7 @@ export class CallwrightClient {
   #runTool(call: ClientToolCall): void {
     const connection = this.#current();
     answerCall(call, this.#tools.get(call.name), this.#events)
-      .then((answer) => connection.send(answer))
+      .then((answer) => connection.deliver(answer))
       .catch((error: CallwrightError) => this.#events.emit("error", error));
   }
 
@@ -197,7 +224,7 @@ export class CallwrightClient {
         if (this.mode === "voice") this.#connection?.sendAudio(samples);
         this.#events.emit("level", levels);
       },
-      onMark: (name) => this.#connection?.isOpen && this.#connection.send({ type: "mark", name }),
+      onMark: (name) => this.#connection?.sendNow({ type: "mark", name }),
       onSpeaking: (speaking) => this.#setSpeaking(speaking),
       onMicrophoneLost: () => {
         void this.setMode("text");
@@ -248,10 +275,17 @@ export class CallwrightClient {
   /** With an error, `start` rejects. */
   #stop(error?: unknown): void {
     if (error) this.#starting?.reject(error);
-    else this.#starting?.resolve();
-    this.#connection?.close();
+    const connection = this.#connection;
+    // Its last events must not find it still in use.
+    this.#connection = undefined;
+    connection?.close();
+    this.#kept?.write(undefined);
+    this.#letGo();
+  }
+
+  #letGo(): void {
+    this.#starting?.resolve();
     this.#connection = this.#starting = undefined;
-    this.#isMidAnswer = false;
     this.#closeAudio();
     this.#update({ state: "idle" });
   }
@@ -265,6 +299,11 @@ export class CallwrightClient {
     this.#status = { ...this.#status, ...changes };
     if (JSON.stringify(this.#status) !== before) this.#events.emit("state", { ...this.#status });
   }
+}
+
+function checkText(text: string): void {
+  if (typeof text !== "string" || text.trim() === "" || text.length > LONGEST_MESSAGE)
+    throw new CallwrightError("bad_call", `Send text of 1 to ${LONGEST_MESSAGE} characters.`);
 }
 
 function checked(mode: Mode): Mode {

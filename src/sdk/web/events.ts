@@ -3,6 +3,18 @@ import { CallwrightError } from "./errors.ts";
 export type Mode = "voice" | "text";
 export type State = "idle" | "connecting" | "connected" | "reconnecting";
 
+export interface Frame {
+  type: string;
+  [field: string]: unknown;
+}
+
+export interface Message {
+  id: string;
+  text: string;
+  /** `failed`: the agent did not get it. `unknown`: the line was lost for good before its receipt came. */
+  status: "sending" | "delivered" | "failed" | "unknown";
+}
+
 export interface ToolActivity {
   id: string;
   name: string;
@@ -22,6 +34,8 @@ export interface ClientToolCall {
 export interface ClientEvents {
   /** The state, the mode or the muting has changed. */
   state: { state: State; mode: Mode; muted: boolean };
+  /** A typed message is on its way, or has come to its outcome. */
+  message: Message;
   /** A piece of the answer. It runs ahead of the audio. */
   text: { text: string };
   filler: { text: string };
@@ -48,6 +62,7 @@ export type Listener<Name extends EventName> = (event: ClientEvents[Name]) => un
 export class Emitter {
   readonly #listeners: { [Name in EventName]: Set<Listener<Name>> } = {
     state: new Set(),
+    message: new Set(),
     text: new Set(),
     filler: new Set(),
     transcript: new Set(),

@@ -1,6 +1,5 @@
-import type { Frame } from "./connection.ts";
 import { CallwrightError } from "./errors.ts";
-import type { ClientToolCall, Emitter } from "./events.ts";
+import type { ClientToolCall, Emitter, Frame } from "./events.ts";
 
 /** The gateway closes a socket over a frame above 1 MiB. */
 const LARGEST_RESULT_BYTES = 1_000_000;
