@@ -5,7 +5,7 @@ import { openDashboard, startWorld } from "../harness.ts";
 
 test("a knowledge base is filled, searched and made a tool, and a file that cannot be read is named", async () => {
   const { gateway } = await startWorld();
-  const { tab, visit, press, field, sees, tester } = await openDashboard(gateway);
+  const { visit, press, field, sees, tester } = await openDashboard(gateway);
   const asExcelSaves = Buffer.from("José Müller", "latin1");
   await visit("/calls/report");
   await field("Choose a file").setInputFiles({ name: "report.json", mimeType: "text/plain", buffer: asExcelSaves });
