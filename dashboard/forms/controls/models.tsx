@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { ProviderOffer, Purpose } from "../../../src/providers/catalogue.ts";
+import type { ProviderOffer, Purpose } from "../../../src/api/model-catalogue.ts";
 import { useGet } from "../../api/queries.ts";
 import { textIn, type Values, valuesIn } from "../../api/types.ts";
 import { type Option, Select } from "../../ui/select.tsx";

@@ -69,7 +69,7 @@ const listModels = defineRoute({
   summary: "List the providers and current models that an agent can choose, and what each provider still needs",
   access: "read",
   data: z.object({ model: offersSchema, transcriber: offersSchema, voice: offersSchema }),
-  handle: async ({ gateway }) => (await import("../../providers/catalogue.ts")).catalogueOf(gateway.settings.env),
+  handle: async ({ gateway }) => (await import("../model-catalogue.ts")).catalogueOf(gateway.settings.env),
 });
 
 export const choiceRoutes = [listModels, listVoices, sampleVoice];

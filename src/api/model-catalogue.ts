@@ -1,16 +1,16 @@
 import { LIST_PRICES } from "../cost/list-prices.ts";
+import { labelOf } from "../providers/labels.ts";
+import { resolveChoices } from "../providers/llm/choice.ts";
+import { LLM_PROVIDERS, LLM_VENDORS } from "../providers/llm/registry.ts";
+import { REALTIME_VENDORS, realtimeVendorOf } from "../providers/realtime/registry.ts";
+import { retirementWarning } from "../providers/retirements.ts";
+import { resolveRole } from "../providers/speech/choice.ts";
+import { DEFAULT_TRANSCRIBERS, DEFAULT_VOICE_MODELS } from "../providers/speech/default-models.ts";
+import type { SpeechRegistry } from "../providers/speech/provider.ts";
+import { STT } from "../providers/stt/registry.ts";
+import { TTS } from "../providers/tts/registry.ts";
+import type { Unusable, Vendor } from "../providers/vendor.ts";
 import type { Environment } from "../settings.ts";
-import { labelOf } from "./labels.ts";
-import { resolveChoices } from "./llm/choice.ts";
-import { LLM_PROVIDERS, LLM_VENDORS } from "./llm/registry.ts";
-import { REALTIME_VENDORS, realtimeVendorOf } from "./realtime/registry.ts";
-import { retirementWarning } from "./retirements.ts";
-import { resolveRole } from "./speech/choice.ts";
-import { DEFAULT_TRANSCRIBERS, DEFAULT_VOICE_MODELS } from "./speech/default-models.ts";
-import type { SpeechRegistry } from "./speech/provider.ts";
-import { STT } from "./stt/registry.ts";
-import { TTS } from "./tts/registry.ts";
-import type { Unusable, Vendor } from "./vendor.ts";
 
 /** A provider, as an agent may choose it for one purpose. */
 export interface ProviderOffer {
