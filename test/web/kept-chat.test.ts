@@ -103,6 +103,17 @@ test.each(["", " defer"])("the documented widget's tool works under the document
   expect(llm.lastToolResult()).toBe('{"total":42}');
 });
 
+test("the documented SDK snippet runs, and a double click on it throws nothing", async () => {
+  const { gateway } = await startDesk();
+  const tab = await openTab();
+  await tab.goto(await startSite(documented("The Web SDK", gateway)[0]));
+  const alerts = [];
+  tab.on("dialog", (alert) => alerts.push(alert.message()) && alert.dismiss());
+  await tab.evaluate(() => [1, 2].map(() => document.querySelector("button").click()));
+
+  await expect.poll(() => alerts, PATIENCE).toEqual([expect.stringContaining("may not use the microphone")]);
+});
+
 test("visitors who have left give up their places to a new one from their address", async () => {
   const { page, gateway } = await startDesk();
   const visit = () => fetch(`${page}/sessions`, { method: "POST" });

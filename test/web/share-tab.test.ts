@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { openDashboard, startWorld } from "../dashboard/harness.ts";
+import { never, startHttpServer } from "../support/http-server.ts";
 import { logOf, openTab, PATIENCE, say, startSite } from "./harness.ts";
 
 const launcherOf = (tab) =>
@@ -60,5 +61,16 @@ test("one switch makes a page, whose preview and snippet give what is published"
   await field("Public page").check();
   expect(await field("Hex code").inputValue()).toBe("#ffe100");
   await tab.getByText("From your code").click();
-  await sees("Start a chat");
+  await press("Browser");
+  const code = await tab.getByRole("figure", { name: "In your page" }).locator("pre").textContent();
+  const starts = [];
+  const site = await startHttpServer(({ method }) => {
+    if (method !== "POST") return { text: code, headers: { "content-type": "text/html" } };
+    starts.push(method);
+    return never;
+  });
+  const caller = await openTab({ microphone: Buffer.alloc(32_000) });
+  await caller.goto(site.url);
+  await caller.getByRole("button", { name: "Call" }).dblclick();
+  await expect.poll(() => starts, PATIENCE).toHaveLength(1);
 });
