@@ -40,6 +40,9 @@ const VERBS: Record<string, string> = {
   authorize: "Authorised",
   load_fields: "Loaded the fields of",
   add_contacts: "Added contacts to",
+  preview_contacts: "Previewed contacts for",
+  retry_contacts: "Retried contacts of",
+  remove_contact: "Removed a contact from",
   test_tool: "Ran a tool of",
 };
 
@@ -53,6 +56,8 @@ const WHOLE: Record<string, string> = {
   "assistant.analysis.create": "Analysed an agent's conversations again",
   "do_not_call.create": "Added to the do-not-call list",
   "do_not_call.delete": "Removed from the do-not-call list",
+  "do_not_call.import": "Added a file to the do-not-call list",
+  "number.point": "Set a number up at its carrier",
   "provider.set": "Tried a provider's key",
 };
 

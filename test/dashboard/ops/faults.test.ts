@@ -9,7 +9,7 @@ const legible = (tab) =>
   tab.evaluate(() =>
     [...document.querySelectorAll("input:not([type=password]), textarea")]
       .map(({ value }) => value)
-      .concat(document.body.innerText, JSON.stringify(sessionStorage))
+      .concat(document.body.textContent, JSON.stringify(sessionStorage))
       .join("\n"),
   );
 
