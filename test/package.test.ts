@@ -1,12 +1,12 @@
 import { execFile } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { isBuiltin } from "node:module";
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
-import { folderWith, serveCli } from "./support/cli.ts";
+import { folderWith, runCli, serveCli } from "./support/cli.ts";
 import { temporaryDirectory } from "./support/gateway.ts";
 import { startScriptedLlm } from "./support/scripted-llm.ts";
 
@@ -100,8 +100,8 @@ const filesIn = (folder, pattern) =>
     .map((file) => join(folder, file))
     .filter((file) => pattern.test(file));
 
-test("the declared libraries are exactly those that the gateway and the dashboard import", async () => {
-  const files = ["src", "dashboard"].flatMap((folder) => filesIn(join(ROOT, folder), /(?<!\.d)\.tsx?$/));
+test("the declared libraries are exactly those that the gateway imports, and none that only the dashboard does", async () => {
+  const files = filesIn(join(ROOT, "src"), /(?<!\.d)\.tsx?$/);
   // esbuild does not follow a `require` that comes from createRequire.
   const required = files.flatMap(
     (file) => readFileSync(file, "utf8").match(/(?<=\brequire\(")(?!\.|node:)[^"]+/g) ?? [],
@@ -131,7 +131,14 @@ test.each(Object.keys(sources))(
     await run(project, install, await withPrebuiltSqlite());
 
     const installed = join(project, "node_modules/callwright");
-    const unwanted = [...Object.keys(peerDependencies), "typescript", "vitest"];
+    const unwanted = [
+      ...Object.keys(peerDependencies),
+      "typescript",
+      "vitest",
+      "react",
+      "lucide-react",
+      "@xyflow/react",
+    ];
     expect(unwanted.filter((name) => existsSync(join(project, "node_modules", name)))).toEqual([]);
     const imported = await importedPackages(filesIn(join(installed, "dist"), ENTRY_FILE));
     expect(DECLARED).toEqual(expect.arrayContaining(imported));
@@ -154,6 +161,28 @@ test.each(Object.keys(sources))(
     const page = await (await fetch(gateway.url)).text();
     const script = await fetch(new URL(/<script[^>]* src="([^"]+)"/.exec(page)[1], gateway.url));
     expect([script.status, script.headers.get("content-type")]).toEqual([200, expect.stringContaining("javascript")]);
+    // Most pages load on demand, so each file that a served one names must be served too.
+    const assets = new Set(
+      [...page.matchAll(/(?:src|href)="([^"]+\.(?:js|css))"/g)].map(([, path]) => new URL(path, gateway.url).href),
+    );
+    for (const url of assets) {
+      const response = await fetch(url);
+      expect(response.status, url).toBe(200);
+      for (const [path] of (await response.text()).matchAll(/(?<=(?:from|import\(?)")\.\/[\w-]+\.js|inter\.woff2/g))
+        assets.add(new URL(path, url).href);
+    }
+    const chunks = readdirSync(join(installed, "dist/web")).filter(
+      (name) => name.startsWith("chunk-") && name.endsWith(".js"),
+    );
+    expect([...assets].map((url) => basename(url))).toEqual(expect.arrayContaining([...chunks, "inter.woff2"]));
+    expect(readFileSync(join(installed, "dist/web/NOTICES.txt"), "utf8")).toMatch(/^react .*\n\nMIT License/m);
+
+    const chatLlm = await startScriptedLlm([
+      { toolCall: { name: "renew", arguments: { title: "Emma" } } },
+      { text: "Done." },
+    ]);
+    const chat = await runCli(["chat", "desk.ts"], { cli, cwd: project, env: chatLlm.env, input: "Renew Emma.\n" });
+    expect(chat).toMatchObject({ code: 0, stdout: expect.stringContaining("Emma is renewed.\nagent> Done.") });
     expect((await gateway.request("GET", "/openapi.json")).body.info.version).toBe(manifestAt(ROOT).version);
   },
 );
