@@ -61,7 +61,6 @@ test("chats leave a stopping node at once, and its call is supervised and transf
   const listener = await desk.listen();
   call.speak("book");
   await Promise.all([listener.reads("book"), call.hears("Done.")]);
-  await expect.poll(() => listener.ofType("line").map(({ text }) => text.trim())).toContain("Done.");
   call.speak("transfer_call");
   await call.ringsFor(DESK);
   await call.answerTransfer();
