@@ -84,9 +84,10 @@ const sources = {
 };
 
 /** The packages that these files import at run time, themselves or through other files of the project. */
-async function importedPackages(entryPoints) {
+async function importedPackages(files) {
   const { metafile } = await build({
-    entryPoints,
+    // One entry for all: a bundle for each file would take a minute.
+    stdin: { contents: files.map((file) => `import ${JSON.stringify(file)};`).join(""), resolveDir: ROOT },
     ...{ bundle: true, packages: "external", platform: "node", format: "esm", outdir: "unused" },
     ...{ write: false, metafile: true, logLevel: "error" },
   });
@@ -100,8 +101,10 @@ const filesIn = (folder, pattern) =>
     .map((file) => join(folder, file))
     .filter((file) => pattern.test(file));
 
-test("the declared libraries are exactly those that the gateway imports, and none that only the dashboard does", async () => {
-  const files = filesIn(join(ROOT, "src"), /(?<!\.d)\.tsx?$/);
+test("the declared libraries are exactly those that the gateway imports, and none that only a browser does", async () => {
+  const files = filesIn(join(ROOT, "src"), /(?<!\.d)\.tsx?$/).filter(
+    (file) => !file.startsWith(join(ROOT, "src/page/")),
+  );
   // esbuild does not follow a `require` that comes from createRequire.
   const required = files.flatMap(
     (file) => readFileSync(file, "utf8").match(/(?<=\brequire\(")(?!\.|node:)[^"]+/g) ?? [],
@@ -138,9 +141,11 @@ test.each(Object.keys(sources))(
       "react",
       "lucide-react",
       "@xyflow/react",
+      "marked",
     ];
     expect(unwanted.filter((name) => existsSync(join(project, "node_modules", name)))).toEqual([]);
     const imported = await importedPackages(filesIn(join(installed, "dist"), ENTRY_FILE));
+    expect(imported).toContain("better-sqlite3");
     expect(DECLARED).toEqual(expect.arrayContaining(imported));
     expect(readFileSync(join(installed, "dist/bundle/NOTICES.txt"), "utf8")).toMatch(/^fastify .*\n\nMIT License/m);
     await run(project, [join(ROOT, "node_modules/.bin/tsc")]);
