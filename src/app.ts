@@ -202,7 +202,10 @@ async function openWorkspace(host: Host, id: string, options: GatewayOptions): P
   const settings = { ...host.settings, env };
   const egress = new Egress([], undefined, host.settings.env);
   const vault = new Vault(store, egress, env);
-  const models = new Models({ settings, egress, vault, localModels }, options);
+  const models = new Models(
+    { settings, egress, vault, localModels },
+    { ...options, isGuest: id !== DEFAULT_WORKSPACE },
+  );
   const versions = new Versions({ store, egress, vault, models });
   const apply = (changed: StoredWorkspace): void => {
     stored = changed;

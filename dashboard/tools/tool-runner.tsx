@@ -105,7 +105,7 @@ export function ToolRunner({ path, name, parameters, identity, editor }: ToolRun
           <CallerFields identity={identity} value={caller} onChange={setCaller} />
         </Disclosure>
       </FormContext>
-      <Button tone="primary" type="submit" icon={Play} busy={run.isPending} className="add">
+      <Button tone="primary" needs="editor" type="submit" icon={Play} busy={run.isPending} className="add">
         Run
       </Button>
       <Failure error={run.error} />

@@ -13,8 +13,8 @@ import type { LocalModels } from "./local-models.ts";
 export interface ModelOptions {
   /** An agent whose provider is not set up gets the local model, and a notice, instead of an error. */
   fallBackToLocal?: boolean;
-  /** Nobody watches a server's terminal, so it downloads no model for an agent that asks for none. */
-  isServer?: boolean;
+  /** Of a workspace other than the operator's. It downloads no model for an agent that asks for none. */
+  isGuest?: boolean;
   notify(line: string): void;
 }
 
@@ -44,7 +44,7 @@ export class Models {
         env: this.#services.settings.env,
         egress: this.#services.egress,
         renderSecrets: (template) => this.renderSecrets(template),
-        localModel: (name) => (asksForLocal || !this.#options.isServer ? localModels.get(name) : this.#localIfAtHand()),
+        localModel: (name) => (asksForLocal || !this.#options.isGuest ? localModels.get(name) : this.#localIfAtHand()),
       });
     } catch (error) {
       const isUnconfigured = error instanceof GatewayError && error.code === "provider_not_configured";

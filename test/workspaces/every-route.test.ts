@@ -6,7 +6,7 @@ import { CALLER, furnish, rowsOf, startOperator } from "./scene.ts";
 
 const NEVER_EXISTED = "01a2d659-972c-7000-8000-0123456789ab";
 /** Their rows are not named in requests, or are written by a read or in the background. */
-const BOOKKEEPING = /^(?:audit_log|call_series|figure_|session_facts|session_states|session_words|search_)/;
+const BOOKKEEPING = /^(?:audit_log|call_series|call_terms|figure_|session_facts|session_states|session_words|search_)/;
 
 const hasParameter = ({ url }) => url.includes(":");
 const ownRoutes = keyedRoutes.filter(({ access }) => access !== "operator" && access !== "member");

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { MemberName } from "../../flow/panels/name-field.tsx";
 import { Fields, FieldsOf, type FieldsProps } from "../../forms/schema-field.tsx";
 import { Card } from "../../ui/page.tsx";
 import { PROMPT } from "./prompt-tab.tsx";
@@ -25,10 +26,12 @@ const WITH_OWN_CARD = [
 ];
 
 export function SettingsTab(fields: FieldsProps): ReactNode {
+  const hasSquad = Boolean(fields.value.squad);
   return (
     <>
       <Card title="General">
-        <Fields {...fields} only={GENERAL} />
+        {hasSquad && <MemberName leader={fields.value} seat={0} onChange={fields.onChange} />}
+        <Fields {...fields} only={GENERAL} except={hasSquad ? ["name"] : []} />
       </Card>
       <Card
         title="Caller identity"

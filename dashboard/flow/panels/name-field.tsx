@@ -47,11 +47,12 @@ interface MemberNameProps {
   onChange(leader: Values): void;
 }
 
+/** The leader has seat 0. Handoffs follow a new name. */
 export function MemberName({ leader, seat, onChange }: MemberNameProps): ReactNode {
   const names = agentsOf(leader).map(({ name }) => textIn(name));
   return (
     <NameField
-      path={`squad[${seat - 1}].name`}
+      path={seat === 0 ? "name" : `squad[${seat - 1}].name`}
       name={names[seat] ?? ""}
       taken={names.toSpliced(seat, 1)}
       onRename={(name) => onChange(renameAgent(leader, seat, name))}
