@@ -1,6 +1,7 @@
 import type { Gateway } from "../app.ts";
 import type { BoundNumber } from "../channels/phone/numbers/bound-number.ts";
 import type { Channel } from "../definitions/caller.ts";
+import { DEFAULT_WORKSPACE } from "../definitions/workspace.ts";
 import { findRow, listRows } from "../store/rows.ts";
 import { findSession, readRecord } from "../store/sessions/session-records.ts";
 import { searchSessions } from "../store/sessions/session-search.ts";
@@ -71,7 +72,7 @@ function serviceStanding(providers: Provider[], kind: ServiceKind): Standing | u
   return checked(name, checks, `${label} ${DOES[kind]}.`, `${label} is set up, but has not been checked.`);
 }
 
-async function noDefaultModel({ host }: Gateway, providers: Provider[]): Promise<Standing> {
+async function noDefaultModel({ host, workspace }: Gateway, providers: Provider[]): Promise<Standing> {
   const named = providers.find(({ last_check }) =>
     last_check?.checks.some(({ kind, status }) => kind === "model" && status === "passed"),
   );
@@ -79,7 +80,9 @@ async function noDefaultModel({ host }: Gateway, providers: Provider[]): Promise
   return toDo(
     (await host.localModels.isDefaultAtHand())
       ? "An agent that names no provider gets a small model on this machine, which is only good for trying things."
-      : "A new agent cannot answer until you add a provider's key.",
+      : workspace.id === DEFAULT_WORKSPACE
+        ? "Without a provider's key, an agent's first answer waits for a small model to be downloaded, of over 1 GB."
+        : "A new agent cannot answer until you add a provider's key.",
   );
 }
 

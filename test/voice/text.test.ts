@@ -30,6 +30,7 @@ test.each([
   ["That comes to one hundred and five dollars.", ["That comes to one hundred and five dollars."]],
   ["Two ways:\n1. By van\n2. By air", ["Two ways:\n", "1. By van\n", "2. By air"]],
   ["已经发货。周五到。", ["已经发货。", "周五到。"]],
+  ["Yes. See [it](https://shop.example/a?b=1) now.", ["Yes.", " See [it](https://shop.example/a?b=1) now."]],
 ])("%j is cut where a speaker would pause", (text, pieces) => {
   expect(piecesOf([...text])).toEqual(pieces);
 });

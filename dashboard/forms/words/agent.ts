@@ -130,7 +130,7 @@ export const AGENT_WORDS: Wordings = {
   on_leave: RARE,
   tool_ids: RARE,
 
-  slug: { placeholder: "front-desk", help: "The page is at /p/ and this. Empty for no page." },
+  slug: { placeholder: "front-desk", help: "The page is at /p/ and this." },
   origins: { label: "Allowed sites", help: "Any site, if empty." },
   max_sessions: { label: "Conversations at once" },
 

@@ -97,7 +97,7 @@ export async function startVisit(input: Input): Promise<{ socket_url: string }> 
   const { gateway, request, reply } = input;
   const page = await pageForScript(input);
   const { id } = await visitsTo(gateway).admit(page, request, reply, () =>
-    hidingCause(gateway, gateway.sessions.start({ agentId: page.agentId, channel: "web" })),
+    hidingCause(gateway, gateway.sessions.start({ agentId: page.agentId, channel: "web", mayLackSpeech: true })),
   );
   return { socket_url: socketUrl(gateway, id, request.host, VISITOR) };
 }

@@ -33,6 +33,8 @@ export function firstSentenceLength(text: string, language: string): number {
 }
 
 function goesOn(sentence: string, rest: string, language: string): boolean {
+  // Cut at the "?" of its address, half a Markdown link would be spoken.
+  if (/\]\([^\s)]*$/.test(sentence)) return true;
   const last = /\S*$/.exec(sentence.slice(-20))?.[0] ?? "";
   // English ones, such as "Prof.", are used in every language.
   if (SHORTENED.test(sentence) || [language, "en"].some((each) => ABBREVIATIONS.get(each)?.has(last))) return true;

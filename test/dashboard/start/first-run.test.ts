@@ -50,8 +50,8 @@ test("the checklist leads from no keys to a first phone call, and then steps asi
   await follow("Talk to it");
   await tester.sees("how can I help?");
   await say("Hello");
-  await tester.sees("Add a key under Providers");
-  expect(hub.requests).toEqual([]);
+  await expect.poll(() => hub.requests.length).toBeGreaterThan(0);
+  await tester.sees(/local model/i);
 
   await visit("/start");
   await stands("test conversation", "Not working");
@@ -147,4 +147,14 @@ test("a check outlives a restart, but not a change of the key, and is its worksp
   expect((await standings(third)).model).toBe("unchecked");
   await third.call("POST", "/api/v1/doctor", { only: "groq" });
   expect((await standings(third)).model).toBe("failed");
+});
+
+test("another workspace's agent with no provider is told to add one, and starts no download", async () => {
+  const { hub, gateway } = await startBare();
+  const guest = await addWorkspace(gateway, "Birch");
+  const { id } = await guest.parseAgentDocument({ name: "Desk", system_prompt: "Help." });
+  const turn = (await guest.startSession(id)).stream("Hello");
+
+  expect(JSON.stringify(await turn.done)).toContain("Add a key under Providers");
+  expect(hub.requests).toEqual([]);
 });
