@@ -15,6 +15,8 @@ import {
   type ContactRow,
   campaignsWithCalls,
   completeIfDone,
+  contactClaim,
+  countCallsUnderWay,
   dueContacts,
   runningCampaigns,
   settleInterruptedCalls,
@@ -67,10 +69,10 @@ export class Dialler {
   readonly passes = new WorkQueue();
   readonly #services: CampaignServices;
   readonly #telephony: Telephony;
-  /** By campaign. */
-  readonly #progress = new Map<string, { calls: Set<Promise<void>>; faults: CallFaults }>();
+  /** By campaign, with its calls and the numbers that they are to. */
+  readonly #progress = new Map<string, { calls: Map<Promise<void>, string>; faults: CallFaults }>();
   #timer: NodeJS.Timeout | undefined;
-  #isStopped = false;
+  #stopping: Promise<void> | undefined;
 
   constructor(services: CampaignServices, telephony: Telephony) {
     this.#services = services;
@@ -79,7 +81,7 @@ export class Dialler {
 
   /** Makes a pass each second, for as long as a campaign is running. */
   wake(): void {
-    if (this.#timer || this.#isStopped) return;
+    if (this.#timer || this.#stopping) return;
     this.#timer = setTimeout(() => {
       this.#timer = undefined;
       void this.pass().then((isNeeded) => isNeeded && this.wake());
@@ -90,7 +92,7 @@ export class Dialler {
   pass(nowMs: number = Date.now()): Promise<boolean> {
     const { store, log } = this.#services;
     const work = async (): Promise<boolean> => {
-      const campaigns = this.#isStopped ? [] : await runningCampaigns(store.database);
+      const campaigns = this.#stopping ? [] : await runningCampaigns(store.database);
       for (const campaign of campaigns) if (await this.#claim(campaign.id)) await this.#advance(campaign, nowMs);
       for (const [id, { calls }] of this.#progress) {
         if (calls.size > 0 || campaigns.some((campaign) => campaign.id === id)) continue;
@@ -116,30 +118,46 @@ export class Dialler {
     });
   }
 
-  async stop(): Promise<void> {
-    this.#isStopped = true;
+  /** Begins no more calls, and leaves the campaigns to other nodes. */
+  stop(): Promise<void> {
     clearTimeout(this.#timer);
-    await this.passes.run(async () => {});
+    this.#stopping ??= this.passes
+      .run(() => this.#handOver())
+      .catch((err: unknown) =>
+        this.#services.log.error({ err }, "Campaigns could not be handed over before the exit."),
+      );
+    return this.#stopping;
+  }
+
+  async #handOver(): Promise<void> {
+    const { cluster } = this.#services.store;
+    for (const [id, { calls }] of this.#progress) {
+      for (const [calling, number] of [...calls]) {
+        await cluster.claim(contactClaim(id, number));
+        void calling.then(() => cluster.release(contactClaim(id, number)));
+      }
+      await cluster.release(claimOf(id));
+    }
   }
 
   /** Resolves once the calls under way have ended, and are recorded. */
   settled(): Promise<unknown> {
-    return Promise.all([...this.#progress.values()].flatMap(({ calls }) => [...calls]));
+    return Promise.all([...this.#progress.values()].flatMap(({ calls }) => [...calls.keys()]));
   }
 
-  /** One node at a time dials for a campaign, so that its limits hold. It keeps the claim until its calls have ended. */
+  /** One node at a time dials for a campaign, so that its limits hold. It keeps the claim until its calls have ended, or it stops. */
   async #claim(id: string): Promise<boolean> {
     const { database, cluster } = this.#services.store;
     if (!(await cluster.claim(claimOf(id)).catch(unlessElsewhere))) return false;
-    // With no call under way here, a contact that is marked as being called was left so by a crash or an outage.
-    if (!this.#progress.get(id)?.calls.size) await settleInterruptedCalls(database, id);
+    // Any other contact that is marked as being called was left so by a crash or an outage.
+    await settleInterruptedCalls(database, id, [...(this.#progress.get(id)?.calls.values() ?? [])]);
     return true;
   }
 
   async #advance({ id, settings: text }: CampaignRow, nowMs: number): Promise<void> {
     const { store, log } = this.#services;
     const settings: CampaignSettings = JSON.parse(text);
-    const progress = this.#progress.get(id) ?? { calls: new Set(), faults: new CallFaults() };
+    const progress = this.#progress.get(id) ?? { calls: new Map(), faults: new CallFaults() };
     this.#progress.set(id, progress);
     let number: BoundNumber;
     let timeZone: string | undefined;
@@ -151,7 +169,8 @@ export class Dialler {
       return this.#pause(id, messageOf(error));
     }
     const limit = Math.min(
-      settings.concurrency - progress.calls.size,
+      // A node that is stopping may still have some.
+      settings.concurrency - Math.max(progress.calls.size, await countCallsUnderWay(store.database, id)),
       settings.calls_per_second,
       await number.freeCalls(),
     );
@@ -172,7 +191,7 @@ export class Dialler {
       const calling = this.#call({ ...contact, time_zone }, settings, number, dialling)
         .catch((err: unknown) => log.error({ err, campaign_id: id }, "A campaign call could not be recorded."))
         .finally(() => progress.calls.delete(calling));
-      progress.calls.add(calling);
+      progress.calls.set(calling, contact.number);
     }
     await completeIfDone(store.database, id);
   }

@@ -57,6 +57,7 @@ const MAX_PER_UNRESPONSIVE_RECEIVER = 2;
 const ATTEMPTS_LOGGED = 20;
 const STORE_RETRY_MS = 1000;
 const MAX_SERVER_DRAIN_MS = 3000;
+const TAKE_UP_JOBS = "take up jobs";
 
 /** Jobs that commit with a conversation's changes, and are then tried until they succeed: at least once each. */
 export class Outbox {
@@ -73,10 +74,23 @@ export class Outbox {
   #slowInFlight = 0;
   #timer: NodeJS.Timeout | undefined;
   #stage: "open" | "draining" | "closed" = "open";
+  #isHandingOver = false;
 
   constructor(services: OutboxServices, isServer: boolean) {
     this.#services = services;
     this.#localJobs = isServer ? undefined : new Set();
+    services.store.cluster.answer(TAKE_UP_JOBS, (names: string[]) => {
+      if (this.#isHandingOver || this.#stage !== "open") return false;
+      for (const name of names) this.#wake(name);
+      return true;
+    });
+  }
+
+  /** From now on, jobs that have not begun go to another node, whenever there is one that takes them. */
+  handOver(): void {
+    if (this.#isHandingOver) return;
+    this.#isHandingOver = true;
+    void this.#queuePass();
   }
 
   /** The handler returns the request to send, or the attempt's outcome. A throw is retried. */
@@ -172,6 +186,7 @@ export class Outbox {
 
   /** Starts whatever is due and within the concurrency limits, and sets the timer for the rest. */
   async #pass(): Promise<void> {
+    if (this.#isHandingOver) await this.#offerToPeer();
     let soonest = Number.POSITIVE_INFINITY;
     for (const [name, receiver] of [...this.#receivers]) {
       if (receiver.dueAt <= Date.now() && this.#hasCapacity(receiver)) {
@@ -188,6 +203,18 @@ export class Outbox {
     clearTimeout(this.#timer);
     if (this.#stage === "open" && Number.isFinite(soonest))
       this.#timer = setTimeout(() => void this.#queuePass(), Math.min(soonest - Date.now(), 60_000)).unref();
+  }
+
+  /** If that node stops too, it passes them on in turn. If it dies, every node looks for jobs. */
+  async #offerToPeer(): Promise<void> {
+    const { cluster } = this.#services.store;
+    const peer = cluster.somePeer();
+    const waiting = [...this.#receivers].filter(([, { dueAt }]) => Number.isFinite(dueAt));
+    if (!peer || waiting.length === 0) return;
+    for (const [, receiver] of waiting) receiver.dueAt = Number.POSITIVE_INFINITY;
+    const names = waiting.map(([name]) => name);
+    const isTaken = await cluster.ask(peer, TAKE_UP_JOBS, names).catch(() => false);
+    if (isTaken !== true) for (const [, receiver] of waiting) receiver.dueAt = 0;
   }
 
   #hasCapacity({ inFlight, isUnresponsive, isSlow }: Receiver): boolean {

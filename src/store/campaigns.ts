@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { CONTACT_STATUSES, type ContactStatus } from "../definitions/campaign.ts";
 import { underPrivacy } from "../definitions/privacy/privacy.ts";
+import { isClaimed } from "./cluster/claims.ts";
 import { deleteWhere, kysely, selectWhere, updateWhere } from "./database/kysely.ts";
 import { walOf } from "./database/sqlite.ts";
 import { upsert } from "./database/upsert.ts";
@@ -164,9 +165,28 @@ export async function campaignsWithCalls(database: Database): Promise<string[]> 
   return rows.map(({ id }) => id);
 }
 
-/** A call that was under way when the gateway stopped may have reached its contact, so only a callback is made. */
-export async function settleInterruptedCalls(database: Database, id: string): Promise<void> {
+/** A stopping node holds this for each call that it still has of a campaign which it has handed over. */
+export const contactClaim = (id: string, number: string): string => `contact:${id}:${number}`;
+
+export async function countCallsUnderWay(database: Database, id: string): Promise<number> {
+  const { count } = await selectWhere(database, "contacts", { campaign_id: id, status: "calling" })
+    .select(({ fn }) => fn.countAll().as("count"))
+    .executeTakeFirstOrThrow();
+  return Number(count);
+}
+
+/**
+ * A call that was under way when the gateway stopped may have reached its contact, so only a callback is made.
+ * `ownCalls` are the numbers that this node is calling.
+ */
+export async function settleInterruptedCalls(
+  database: Database,
+  id: string,
+  ownCalls: readonly string[],
+): Promise<void> {
   const settled = await updateWhere(database, "contacts", { campaign_id: id, status: "calling" })
+    .$if(ownCalls.length > 0, (query) => query.where("number", "not in", ownCalls))
+    .where(sql<boolean>`not ${isClaimed(sql`${contactClaim(id, "")} || contacts.number`)}`)
     .set({
       status: sql`case when callback_at is null then 'unknown' else 'pending' end`,
       due_at: sql`coalesce(callback_at, due_at)`,

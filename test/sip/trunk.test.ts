@@ -325,14 +325,16 @@ describe.skipIf(lacksPeers)("a cold transfer", () => {
 
   test("with digits to key is bridged, and the caller's leaving ends both calls", async () => {
     const destinations = [{ label: "billing", number: BILLING, extension: "4" }];
-    const { trunk, call } = await transferring({ config: { destinations } });
+    const { trunk, call, gateway } = await transferring({ config: { destinations } });
     const media = await trunk.openMedia();
     const invite = await trunk.receives("INVITE");
     trunk.reply(invite, "200 OK", [], media.sdp());
 
     const ends = () => media.received.filter((packet) => packet[1] === 96 && packet[13] & 0x80);
     await expect.poll(() => ends().map((packet) => packet[12])).toEqual([4, 4, 4]);
+    expect(await gateway.internals.phones.hasBridgedCalls()).toBe(true);
     await call.request("BYE");
+    await expect.poll(() => gateway.internals.phones.hasBridgedCalls()).toBe(false);
 
     expect((await trunk.receives("BYE")).header("Call-ID")).toBe(invite.header("Call-ID"));
   });

@@ -27,6 +27,8 @@ const REMEMBERED_MS = 8 * 86_400_000;
 const CLOCK_SLACK_MS = 5000;
 
 const FINISHED = { status: "done", sealed: null } as const;
+/** It counts as no attempt, or a long stop would put the answer off until long after the restart. */
+const LEFT_TO_ANOTHER: Outcome = { outcome: "postponed", retryAfterMs: 1000 };
 
 // It has a status because the outbox backs off all of a receiver's jobs after an attempt with none.
 const retryLater = (error: string): Outcome => ({ outcome: "retry", error, responseStatus: 503 });
@@ -105,7 +107,7 @@ export class Responder {
 
     const unsent = open.find(({ status }) => status === "unsent");
     if (unsent) return sendReply(this.#services, connection, unsent);
-    if (this.#stopping.aborted || this.#services.intake.isClosed) return retryLater("The gateway is stopping.");
+    if (this.#stopping.aborted || this.#services.intake.isClosed) return LEFT_TO_ANOTHER;
     try {
       return await this.#answer(thread, connection, open);
     } catch (error) {

@@ -190,6 +190,8 @@ export interface CarrierConnection {
   readonly fault?: string;
   /** Only for a trunk at which the number registers. */
   readonly registration?: RegistrationState;
+  /** How many transferred calls pass through it. They may have outlived their sessions. */
+  readonly bridges?: number;
   /** What the operator enters at the carrier. */
   urls(): NumberUrls;
   /** Only where the carrier's API can enter them. */

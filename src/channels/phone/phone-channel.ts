@@ -42,6 +42,11 @@ export class PhoneChannel extends ChannelModule<TelephonyServices> implements Ca
     await (await this.loaded?.catch(() => undefined))?.close();
   }
 
+  async hasBridgedCalls(): Promise<boolean> {
+    const telephony = await this.loaded?.catch(() => undefined);
+    return telephony?.numbers.all.some(({ connection }) => connection?.bridges) ?? false;
+  }
+
   open(): Promise<Telephony> {
     this.loaded ??= this.#load().catch((error: unknown) => {
       this.loaded = undefined;

@@ -19,7 +19,12 @@ interface Node {
   settings: { drainMs: number };
   store: { cluster: Cluster };
   intake: Intake;
-  gateways(): { sessions: Sessions; campaigns: { stop(): Promise<void> } }[];
+  gateways(): {
+    sessions: Sessions;
+    campaigns: { stop(): Promise<void> };
+    outbox: { handOver(): void };
+    phones: { hasBridgedCalls(): Promise<boolean> };
+  }[];
 }
 
 const sessionsOf = (node: Node): LiveSession[] => node.gateways().flatMap(({ sessions }) => sessions.inMemory);
@@ -51,7 +56,7 @@ export async function drain(node: Node, connections: Connections, hurry: AbortSi
   await Promise.all([intake.close(), handOver(node, connections)]);
   // It listens throughout: carriers call back about live calls, and browsers and supervisors connect to them.
   while (hasTime()) {
-    if (!node.gateways().some(({ sessions }) => sessions.areBusy) && !expectsRequests()) break;
+    if (!(await isBusy(node)) && !expectsRequests()) break;
     await sleep(POLL_MS);
     await handOver(node, connections);
   }
@@ -66,6 +71,12 @@ export async function drain(node: Node, connections: Connections, hurry: AbortSi
   while (hasTime() && intake.openRequests > 0 && Date.now() < deadline) await sleep(POLL_MS);
 }
 
+async function isBusy(node: Node): Promise<boolean> {
+  for (const { sessions, phones } of node.gateways())
+    if (sessions.areBusy || (await phones.hasBridgedCalls())) return true;
+  return false;
+}
+
 /** Repeated, as turns end, other nodes come and go, and a request may open another workspace. */
 async function handOver(node: Node, connections: Connections): Promise<void> {
   const hasPeer = node.store.cluster.somePeer() !== undefined;
@@ -76,7 +87,10 @@ async function handOver(node: Node, connections: Connections): Promise<void> {
     ({ isOnCall, isJoining, conversation }) => !(isOnCall || isJoining || conversation.isBusy || conversation.ended),
   );
   connections.cut(resting.filter(mayLeave).map(({ id }) => id));
-  for (const { sessions } of node.gateways()) sessions.releaseIdle();
+  for (const { sessions, outbox } of node.gateways()) {
+    sessions.releaseIdle();
+    outbox.handOver();
+  }
   await Promise.all(node.gateways().map(({ campaigns }) => campaigns.stop()));
 }
 
