@@ -62,6 +62,12 @@ export class Transcript {
     client.on("session-end", ({ reason }) => {
       if (reason === "erased") this.clear();
       this.#hear("", true);
+      // They go on in the other window, and this one will not learn how they end.
+      if (reason === "taken_over") {
+        for (const { row } of this.#tools.values()) row.remove();
+        this.#tools.clear();
+        this.#asked = undefined;
+      }
       for (const { call } of [...this.#tools.values()])
         this.#showTool({ ...call, status: call.id === this.#asked ? "cancelled" : "unknown" });
       const { endings } = labels;

@@ -129,3 +129,17 @@ test("visitors who have left give up their places to a new one from their addres
   await expect.poll(async () => (await visit()).status, { interval: 500, timeout: 30_000 }).toBe(201);
   expect((await statuses()).filter((status) => status === "ended")).toHaveLength(1);
 });
+
+test("a tab whose chat has moved to its duplicate does not call the open question cancelled", async () => {
+  const { page } = await startDesk({ script: [call("pay"), { text: "Paid." }], tools });
+  const tab = await openTab();
+  await tab.goto(page);
+  await say(tab, "Pay it.");
+  await logOf(tab).toContain("YesNo");
+
+  const [duplicate] = await Promise.all([tab.waitForEvent("popup"), tab.evaluate(() => void open(location.href))]);
+  await duplicate.getByRole("button", { name: "Yes" }).click();
+
+  await logOf(duplicate).toContain("pay · done");
+  await logOf(tab).toBe("You: Pay it.Assistant: Shall I pay?The conversation goes on in another window.");
+});

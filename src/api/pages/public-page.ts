@@ -31,8 +31,10 @@ async function hidingCause<T>({ log }: Gateway, work: Promise<T>): Promise<T> {
     if (error instanceof GatewayError && error.code === "rate_limited")
       throw new GatewayError(error.code, { ...error, problem: "All lines are busy.", fix: "Try again later." });
     log.error({ err: error }, "A public page could not serve a visitor.");
-    const fix = "Try again later. The gateway's log has the cause.";
-    throw new GatewayError("agent_unreachable", { problem: "The assistant is not available.", fix });
+    throw new GatewayError("agent_unreachable", {
+      problem: "The assistant is not available.",
+      fix: "Try again later.",
+    });
   }
 }
 
@@ -42,7 +44,7 @@ async function publishedPage({ gateway, params, request, reply }: Input): Promis
   const version = agent && (await hidingCause(gateway, gateway.versions.published(agent.id)));
   const definition = version?.runnable.compiled.agent.definition;
   if (!agent || !definition?.public_page) {
-    const fix = "Check the address. If the assistant is yours, give it a public_page and publish it.";
+    const fix = "Check the address. If the assistant is yours, turn on its public page and publish it.";
     throw new GatewayError("not_found", { problem: "No assistant is published here.", fix });
   }
   const { name, public_page: page } = definition;

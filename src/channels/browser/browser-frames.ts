@@ -92,8 +92,7 @@ export function readFrameWith<Frame>(schema: z.ZodType<Frame>, text: string): Fr
 
 /** A browser is the caller's, so it sees neither tools' data nor the operator's errors. */
 export function forCaller(event: ConversationEvent): GatewayFrame {
-  if (event.type === "error")
-    return { ...event, message: "The agent ran into a problem. The gateway's log has the cause." };
+  if (event.type === "error") return { ...event, message: "The assistant ran into a problem. Please try again." };
   if (!("arguments" in event)) return event;
   const { arguments: given, result, ...rest } = event;
   return rest;
