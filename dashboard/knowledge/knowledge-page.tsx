@@ -64,7 +64,8 @@ export async function uploadEach(path: string, files: File[]): Promise<Finding[]
       (reply) => reply.findings ?? [],
       ({ message }: Error): Finding[] => [{ level: "error", path: "", message }],
     );
-    findings.push(...found.map((finding) => ({ ...finding, path: file.name })));
+    for (const { level, message } of found)
+      findings.push({ level, path: "", message: message.includes(file.name) ? message : `${file.name}: ${message}` });
   }
   return findings;
 }

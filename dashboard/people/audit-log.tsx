@@ -6,6 +6,7 @@ import { usePages } from "../api/pages.ts";
 import { useAll, useGet } from "../api/queries.ts";
 import { textIn, type Values } from "../api/types.ts";
 import { useParameters } from "../location.ts";
+import { masked } from "../settings/masked-url.ts";
 import { inWords } from "../ui/format.ts";
 import { type Option, Select } from "../ui/select.tsx";
 import { Empty } from "../ui/states.tsx";
@@ -24,7 +25,7 @@ interface Thing {
 function useThings(path: string, page: string, field = "name"): Thing[] {
   return (useAll<Values & { id: string }>(path).data?.data ?? []).map((item) => ({
     id: item.id,
-    name: textIn(item[field]) || inWords(textIn(item.type)),
+    name: masked(textIn(item[field])) || inWords(textIn(item.type)),
     href: `#/${page}${page.endsWith("/") ? item.id : ""}`,
   }));
 }

@@ -1,7 +1,7 @@
 import { Plus, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { HookEvent, ShownHook } from "../../src/deliveries/webhooks/hook-settings.ts";
-import { listIn, valuesIn } from "../api/types.ts";
+import { listIn, textIn, valuesIn } from "../api/types.ts";
 import { OwnWordings } from "../forms/field.tsx";
 import { Fieldset } from "../forms/fieldset.tsx";
 import { ResourceForm } from "../forms/form.tsx";
@@ -10,6 +10,7 @@ import { Fields, type FieldsProps } from "../forms/schema-field.tsx";
 import type { Wordings } from "../forms/wording.ts";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
+import { masked, unmasked } from "./masked-url.ts";
 
 export const EVENT_NAMES: Record<HookEvent, string> = {
   "call.started": "Conversation started",
@@ -67,9 +68,15 @@ function Headers(editing: Editing): ReactNode {
 
 function HookFields(fields: FieldsProps): ReactNode {
   const events = memberOf(fields, "events");
+  const url = textIn(fields.value.target_url);
   return (
     <OwnWordings value={WORDINGS}>
-      <Fields {...fields} only={["target_url", "assistant_id"]} />
+      <Fields
+        {...fields}
+        only={["target_url", "assistant_id"]}
+        value={{ ...fields.value, target_url: masked(url) }}
+        onChange={(next) => fields.onChange({ ...next, target_url: unmasked(textIn(next.target_url), url) })}
+      />
       <Fieldset label="Events" path="events">
         <Checkboxes options={Object.entries(EVENT_NAMES)} {...events} value={listIn(events.value)} />
       </Fieldset>

@@ -14,6 +14,7 @@ import { Card, Page } from "../ui/page.tsx";
 import { DeleteButton, EditButton, NewButton } from "../ui/row-actions.tsx";
 import { Empty, Loaded, Notice } from "../ui/states.tsx";
 import { type Column, List, Subject, Table, Time } from "../ui/table.tsx";
+import { masked } from "./masked-url.ts";
 import { EVENT_NAMES, WebhookForm } from "./webhook-form.tsx";
 
 const REFRESH_MS = 5000;
@@ -37,8 +38,7 @@ interface Delivery {
 const answerOf = ({ response_status, error }: JobAttempt): string | undefined =>
   response_status ? `HTTP ${response_status}` : error;
 
-/** A secret in it is stored apart, under an id. */
-const addressOf = ({ target_url }: Hook): string => target_url.replace(/\{\{secret\.[^}]*\}\}/g, "••••");
+const addressOf = ({ target_url }: Hook): string => masked(target_url);
 
 const agentOf = ({ assistant_id: id }: Hook, nameOf: (id: string) => string): string =>
   id ? nameOf(id) : "All agents";

@@ -85,6 +85,24 @@ test("a webhook says that it is failing, and why, until a delivery arrives", asy
   await sees("Delivering");
   const [hook] = await gateway.call("GET", "/api/v1/hooks");
   expect((await gateway.request("PATCH", `/api/v1/hooks/${hook.id}`, hook)).body.findings).toBeUndefined();
+
+  // The secret is masked in the form, outlasts an edit around it, and is replaced by typing over it.
+  const editUrl = async (edit, path) => {
+    await tab.getByRole("button", { name: /^Edit/ }).click();
+    expect(await dialog.field("Target URL").inputValue()).toMatch(/api_key=••••$/);
+    await edit(dialog.field("Target URL"));
+    await dialog.press("Save");
+    await tab.getByRole("dialog").waitFor({ state: "detached" });
+    await (await gateway.startSession(agent.id)).end();
+    await expect.poll(() => backend.requests.map(({ url }) => url)).toContain(path);
+  };
+  await editUrl((url) => url.fill(`${backend.url}/moved?api_key=••••`), `/moved?api_key=${SECRET}`);
+  await editUrl(async (url) => {
+    for (const key of ["End", "Backspace"]) await url.press(key);
+    await url.pressSequentially("another-long-key");
+  }, "/moved?api_key=another-long-key");
+  await visit("/audit-log");
+  await sees("api_key=••••");
 });
 
 test("an integration that fails its test says so, with the whole error, until it passes", async () => {
@@ -143,6 +161,9 @@ test("what a published agent uses is kept, and the question leads to that agent"
   await data("POST", `/assistants/${id}/publish`);
   for (const tool of await data("GET", "/tools")) await data("DELETE", `/tools/${tool.id}`);
   await visit(`/knowledge/${base.id}`);
+  const file = { name: "price_list.pdf", mimeType: "application/pdf", buffer: Buffer.from("Not a PDF") };
+  await tab.locator("input[type=file]").setInputFiles(file);
+  await sees(/^\s*The document "price_list.pdf" is not valid/);
   await press("Delete Handbook");
   await dialog.press("Delete");
   await sees("No knowledge bases yet");
