@@ -1,7 +1,9 @@
 import { Phone } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAgentNames, useGet } from "../api/queries.ts";
+import { useParameters } from "../location.ts";
 import { Badge } from "../ui/badge.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { counted } from "../ui/format.ts";
 import { Page } from "../ui/page.tsx";
 import { NewButton } from "../ui/row-actions.tsx";
@@ -20,6 +22,9 @@ export function LineStatus({ of: { fault, active_calls } }: { of: PhoneNumber })
 export function NumberList(): ReactNode {
   const nameOf = useAgentNames();
   const carrierName = useCarrierNames();
+  // A link that names an agent is for giving it a number.
+  const [{ agent }, change] = useParameters();
+  const forgetAgent = (): void => change({ agent: undefined });
   const columns: Column<PhoneNumber>[] = [
     {
       name: "Number",
@@ -47,6 +52,11 @@ export function NumberList(): ReactNode {
           </Empty>
         }
       />
+      {agent && (
+        <Dialog title="Add a number" onClose={forgetAgent}>
+          <NumberForm close={forgetAgent} />
+        </Dialog>
+      )}
     </Page>
   );
 }

@@ -107,6 +107,10 @@ test("a number that rings elsewhere is added, checked, set at Twilio and tried, 
   await sees("No numbers yet");
   await visit(campaign.replace("/api/v1", ""));
   await sees("The agent has no number to ring from.");
+  await tab.getByRole("link", { name: "Add a number" }).click();
+  await expect.poll(() => dialog.field("Agent").inputValue()).toBe(agent.id);
+  await dialog.press("Cancel");
+  await tab.getByRole("dialog").waitFor({ state: "detached" });
 }, 120_000);
 
 test("a Plivo number gets an application of its own", async () => {
