@@ -4,6 +4,7 @@ import { request } from "../api/client.ts";
 import { inPlainWords } from "../api/messages.ts";
 import { usePages } from "../api/pages.ts";
 import { queryClient, useAgentNames } from "../api/queries.ts";
+import { useIsAtLeast } from "../people/roles.ts";
 import { DeleteUnused } from "../settings/delete-unused.tsx";
 import { Badge, type Tone } from "../ui/badge.tsx";
 import { ActionButton } from "../ui/button.tsx";
@@ -112,6 +113,7 @@ function Actions({ connection, connector }: { connection: Connection; connector:
 
 export function IntegrationList(): ReactNode {
   const catalogue = useConnectors();
+  const mayConnect = useIsAtLeast("editor");
   const [connecting, setConnecting] = useState<Connector>();
   const close = (): void => setConnecting(undefined);
   const connectorOf = ({ connector }: Connection): Connector | undefined =>
@@ -136,22 +138,24 @@ export function IntegrationList(): ReactNode {
         columns={columns}
         empty={<Empty icon={Blocks} title="Nothing is connected yet" />}
       />
-      <Card title="Connect an account">
-        <Loaded query={catalogue}>
-          {(connectors) => (
-            <div className="tiles">
-              {connectors.map((connector) => (
-                <Tile
-                  key={connector.connector}
-                  title={connector.label}
-                  about={offerOf(connector)}
-                  onClick={() => setConnecting(connector)}
-                />
-              ))}
-            </div>
-          )}
-        </Loaded>
-      </Card>
+      {mayConnect && (
+        <Card title="Connect an account">
+          <Loaded query={catalogue}>
+            {(connectors) => (
+              <div className="tiles">
+                {connectors.map((connector) => (
+                  <Tile
+                    key={connector.connector}
+                    title={connector.label}
+                    about={offerOf(connector)}
+                    onClick={() => setConnecting(connector)}
+                  />
+                ))}
+              </div>
+            )}
+          </Loaded>
+        </Card>
+      )}
       {connecting && (
         <Dialog title={`Connect ${connecting.label}`} onClose={close}>
           <ConnectionForm connector={connecting} close={close} />

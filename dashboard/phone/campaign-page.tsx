@@ -50,7 +50,7 @@ function Controls({ path, campaign }: { path: string; campaign: Campaign }): Rea
           icon={Play}
           verb={verb}
           subject={name}
-          consequence={`It will ring ${counted(contacts.pending, "contact")}: ${hoursInWords(campaign)}, by their own clocks.`}
+          consequence={`It will ring ${counted(contacts.pending, "contact")}: ${hoursInWords(campaign)}, by their own clocks. It skips any on the do-not-call list.`}
           run={() => request("POST", `${path}/${verb.toLowerCase()}`)}
         >
           {verb}

@@ -25,7 +25,7 @@ const COLUMNS: Column<Listed>[] = [
   {
     name: "Number",
     cell: ({ number, source }) => (
-      <Subject detail={source === "caller" ? "They asked" : "Added by you"}>{number}</Subject>
+      <Subject detail={source === "caller" ? "They asked" : "Added by your team"}>{number}</Subject>
     ),
   },
   { name: "Since", kind: "minor", cell: ({ created_at }) => <Time of={created_at} /> },

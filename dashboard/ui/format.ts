@@ -67,7 +67,7 @@ export function readable(value: unknown): string {
 
 const CHANNEL_NAMES: Record<string, string> = {
   chat: "Text chat",
-  web: "Web voice",
+  web: "Web conversation",
   phone_inbound: "Incoming phone call",
   phone_outbound: "Outgoing phone call",
   whatsapp: "WhatsApp",

@@ -20,6 +20,7 @@ test.each(["viewer", "analyst"])(
     await tab.getByRole("button", { name: email }).waitFor();
 
     const refused = [];
+    const forms = [];
     const inFlight = new Set();
     let doing = "opening";
     tab.on("request", (request) => request.resourceType() === "fetch" && inFlight.add(request));
@@ -54,6 +55,7 @@ test.each(["viewer", "analyst"])(
       if (pressed.href) followed.push(pressed.href);
       if (pressed.isFileInput && route !== "/calls/report") refused.push(`${doing}: takes a file`);
       await settle();
+      if (await tab.locator("dialog[open] form [required]").count()) forms.push(doing);
       if (pressed.href && !tab.url().endsWith(route)) await visit(route);
       return true;
     };
@@ -69,6 +71,8 @@ test.each(["viewer", "analyst"])(
     }
 
     expect(refused).toEqual([]);
+    // An empty form is stopped by the browser, before the gateway could refuse it.
+    expect(forms).toEqual([]);
     expect(presses).toBeGreaterThan(role === "viewer" ? 30 : 3);
   },
   300_000,
