@@ -56,6 +56,14 @@ test.each([
   expect([...closed, ...open].filter(isClosed)).toEqual(closed);
 });
 
+test.each(["2030-12-24 to 2031-01-13", "12-24 to 01-13", "24 Dec-13 Jan", "24 Dec 2030-13 Jan 2031"])(
+  "the holiday %j covers both of its ends",
+  (holiday) => {
+    const isOpen = (day) => at(`${day}T12:00Z`, { daily: "24h" }, [holiday]).is_open;
+    expect(["2030-12-23", "2030-12-24", "2031-01-13", "2031-01-14"].map(isOpen)).toEqual([true, false, false, true]);
+  },
+);
+
 test("a night belongs to the day on which it begins, and special hours win over a longer holiday", () => {
   const holidays = ["Dec 20 to Dec 27", { date: "Dec 24", name: "Christmas Eve", hours: "9-13" }];
   const bar = (time) => at(time, { "thu-sat": "20:00-02:00" }, holidays);

@@ -88,6 +88,7 @@ test.each([
     "rejected",
   ],
   [[liquid("{% if tier == 'gold' %}true{% endif %}")], "Hi", "succeeded"],
+  [[liquid("{% if variables.tier == 'free' %}true{% endif %}")], "Hi", "rejected"],
   // A condition that cannot be checked refuses.
   [[liquid("{% for a in (1..900000) %}{% for b in (1..900000) %}x{% endfor %}{% endfor %}")], "Hi", "rejected"],
   [[liquid("{% include 'package.json' %}")], "Hi", "rejected"],

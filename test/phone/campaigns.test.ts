@@ -205,9 +205,13 @@ test.each([
   const { gateway, carrier, path, become, status, contacts } = await startCampaign(
     numbered(6),
     { concurrency: 6, retries: { max_attempts: 1 } },
-    refusing(() => ({ status: code, json: { code: vendorCode } })),
+    {
+      before(scene) {
+        scene.carrier.refusalOf = () => ({ status: code, json: { code: vendorCode } });
+        return scene.gateway.call("POST", "/api/v1/do-not-call", { numbers: ["+14155550200"] });
+      },
+    },
   );
-  await gateway.call("POST", "/api/v1/do-not-call", { numbers: ["+14155550200"] });
 
   await expect.poll(status).toBe("paused");
   await become(["do_not_call", ...Array(5).fill("pending")]);

@@ -1,4 +1,4 @@
-import { ArrowUp, Plus, X } from "lucide-react";
+import { Plus, X } from "lucide-react";
 import { type ReactNode, useId } from "react";
 import { listIn, textIn, type Values, valuesIn } from "../../api/types.ts";
 import { type Editing, memberOf, type Notation, TextInput } from "../../forms/inputs.tsx";
@@ -160,16 +160,10 @@ export function Branches({
           key={index}
           name={`Branch ${index + 1}`}
           onRemove={() => change(branches.toSpliced(index, 1))}
-          actions={
-            index > 0 && (
-              <Button
-                needs="editor"
-                tone="quiet"
-                icon={ArrowUp}
-                label="Try earlier"
-                onClick={() => change(branches.toSpliced(index, 1).toSpliced(index - 1, 0, branch))}
-              />
-            )
+          earlier={
+            index > 0
+              ? ["Try earlier", () => change(branches.toSpliced(index, 1).toSpliced(index - 1, 0, branch))]
+              : undefined
           }
         >
           <Branch

@@ -1,5 +1,5 @@
 // The small parts that the panels are made of.
-import { X } from "lucide-react";
+import { ArrowUp, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { textIn, type Values } from "../../api/types.ts";
 import { Field, Remarks, useFindings } from "../../forms/field.tsx";
@@ -89,17 +89,18 @@ interface ItemProps {
   /** Such as "Question 2". */
   name: string;
   heading?: ReactNode;
-  actions?: ReactNode;
+  /** The label and action of the button that moves it up. */
+  earlier?: [label: string, move: () => void];
   onRemove?(): void;
   children?: ReactNode;
 }
 
-export function Item({ name, heading = <strong>{name}</strong>, actions, onRemove, children }: ItemProps): ReactNode {
+export function Item({ name, heading = <strong>{name}</strong>, earlier, onRemove, children }: ItemProps): ReactNode {
   return (
     <fieldset className="flow-item" aria-label={name}>
       <div className="row">
         {heading}
-        {actions}
+        {earlier && <Button needs="editor" tone="quiet" icon={ArrowUp} label={earlier[0]} onClick={earlier[1]} />}
         {onRemove && <Button needs="editor" tone="quiet" icon={X} label={`Remove: ${name}`} onClick={onRemove} />}
       </div>
       {children}

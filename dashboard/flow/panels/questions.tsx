@@ -1,4 +1,4 @@
-import { ArrowUp, Plus } from "lucide-react";
+import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { listIn, type Values, valuesIn } from "../../api/types.ts";
 import { Field, useNeedsAttention } from "../../forms/field.tsx";
@@ -76,16 +76,10 @@ export function Questions({ step, place, tools }: { step: Edited; place: Place; 
           key={index}
           name={`Question ${index + 1}`}
           onRemove={() => change(questions.toSpliced(index, 1))}
-          actions={
-            index > 0 && (
-              <Button
-                needs="editor"
-                tone="quiet"
-                icon={ArrowUp}
-                label="Ask earlier"
-                onClick={() => change(questions.toSpliced(index, 1).toSpliced(index - 1, 0, question))}
-              />
-            )
+          earlier={
+            index > 0
+              ? ["Ask earlier", () => change(questions.toSpliced(index, 1).toSpliced(index - 1, 0, question))]
+              : undefined
           }
         >
           <Question

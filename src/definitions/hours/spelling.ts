@@ -169,13 +169,20 @@ function readDate(text: string): OneDate | string | undefined {
   return `"${text}" could be ${MONTHS[one - 1]} ${other} or ${MONTHS[other - 1]} ${one}. Write the month's name.`;
 }
 
+const STRETCH = / (?:to|through|thru|until|till) | ?\.\. ?/;
+
+function withDashSpelledOut(text: string): string {
+  return text
+    .replace(/^([a-z.]+) (\d\d?) ?- ?(\d\d?)(,? \d{4})?$/, "$1 $2$4 to $1 $3$4")
+    .replace(/^(\d\d?) ?- ?(\d\d?) ([a-z].*)$/, "$1 $3 to $2 $3")
+    .replace(/ - |(?<=[a-z] \d\d?)-|-(?=\d\d? [a-z])/g, " to ");
+}
+
 /** One date, or a stretch with both of its ends. Without a year it comes every year. */
 export function readDates(written: string): Dates | string {
-  const text = plain(written)
-    .replace(/^(?:every|from) /, "")
-    .replace(/^([a-z.]+) (\d\d?) ?- ?(\d\d?)(,? \d{4})?$/, "$1 $2$4 to $1 $3$4")
-    .replace(/^(\d\d?) ?- ?(\d\d?) ([a-z].*)$/, "$1 $3 to $2 $3");
-  const ends = text.split(/ (?:-|to|through|thru|until|till) | ?\.\. ?|(?<=[a-z] \d\d?)-|-(?=\d\d? [a-z])/);
+  const text = plain(written).replace(/^(?:every|from) /, "");
+  // A bare dash may be part of a date, so it separates the ends only if nothing else does.
+  const ends = (STRETCH.test(text) ? text : withDashSpelledOut(text)).split(STRETCH);
   const dates = ends.map((end) => readDate(end) ?? `"${end}" is not a date. ${DATE_FORMS}`);
   const fault = dates.find((date) => typeof date === "string");
   const [first, last = first] = dates.filter((date) => typeof date !== "string");

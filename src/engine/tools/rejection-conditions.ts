@@ -26,7 +26,7 @@ export async function compileCondition(condition: RejectionCondition): Promise<C
     const engine = await conditionEngine();
     const template = engine.parse(condition.liquid);
     return ({ variables, ...facts }) =>
-      String(engine.renderSync(template, { ...variables, ...facts })).trim() === "true";
+      String(engine.renderSync(template, { variables, ...variables, ...facts })).trim() === "true";
   }
   const pattern = compilePattern(condition.regex);
   const { role, position = -1 } = condition.target ?? {};
