@@ -43,4 +43,6 @@ export const pageFactsSchema = z.object({
   language: z.string(),
   /** The page's own words, in that language if there are any. */
   labels: z.record(z.string(), z.unknown()),
+  /** Its speech services are not set up, so it can only be typed to. */
+  text_only: z.boolean().optional(),
 });

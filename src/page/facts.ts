@@ -8,6 +8,7 @@ export type PageFacts = Pick<PublicPage, "description" | "color" | "position"> &
   /** The one that a conversation begins in. */
   language: string;
   labels: Labels;
+  text_only?: boolean;
 };
 
 export function factsOf(agentName: string, page: Partial<PublicPage>, tag: string = "en-US"): PageFacts {

@@ -41,14 +41,16 @@ export class Panel {
     this.#end.append(labels.end);
     Object.assign(this.#input, { ariaLabel: labels.message, placeholder: labels.placeholder });
     const call = button("primary", () => this.#call(), icon("microphone"), labels.call);
-    const invitation = facts.description || labels.invitation;
+    const hint = element("p", { class: "hint" }, labels.hint);
+    for (const spoken of [call, hint, this.#microphone]) spoken.hidden = Boolean(facts.text_only);
+    const invitation = facts.description || (facts.text_only ? labels.placeholder : labels.invitation);
     this.#welcome = element(
       "div",
       { class: "welcome" },
       orb(),
       element("p", { class: "invitation", dir: "auto" }, invitation),
       call,
-      element("p", { class: "hint" }, labels.hint),
+      hint,
     );
     const names = element("div", { class: "names" }, element(heading, { dir: "auto" }, facts.title), this.#status);
     const send = labelled(element("button", { class: "round send" }, icon("send")), labels.send);
@@ -141,7 +143,7 @@ export class Panel {
   }
 
   #hangUp(): void {
-    this.#microphone.focus();
+    (this.#microphone.hidden ? this.#input : this.#microphone).focus();
     this.#client.end();
   }
 

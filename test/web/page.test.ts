@@ -55,6 +55,21 @@ test("a refused microphone is explained, and typing still works", async () => {
   expect(await tab.getByRole("alert").count()).toBe(0);
 });
 
+test("an agent whose speech has no key is typed to, and neither its page nor its widget offers a call", async () => {
+  const settings = { voice: { provider: "deepgram" }, transcriber: { provider: "deepgram" } };
+  const { gateway, page } = await startDesk({ script: () => ({ text: "Hello." }), settings });
+  const tab = await openTab();
+  const site = await startSite(`<script src="${gateway.url}/web/widget.js" data-page="desk"></script>`);
+  for (const url of [page, site]) {
+    await tab.goto(url);
+    if (url === site) await tab.getByRole("button", { name: "Talk to Front desk" }).click();
+    await tab.getByRole("textbox").waitFor();
+    expect(await tab.getByRole("button", { name: /Start a call|Talk instead/ }).count()).toBe(0);
+    await say(tab, "Hi");
+    await logOf(tab).toContain("Hello.");
+  }
+});
+
 test("a busy page says so, and keeps what was typed", async () => {
   const { page } = await startDesk({ settings: { public_page: { slug: "desk", max_sessions: 1 } } });
   const tab = await openTab();

@@ -49,7 +49,11 @@ async function publishedPage({ gateway, params, request, reply }: Input): Promis
   }
   const { name, public_page: page } = definition;
   const facts = factsOf(name, page, languagesOf(definition)[0]?.language);
-  return { ...page, agentId: agent.id, facts };
+  const text_only = await gateway.voices.assertSetUp(definition).then(
+    () => undefined,
+    () => true,
+  );
+  return { ...page, agentId: agent.id, facts: { ...facts, text_only } };
 }
 
 function originsOf({ origins }: PublicPage): string[] | undefined {
