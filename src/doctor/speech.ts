@@ -102,7 +102,7 @@ function checksOf<T>(gateway: Gateway, registry: SpeechRegistry<T>, probe: Probe
           return verdict.status === "passed" && remarks ? warned(`${verdict.message} ${remarks}`) : verdict;
         } catch (error) {
           if (!isOptional || !(error instanceof ProviderFailure) || error.kind !== "unavailable") throw error;
-          return excused(`${messageOf(error)} If that server has no audio routes, calls use another ${kind}.`);
+          return excused(`${messageOf(error)} If that server has no audio routes, conversations use another ${kind}.`);
         }
       },
     };
