@@ -85,7 +85,7 @@ export function PageCard({ id, fields, live }: { id: string; fields: FieldsProps
       {liveUrl && <Code label="Link" value={liveUrl} />}
       {page?.slug && (
         <Code
-          label="Widget: paste it before </body> on each page of your site"
+          label={`Widget${page.slug === livePage?.slug ? "" : ", once published"}: paste it before </body> on each page of your site`}
           value={`<script src="${gatewayUrl("/web/widget.js")}" data-page="${page.slug}"></script>`}
         />
       )}

@@ -53,6 +53,10 @@ export function Dialog({ title, onClose, wide, children }: DialogProps): ReactNo
       watcher.disconnect();
       // Closing it before it is removed gives the focus back to what opened it.
       dialog.close();
+      // That may be gone, as a deleted row's button is, and the focus would fall to the start of the page.
+      requestAnimationFrame(() => {
+        if (document.activeElement === document.body) document.querySelector("main")?.focus({ preventScroll: true });
+      });
     };
   }, []);
   return createPortal(
