@@ -4,25 +4,36 @@ import type { Change } from "../../src/agents/drafts/changes.ts";
 import { useAll } from "../api/queries.ts";
 import { type DraftKind, isValues, type Named } from "../api/types.ts";
 import { placeOf } from "../findings/places.ts";
+import { childPath } from "../forms/schema.ts";
+import { wordingFor } from "../forms/wording.ts";
+import { useToolTypes } from "../tools/tool-types.ts";
 import { Badge } from "../ui/badge.tsx";
-import { inWords } from "../ui/format.ts";
 
 const DIFF_PATIENCE_MS = 100;
+const TOOL_TYPE = /(?:^|tools\[\d+\]\.)type$/;
 const ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
 
 const isEmpty = (value: unknown): boolean =>
   value == null || (typeof value === "object" && Object.keys(value).length === 0);
 
+/** What the forms call a field, and one of its choices. */
+interface Words {
+  label(path: string): string;
+  choice(path: string, value: string): string | undefined;
+}
+
 /** As indented lines of words. What is off or empty is left out of a whole that holds it. */
-function outline(value: unknown): string {
+function outline(value: unknown, path: string, words: Words): string {
   if (typeof value === "boolean") return value ? "On" : "Off";
-  if (typeof value !== "object" || value === null) return String(value ?? "");
-  if (Array.isArray(value)) return value.map(outline).join(value.some(isValues) ? "\n\n" : ", ");
+  if (typeof value !== "object" || value === null) return words.choice(path, String(value)) ?? String(value ?? "");
+  if (Array.isArray(value))
+    return value.map((item, at) => outline(item, `${path}[${at}]`, words)).join(value.some(isValues) ? "\n\n" : ", ");
   const lines = Object.entries(value)
     .filter(([, field]) => field !== false && !isEmpty(field))
     .map(([name, field]) => {
-      const text = outline(field);
-      return `${inWords(name)}:${isValues(field) || text.includes("\n") ? `\n${text}`.replaceAll("\n", "\n  ") : ` ${text}`}`;
+      const text = outline(field, childPath(path, name), words);
+      if (name === "config") return text;
+      return `${words.label(childPath(path, name))}:${isValues(field) || text.includes("\n") ? `\n${text}`.replaceAll("\n", "\n  ") : ` ${text}`}`;
     });
   return lines.join("\n");
 }
@@ -64,16 +75,24 @@ export function Differences({ kind, changes }: { kind: DraftKind; changes: Chang
     useAll<Named>("/assistants"),
   ];
   const known = new Map(lists.flatMap(({ data }) => data?.data ?? []).map(({ id, name }) => [id, name]));
-  const shown = (value: unknown): string =>
-    outline(value)
+  const types = useToolTypes().data?.data;
+  const words: Words = {
+    label: (path) => wordingFor(kind, path, {}).label,
+    choice: (path, value) =>
+      TOOL_TYPE.test(path)
+        ? types?.find(({ type }) => type === value)?.label
+        : new Map(Object.entries(wordingFor(kind, path, {}).labels ?? {})).get(value),
+  };
+  const shown = (value: unknown, path: string): string =>
+    outline(value, path, words)
       .replace(/\{\{secret\.inline_\w+\}\}/g, "(a secret)")
       .replace(ID, (id) => known.get(id) ?? id);
   return changes.map(({ path, names, from, to }, index) => (
     <Difference
       key={`${path} ${index}`}
       place={placeOf(kind, path, names) || "Settings"}
-      before={shown(from)}
-      after={shown(to)}
+      before={shown(from, path)}
+      after={shown(to, path)}
     />
   ));
 }

@@ -22,13 +22,14 @@ const nameOf = (item: Json | undefined): string => textAt(item, ["name", "key"])
 
 /** For each item of `to`, where it was in `from`: by its key or name, so that an insertion changes no other. */
 function formerPlaces(from: Json[], to: Json[]): (number | undefined)[] {
-  const identify = (item: Json): string | undefined => textAt(item, ["key", "name"]);
-  const byIdentity = new Map(from.map((item, at) => [identify(item), at]));
   const free = new Set(from.keys());
   const take = (at: number | undefined): number | undefined => (at !== undefined && free.delete(at) ? at : undefined);
-  return to
-    .map((item) => take(identify(item) ? byIdentity.get(identify(item)) : undefined))
-    .map((was, at) => was ?? take(at));
+  const matchBy = (field: string, found: (number | undefined)[] = []): (number | undefined)[] => {
+    const places = new Map(from.map((item, at) => [textAt(item, [field]), at]));
+    places.delete(undefined);
+    return to.map((item, at) => found[at] ?? take(places.get(textAt(item, [field]))));
+  };
+  return matchBy("name", matchBy("key")).map((was, at) => was ?? take(at));
 }
 
 export function changesBetween(
