@@ -18,6 +18,7 @@ interface NameFieldProps {
 /** References follow each keystroke, so a name that would confuse them is held back. */
 export function NameField({ path, name, taken, help, check, onRename }: NameFieldProps): ReactNode {
   const [typed, setTyped] = useState<string>();
+  const [former, setFormer] = useState(name);
   const problemWith = (wanted: string): string | undefined => {
     if (!wanted) return "Give it a name.";
     return taken.some((other) => isSame(other, wanted)) ? "Another one has this name." : check?.(wanted);
@@ -34,7 +35,12 @@ export function NameField({ path, name, taken, help, check, onRename }: NameFiel
             setTyped(value);
             if (!problemWith(value.trim())) onRename(value.trim());
           }}
-          onBlur={() => setTyped(undefined)}
+          onFocus={() => setFormer(name)}
+          onBlur={() => {
+            // Or it would keep whatever was typed on the way, such as the first letter of a name that was erased.
+            if (typed !== undefined && problemWith(typed.trim()) && name !== former) onRename(former);
+            setTyped(undefined);
+          }}
         />
       )}
     </Field>
