@@ -36,8 +36,10 @@ function writtenPart(draft: Draft): Values {
 
 export function useEdits(path: string, saved: Draft): Editing<Values> {
   const [edits, setEdits] = useKept<Edits>(path);
-  const written = writtenPart(saved);
-  const { value, base, revision } = edits ?? { value: written, base: written, revision: saved.revision };
+  // A save drops the edits at once, and `saved` follows a moment later. The draft before it must not show in between.
+  const latest = queryClient.getQueryData<Reply<Draft>>([path])?.data ?? saved;
+  const written = writtenPart(latest);
+  const { value, base, revision } = edits ?? { value: written, base: written, revision: latest.revision };
   return {
     value,
     // During a save, going back to `base` is an edit too.

@@ -1,7 +1,7 @@
 import { KeyRound, Plus, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useAll } from "../../api/queries.ts";
-import { type Named, textIn } from "../../api/types.ts";
+import { type Named, textIn, valuesIn } from "../../api/types.ts";
 import { CredentialForm } from "../../settings/credential-form.tsx";
 import { Button } from "../../ui/button.tsx";
 import { DialogButton } from "../../ui/dialog.tsx";
@@ -12,7 +12,7 @@ import type { ControlProps } from "./control.ts";
 
 const ENDS_IN_REFERENCE = /^([^{]*)\{\{secret\.([\w-]+)\}\}$/;
 
-type Credential = Named & { inline: boolean };
+type Credential = Named & { inline: boolean; kind: string };
 
 function useCredentials(): Credential[] | undefined {
   return useAll<Credential>("/credentials").data?.data;
@@ -41,8 +41,14 @@ function NewCredential({ onMade, children }: { onMade(made: Named): void; childr
 }
 
 /** For a field that takes a credential's id or name. */
-export function CredentialControl({ path, wording, isRequired, value, onChange }: ControlProps): ReactNode {
+export function CredentialControl({ path, wording, isRequired, value, onChange, owner }: ControlProps): ReactNode {
   const credentials = useCredentials();
+  const lacksKind = path.endsWith("auth.credential_id") && !owner.value.type;
+  /** Most services take a token as a bearer's, so that is filled in for the user to see and change. */
+  const pick = (id: string | undefined, kind = credentials?.find((each) => each.id === id)?.kind): void =>
+    id && lacksKind
+      ? owner.onChange({ type: kind === "oauth2" ? kind : "bearer", ...owner.value, credential_id: id })
+      : onChange(id);
   const options = (credentials ?? []).map(({ id, name }): Option => [name === value ? name : id, name]);
   return (
     <Field label={wording.label} path={path} help={wording.help}>
@@ -50,12 +56,13 @@ export function CredentialControl({ path, wording, isRequired, value, onChange }
         <div className="with-button">
           <Select
             {...control}
-            {...{ options, onChange }}
+            options={options}
+            onChange={(id) => pick(id)}
             value={textIn(value)}
             none={isRequired ? undefined : "None"}
             unlisted={credentials ? "A credential that is missing" : "…"}
           />
-          <NewCredential onMade={({ id }) => onChange(id)} />
+          <NewCredential onMade={(made) => pick(made.id, textIn(valuesIn(made).kind))} />
         </div>
       )}
     </Field>

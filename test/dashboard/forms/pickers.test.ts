@@ -153,8 +153,13 @@ test("a request is built from its URL and a new credential, and knowledge is att
   await field("Upload files to a new one").setInputFiles({ name: "rules.txt", mimeType: "text/plain", buffer });
   await sees("1 document");
   await press("Detach Prices");
+  await tab.locator("summary", { hasText: "Finds an order." }).click();
   await press("Save");
   await sees("Saved the draft");
+  // The new tool is still open. A credential brings its kind of authentication along.
+  await tab.getByText("Authentication", { exact: true }).click();
+  await field("Credential").selectOption("Shop key");
+  expect(await field("Kind").inputValue()).toBe("bearer");
   const { tools } = await gateway.call("GET", `/api/v1/assistants/${id}`);
   expect(tools.at(-1).config.knowledge_base_ids).toEqual([expect.not.stringMatching(prices.id)]);
   const run = (name, given) => gateway.call("POST", `/api/v1/assistants/${id}/test-tool`, { name, arguments: given });
