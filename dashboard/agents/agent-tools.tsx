@@ -1,5 +1,5 @@
 import { Wrench, X } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import { useAll, useGet } from "../api/queries.ts";
 import {
   listIn,
@@ -12,6 +12,9 @@ import {
   valuesIn,
 } from "../api/types.ts";
 import { useEdits } from "../drafts/edits.ts";
+import { isSame } from "../flow/model/contexts.ts";
+import { keyOf, toolsOf } from "../flow/model/own-tools.ts";
+import { followTool } from "../flow/model/step-edits.ts";
 import { Field, hasError, Remarks, useFindings } from "../forms/field.tsx";
 import type { Editing } from "../forms/inputs.tsx";
 import { keep, useKept } from "../forms/kept.ts";
@@ -28,6 +31,8 @@ import { Select } from "../ui/select.tsx";
 import { Empty, Loaded, Notice } from "../ui/states.tsx";
 
 type PlacedEntry = Editing<ToolEntry> & { path: string };
+/** Told of each edit of an attached tool's own fields. */
+type Watching = { onToolChange(tool: Values): void };
 
 function Form(props: Editing<Values> & { path: string }): ReactNode {
   return (
@@ -38,21 +43,26 @@ function Form(props: Editing<Values> & { path: string }): ReactNode {
 }
 
 /** Its edits are the tool's own. The agent's Save and Publish take them along. */
-function StoredTool({ tool, path }: { tool: Tool; path: string }): ReactNode {
+function StoredTool({ tool, path, onToolChange }: Watching & { tool: Tool; path: string }): ReactNode {
   const [, agentId] = usePath();
   const users = useGet<Named[]>(`/tools/${tool.id}/usage`).data?.data ?? [];
   const others = [...new Set(users.filter(({ id }) => id !== agentId).map(({ name }) => name))];
+  const { value, onChange } = useEdits(`/tools/${tool.id}`, tool);
+  const change = (next: Values): void => {
+    onChange(next);
+    onToolChange(next);
+  };
   return (
     <>
       {others.length > 0 && (
         <Notice>It is shared with {others.join(", ")}. Publish asks whether their callers get your changes too.</Notice>
       )}
-      <Form {...useEdits(`/tools/${tool.id}`, tool)} path={path} />
+      <Form {...{ value, path }} onChange={change} />
     </>
   );
 }
 
-function Attachment(entry: PlacedEntry): ReactNode {
+function Attachment({ onToolChange, ...entry }: PlacedEntry & Watching): ReactNode {
   const { value, onChange, path } = entry;
   const stored = useGet<Tool>(`/tools/${value.tool_id}`);
   const versions = useAll<Version>(`/tools/${value.tool_id}/versions`).data?.data ?? [];
@@ -76,7 +86,7 @@ function Attachment(entry: PlacedEntry): ReactNode {
           This agent keeps one version of the tool. Unpin it to edit it here.
         </Notice>
       ) : (
-        <Loaded query={stored}>{(tool) => <StoredTool {...{ tool, path }} />}</Loaded>
+        <Loaded query={stored}>{(tool) => <StoredTool {...{ tool, path, onToolChange }} />}</Loaded>
       )}
       <Disclosure
         summary={
@@ -117,9 +127,28 @@ function useToolOf(entry: ToolEntry): { tool: Values | undefined; isChanged: boo
   return { tool: edits?.value ?? stored, isChanged: Boolean(edits ?? stored?.has_unpublished_changes) };
 }
 
-function Entry({ onRemove, ...entry }: PlacedEntry & { onRemove(): void }): ReactNode {
-  const { value, path } = entry;
+interface EntryProps {
+  path: string;
+  value: ToolEntry;
+  /** The keys of the agent's other tools. */
+  taken: string[];
+  /** With no entry, it is removed. The steps that list `key` are to list `newKey` instead. */
+  onEdit(entry: ToolEntry | undefined, key?: string, newKey?: string): void;
+}
+
+function Entry({ path, value, taken, onEdit }: EntryProps): ReactNode {
   const { tool, isChanged } = useToolOf(value);
+  // On the way to a new key, the typing may pass through another tool's. Steps keep the last one until it has.
+  const heldKey = useRef<string>(undefined);
+  const isTaken = (key: string): boolean => taken.some((other) => isSame(other, key));
+  const edit = (next: ToolEntry | undefined, nextTool = value.tool_id ? tool : next): void => {
+    const ownKey = tool && keyOf(value, tool);
+    const key = ownKey && isTaken(ownKey) ? heldKey.current : ownKey;
+    const newKey = next && nextTool && keyOf(next, nextTool);
+    heldKey.current = key;
+    onEdit(next, newKey === key || (newKey && isTaken(newKey)) ? undefined : key, newKey);
+  };
+  const entry = { path, value, onChange: (next: ToolEntry) => edit(next) };
   const [{ at }] = useParameters();
   const summary = (
     <>
@@ -142,9 +171,9 @@ function Entry({ onRemove, ...entry }: PlacedEntry & { onRemove(): void }): Reac
         summary={summary}
         needsAttention={hasError(useFindings(path)) || isUnder(at ?? "", path)}
       >
-        {value.tool_id ? <Attachment {...entry} /> : <Form {...entry} />}
+        {value.tool_id ? <Attachment {...entry} onToolChange={(next) => edit(value, next)} /> : <Form {...entry} />}
         <div className="row">
-          <Button needs="editor" icon={X} onClick={onRemove}>
+          <Button needs="editor" icon={X} onClick={() => edit(undefined)}>
             Remove from this agent
           </Button>
           {value.tool_id && (
@@ -160,16 +189,25 @@ function Entry({ onRemove, ...entry }: PlacedEntry & { onRemove(): void }): Reac
 
 export function AgentTools(fields: FieldsProps): ReactNode {
   const entries: ToolEntry[] = listIn(fields.value.tools).map(valuesIn);
-  const change = (tools: ToolEntry[]): void => fields.onChange({ ...fields.value, tools });
+  const tools = toolsOf(fields.value, useAll<Tool>("/tools").data?.data ?? []);
   const attached = entries.flatMap(({ tool_id }) => tool_id ?? []);
   const attach = (ids: string[]): void =>
-    change([...entries, ...ids.filter((id) => !attached.includes(id)).map((tool_id) => ({ tool_id }))]);
-  const remove = (index: number): void => {
-    keep(`/tools/${entries[index]?.tool_id}`, undefined);
-    change(entries.toSpliced(index, 1));
+    fields.onChange({
+      ...fields.value,
+      tools: [...entries, ...ids.filter((id) => !attached.includes(id)).map((tool_id) => ({ tool_id }))],
+    });
+  const edit = (index: number, entry: ToolEntry | undefined, key?: string, newKey?: string): void => {
+    if (!entry) keep(`/tools/${entries[index]?.tool_id}`, undefined);
+    const agent = { ...fields.value, tools: entry ? entries.with(index, entry) : entries.toSpliced(index, 1) };
+    fields.onChange(key ? followTool(agent, key, newKey) : agent);
   };
   return (
-    <Card title="Tools" actions={<AddToolButton attached={attached} onAdded={attach} />} flush>
+    <Card
+      title="Tools"
+      path={childPath(fields.path, "tools")}
+      actions={<AddToolButton attached={attached} onAdded={attach} />}
+      flush
+    >
       {entries.length === 0 ? (
         <Empty icon={Wrench} title="No tools yet">
           Paste a curl command, connect an MCP server, or pick a type.
@@ -181,8 +219,8 @@ export function AgentTools(fields: FieldsProps): ReactNode {
             key={`${index} of ${entries.length}`}
             path={`${childPath(fields.path, "tools")}[${index}]`}
             value={entry}
-            onChange={(next) => change(entries.with(index, next))}
-            onRemove={() => remove(index)}
+            taken={tools.filter((tool) => tool.index !== index).map(({ key }) => key)}
+            onEdit={(...change) => edit(index, ...change)}
           />
         ))
       )}

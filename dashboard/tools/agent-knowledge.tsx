@@ -3,6 +3,8 @@ import { type ReactNode, useRef } from "react";
 import { request } from "../api/client.ts";
 import { useAction, useAll } from "../api/queries.ts";
 import { listIn, type Tool, textIn, type Values, valuesIn } from "../api/types.ts";
+import { keyOf } from "../flow/model/own-tools.ts";
+import { followTool } from "../flow/model/step-edits.ts";
 import { toolsOf } from "../forms/controls/offers.ts";
 import type { Editing } from "../forms/inputs.tsx";
 import { BASES, type KnowledgeBase } from "../knowledge/knowledge-list.tsx";
@@ -48,8 +50,10 @@ export function AgentKnowledge(agent: Editing<Values>): ReactNode {
       ? basesOf(tool).map((id) => ({ id, tool, index, base: bases?.find((each) => [each.id, each.name].includes(id)) }))
       : [],
   );
-  const replace = (index: number, next: Values[]): void =>
-    agent.onChange({ ...agent.value, tools: entries.toSpliced(index, 1, ...next) });
+  const replace = (index: number, next: Values[]): void => {
+    const changed = { ...agent.value, tools: entries.toSpliced(index, 1, ...next) };
+    agent.onChange(next.length > 0 ? changed : followTool(changed, keyOf({}, entries[index] ?? {}), undefined));
+  };
   const attach = (id: string | undefined): void => {
     if (!id) return;
     const own = entries.find(isSearch);
@@ -77,7 +81,7 @@ export function AgentKnowledge(agent: Editing<Values>): ReactNode {
   });
   const others = bases?.filter((base) => !attached.some((each) => each.base === base)) ?? [];
   return (
-    <Card title="Knowledge" about="Documents that the agent searches for its answers.">
+    <Card title="Knowledge" path="knowledge" about="Documents that the agent searches for its answers.">
       {attached.map(({ id, base, tool, index }) => (
         <div key={`${index} ${id}`} className="attached">
           <Subject href={base && `#/knowledge/${base.id}`} detail={base && counted(base.documents, "document")}>

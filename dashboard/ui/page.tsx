@@ -41,13 +41,15 @@ interface CardProps {
   actions?: ReactNode;
   /** The content reaches the card's edges, as a table does. */
   flush?: boolean;
+  /** What a link to a field calls it. */
+  path?: string;
   children?: ReactNode;
 }
 
-export function Card({ title, about, actions, flush, children }: CardProps): ReactNode {
+export function Card({ title, about, actions, flush, path, children }: CardProps): ReactNode {
   const id = useId();
   return (
-    <section className="card" aria-labelledby={id}>
+    <section className="card" aria-labelledby={id} data-path={path}>
       <header className="card-head">
         <div>
           <h2 id={id}>{title}</h2>

@@ -1,4 +1,5 @@
 import type { AgentDefinition, AgentDraft } from "../definitions/agent.ts";
+import { leadsNowhere } from "../engine/flow/findings.ts";
 import { type Checked, type Finding, hasErrors } from "../lib/finding.ts";
 import { isJsonObject, type Json, omit } from "../lib/json.ts";
 import { type ImportedAgent, located } from "../platforms/formats.ts";
@@ -59,13 +60,18 @@ export async function inspectAgent(document: Json, options: InspectOptions = {})
 }
 
 /** Findings have their paths in the draft that was resolved. */
-export async function compileAndLint({ definition, locate }: Resolution): Promise<Checked<CompiledAgent>> {
+export async function compileAndLint({ definition, disabled, locate }: Resolution): Promise<Checked<CompiledAgent>> {
   const { value, findings } = await compileAgent(definition);
+  // A step may go on listing a tool while that is disabled.
+  const matters = ({ message }: Finding): boolean =>
+    !disabled.some((key) => message.startsWith(leadsNowhere("tool", key)));
   const squad = await checkSquad(definition);
   const whole = value && { ...value, destinations: [...value.destinations, ...squad.destinations] };
   return {
     value: hasErrors(squad.findings) ? undefined : whole,
-    findings: [...findings, ...squad.findings, ...(value ? await lintAgent(value.agent) : [])].map(locate),
+    findings: [...findings, ...squad.findings, ...(value ? await lintAgent(value.agent) : [])]
+      .filter(matters)
+      .map(locate),
   };
 }
 

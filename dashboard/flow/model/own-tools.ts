@@ -22,6 +22,10 @@ export function keyFromName(name: string): string {
     .slice(0, 64);
 }
 
+/** What a step calls the tool of an entry. */
+export const keyOf = (entry: Values, definition: Values): string =>
+  textIn(entry.alias ?? definition.key) || keyFromName(textIn(definition.name));
+
 /** Of the tools that servers list as a conversation starts, those that the agent names. */
 function servedKeys({ mcp_servers, includes }: Values): string[] {
   const ofServers = listIn(mcp_servers)
@@ -39,12 +43,7 @@ export function toolsOf(agent: Values, stored: Tool[]): OwnTool[] {
     const id = textIn(entry.tool_id) || undefined;
     const definition: Values | undefined = id ? stored.find((tool) => tool.id === id) : entry;
     if (!definition || definition.trigger || entry.enabled === false) return [];
-    return {
-      key: textIn(entry.alias ?? definition.key) || keyFromName(textIn(definition.name)),
-      index,
-      definition,
-      id,
-    };
+    return { key: keyOf(entry, definition), index, definition, id };
   });
   return [...own, ...servedKeys(agent).map((key) => ({ key, index: -1, definition: {} }))];
 }

@@ -106,6 +106,8 @@ async function findAttached(
 
 export interface Resolution {
   definition: AgentDefinition;
+  /** The keys of the tools that are disabled. */
+  disabled: string[];
   /** Turns a path in the definition into one in the draft. */
   locate<Item extends { path: string }>(item: Item): Item;
 }
@@ -113,9 +115,12 @@ export interface Resolution {
 /** Puts each tool in the place of its attachment. One that is disabled or was not found is left out. */
 export function resolveAttachments(draft: AgentDraft, attached: Attachments["attached"]): Resolution {
   const leftOut = new Set<string>();
+  const disabled: string[] = [];
   const definition = mapAttachments(draft, (attachment, path) => {
     const found = attached.get(path);
-    if (found && attachment.enabled) return toolAttachedBy(attachment, found.version?.definition ?? found.row.draft);
+    const tool = found && toolAttachedBy(attachment, found.version?.definition ?? found.row.draft);
+    if (tool && attachment.enabled) return tool;
+    if (tool) disabled.push(tool.key);
     leftOut.add(path);
     return undefined;
   });
@@ -131,7 +136,7 @@ export function resolveAttachments(draft: AgentDraft, attached: Attachments["att
     ...item,
     path: item.path.replace(/^(?:squad\[\d+\]\.)?tools\[\d+\]/, (place) => inDraft.get(place) ?? place),
   });
-  return { definition: definition as AgentDefinition, locate };
+  return { definition: definition as AgentDefinition, disabled, locate };
 }
 
 /** `stored` is the text of the tool's version or draft. */

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
 import type { AgentDraft } from "../../definitions/agent.ts";
+import { leadsNowhere } from "../../engine/flow/findings.ts";
 import { invalid } from "../../lib/errors.ts";
 import type { Finding } from "../../lib/finding.ts";
 import { toJsonObject } from "../../lib/json.ts";
@@ -50,6 +51,8 @@ export interface Update {
   definition: AgentDraft;
   /** The names of the tools that differ. */
   changed: string[];
+  /** The keys that those had, and have no more. */
+  formerKeys: string[];
 }
 
 async function updateOf(database: Database, row: DraftRow, tools: readonly DraftRow[]): Promise<Update | undefined> {
@@ -57,16 +60,18 @@ async function updateOf(database: Database, row: DraftRow, tools: readonly Draft
   if (!version?.draft) return undefined;
   const live = publishedTools(version);
   const changed = new Set<string>();
+  const formerKeys: string[] = [];
   const definition = mapAttachments<AgentDraft>(JSON.parse(version.draft), (attachment, path) => {
     const before = live.get(path);
     const tool = tools.find(({ id }) => id === attachment.tool_id);
     if (!before || !tool || attachment.pin_mode === "pinned") return before;
     const after = toolAttachedBy(attachment, tool.draft);
     if (changesBetween(Object(before), Object(after)).length > 0) changed.add(tool.name);
+    if (before.key && before.key !== after.key) formerKeys.push(before.key);
     return after;
   });
   const asPublished = { ...row, draft: version.draft, document: version.document };
-  return changed.size > 0 ? { row, asPublished, definition, changed: [...changed] } : undefined;
+  return changed.size > 0 ? { row, asPublished, definition, changed: [...changed], formerKeys } : undefined;
 }
 
 /** The tools whose drafts go live with this draft. */
@@ -118,7 +123,7 @@ export async function publicationOf(
 }
 
 /** Throws if the tools do not fit that agent, as when one has taken the name of another. */
-export async function checkUpdate(deployment: Deployment, { row, definition }: Update): Promise<void> {
+export async function checkUpdate(deployment: Deployment, { row, definition, formerKeys }: Update): Promise<void> {
   const before = JSON.stringify(definition);
   const { approved, findings } = await reviewAgent(deployment, JSON.parse(before), {
     before,
@@ -131,6 +136,10 @@ export async function checkUpdate(deployment: Deployment, { row, definition }: U
     message: `In "${row.name}": ${message}`,
   });
   if (!approved) throw invalid("The change", findings.map(named));
+  const lost = formerKeys.find((key) => findings.some(({ message }) => message.startsWith(leadsNowhere("tool", key))));
+  if (!lost) return;
+  const message = `A step offers the tool by its old name, "${lost}". Leave that agent out, and publish it once the step has the new one.`;
+  throw invalid("The change", [named({ level: "error", path: "", message })]);
 }
 
 export async function publishUpdate(transaction: Database, { row, asPublished, definition }: Update): Promise<void> {

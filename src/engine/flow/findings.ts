@@ -5,6 +5,8 @@ import { contextsOf } from "../agent.ts";
 import { NAVIGATION_TOOLS } from "./offer.ts";
 import { NEXT, sameName } from "./position.ts";
 
+export const leadsNowhere = (kind: string, name: string): string => `There is no ${kind} "${name}", so it is ignored.`;
+
 /** Names in an agent's steps that lead nowhere. */
 export function flowFindings(definition: AgentDefinition): Finding[] {
   const findings: Finding[] = [];
@@ -18,11 +20,9 @@ export function flowFindings(definition: AgentDefinition): Finding[] {
   ): void => {
     for (const name of given ?? []) {
       if (name === undefined || known.some((other) => sameName(name, other))) continue;
-      findings.push({
-        level: "warning",
-        path,
-        message: `There is no ${kind} "${name}", so it is ignored. Use one of: ${known.join(", ")}.`,
-      });
+      const choices = known.filter((other) => !NAVIGATION_TOOLS.includes(other));
+      const fix = choices.length > 0 ? `Use one of: ${choices.join(", ")}.` : "Remove it.";
+      findings.push({ level: "warning", path, message: `${leadsNowhere(kind, name)} ${fix}` });
     }
   };
   // Tools that arrive with a conversation cannot be known now.
