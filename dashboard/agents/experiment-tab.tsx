@@ -1,10 +1,11 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, use, useState } from "react";
 import type { Comparison } from "../../src/agents/experiments/comparison.ts";
 import type { ExperimentRow } from "../../src/store/schema/management.ts";
 import { request } from "../api/client.ts";
 import { useAction, useAll, useGet } from "../api/queries.ts";
 import type { Agent, Finding, Version } from "../api/types.ts";
 import type { Opened } from "../drafts/draft-page.tsx";
+import { FormContext } from "../forms/field.tsx";
 import { useIsAtLeast } from "../people/roles.ts";
 import { Badge, Status } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
@@ -135,6 +136,7 @@ export function ExperimentTab(opened: Opened<Agent>): ReactNode {
   const query = useGet<Experiment[]>(path);
   const [chosen, setChosen] = useState<string>();
   const [findings, onFindings] = useState<Finding[]>();
+  const toDo = use(FormContext).findings;
   const mayEdit = useIsAtLeast("editor");
   if (!saved.published_version)
     return <Notice>Publish the agent first. An experiment compares another version with that one.</Notice>;
@@ -152,7 +154,7 @@ export function ExperimentTab(opened: Opened<Agent>): ReactNode {
           <>
             {!latest && !mayEdit && <Notice>No other version has been tried on callers.</Notice>}
             {mayEdit && latest?.status !== "running" && <StartCard {...opened} onFindings={onFindings} />}
-            <Findings of={findings} />
+            <Findings of={findings?.filter(({ message }) => !toDo.some((task) => task.message === message))} />
             {all.length > 1 && (
               <div className="row">
                 <Select

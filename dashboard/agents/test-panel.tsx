@@ -10,6 +10,7 @@ import { Line } from "../calls/line.tsx";
 import { endingName } from "../calls/wording.ts";
 import type { Opened } from "../drafts/draft-page.tsx";
 import { type Position, useSharedPosition } from "../flow/test-position.ts";
+import { variablesMentionedBy } from "../forms/controls/offers.ts";
 import { refuseUnparsed } from "../forms/unparsed.ts";
 import { useParameters } from "../location.ts";
 import { useIsAtLeast } from "../people/roles.ts";
@@ -230,6 +231,7 @@ function Tester({ saved, editor, isAhead }: Opened<Agent>): ReactNode {
               <CallerFields
                 identity={saved.caller_identity}
                 required={saved.required_variables}
+                offered={variablesMentionedBy(editor.fields.value)}
                 value={caller}
                 onChange={setCaller}
               />

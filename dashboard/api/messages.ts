@@ -1,5 +1,6 @@
 // The API words its messages for programs. This says the same in the dashboard's terms.
 import { inWords } from "../ui/format.ts";
+import { placeInWords } from "../ui/place.ts";
 import type { Finding } from "./types.ts";
 
 /** By the first part of a route: the address and name of the screen that does the same. */
@@ -42,6 +43,8 @@ const FIELDS: Record<string, string> = {
 const ID = String.raw`(?:[a-z]+_)?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}`;
 const ROUTE = /(?:(?:with|at|from) )?(?:(?:GET|POST|PUT|PATCH|DELETE) )?(?<![\w/])\/api\/v1\/([\w-]+)(?:[\w/{}-]*)/g;
 const FIELD = new RegExp(String.raw`(?<![\w"{.])(?:${Object.keys(FIELDS).join("|")})(?![\w"}]|\.\w)`, "g");
+const DOTTED_FIELD =
+  /(?<=\b(?:[Ss]et|[Aa]dd|use|in|agent's) )(?:analysis|call_handling|model|rules|server)(?:\[\d+\]|\.[a-z_]+)+\b/g;
 
 /** Advice for a shell, and what does the same here. */
 const ADVICE: [RegExp, string][] = [
@@ -55,6 +58,13 @@ const ADVICE: [RegExp, string][] = [
   [/pass it to callwright convert after [^.,]+/i, "import it together with the agent's file"],
   [/\b[Cc]onvert the file(?: and|,) /, ""],
   [/ as server\.secret\b/, ""],
+  [/^Required; add this field\./, "This is required."],
+  [/, and give the assistant a query tool/, ", from the Tools tab"],
+  [/, and use its id or give it this name/, ", and pick it in the tool"],
+  [/(?<=risk_level to )"read"/, "“Only reads”"],
+  [/(?<=risk_level to )"write"/, "“Changes something”"],
+  [/(?<=\b(?:each|the) )session(?= gives)/, "conversation"],
+  [/(?<=tool [\w-]+) \(\w+\)(?=[;.])/g, ""],
 ];
 
 const withOwnAdvice = (message: string): string =>
@@ -67,6 +77,7 @@ export function inPlainWords(message: string): string {
     .replace(new RegExp(` (?:"${ID}"|\\(${ID}\\))`, "g"), "")
     .replace(FIELD, (name) => FIELDS[name] ?? name)
     .replace(/(?<![\w"/])([Aa])ssistant(s?)(?![\w"])/g, "$1gent$2")
+    .replace(DOTTED_FIELD, (path) => `“${placeInWords(path)}”`)
     .replace(/(?<=\. )(?:add|import) /g, (verb) => inWords(verb));
 }
 

@@ -1,12 +1,13 @@
 import { useAll } from "../api/queries.ts";
 import type { DraftKind, Tool, Values } from "../api/types.ts";
+import { isUnder } from "../forms/schema.ts";
 import { wordingFor } from "../forms/wording.ts";
 import { namesAlong, partsOf, placeInWords } from "../ui/place.ts";
 
 /** An agent's fields that are not under Settings. */
 const TABS: Record<string, string[]> = {
   prompt: ["system_prompt", "first_message", "model"],
-  tools: ["tools", "mcp_servers"],
+  tools: ["tools", "knowledge", "mcp_servers"],
   voice: ["voice", "transcriber", "call_handling", "speaks_first"],
   flow: ["steps", "contexts", "navigation_fillers", "squad"],
   share: ["public_page"],
@@ -36,17 +37,18 @@ export function addressOf(kind: DraftKind, id: string, path: string): string {
   return `#/${kind === "tools" ? `tools/${id}/definition` : `agents/${id}/${tab}`}?at=${encodeURIComponent(path)}`;
 }
 
-/** Moves the focus to a field, or to the nearest thing that holds it, as they come on show. */
+/** Moves the focus to a field, or to the nearest thing that holds it, or to the first that it holds, as they come on show. */
 export function focusField(path: string): void {
   let reached = "";
   const approach = (): void => {
-    const marked = [...document.querySelectorAll<HTMLElement>("[data-path]")].filter(
-      ({ dataset: { path: own = "" } }) =>
-        own.length > reached.length && `${path}.`.replaceAll("[", ".[").startsWith(`${own}.`.replaceAll("[", ".[")),
-    );
-    const nearest = marked.sort((one, other) => `${other.dataset.path}`.length - `${one.dataset.path}`.length)[0];
+    const marked = [...document.querySelectorAll<HTMLElement>("[data-path]")];
+    const pathOf = ({ dataset }: HTMLElement): string => dataset.path ?? "";
+    const holders = marked.filter((each) => pathOf(each).length > reached.length && isUnder(path, pathOf(each)));
+    const nearest =
+      holders.sort((one, other) => pathOf(other).length - pathOf(one).length)[0] ??
+      marked.find((each) => !reached && isUnder(pathOf(each), path));
     if (!nearest) return;
-    reached = nearest.dataset.path ?? "";
+    reached = pathOf(nearest);
     nearest.scrollIntoView({ block: "center" });
     nearest.querySelector<HTMLElement>("summary, input, textarea, select, button")?.focus({ preventScroll: true });
   };

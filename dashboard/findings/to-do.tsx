@@ -22,12 +22,12 @@ interface TasksProps {
 export function TaskList({ kind, saved, tasks, onLeave }: TasksProps): ReactNode {
   const placeOf = usePlaces(kind, saved);
   const canEdit = useIsAtLeast("editor");
-  const row = ({ path, message, screen, note, group, level }: Task, index: number): ReactNode => {
+  const row = ({ path, fixAt = path, message, screen, note, group, level }: Task, index: number): ReactNode => {
     const place = placeOf(path) || note?.source;
     const tone = group === "errors" ? "error" : level;
     const show = (): void => {
       onLeave?.();
-      focusField(path);
+      focusField(fixAt);
     };
     return (
       <li key={note?.id ?? `${path} ${index}`} className={tone}>
@@ -45,7 +45,7 @@ export function TaskList({ kind, saved, tasks, onLeave }: TasksProps): ReactNode
           {path && (
             <a
               className="button"
-              href={addressOf(kind, saved.id, path)}
+              href={addressOf(kind, saved.id, fixAt)}
               onClick={show}
               aria-label={`${canEdit ? "Fix" : "Show"} ${place}`}
             >

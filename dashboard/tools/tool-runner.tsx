@@ -22,14 +22,19 @@ interface CallerFieldsProps extends Editing<Values> {
   identity: Identity;
   /** The variables that a conversation must be given. */
   required?: string[];
+  /** Those that it may be given. */
+  offered?: string[];
 }
 
 /** Edits `{identifier, variables}`. */
-export function CallerFields({ identity, required = [], ...caller }: CallerFieldsProps): ReactNode {
+export function CallerFields({ identity, required = [], offered = [], ...caller }: CallerFieldsProps): ReactNode {
   const { value, onChange } = memberOf(caller, "variables");
   const variables = { value: valuesIn(value), onChange };
-  const those = (areRequired: boolean): Values =>
-    Object.fromEntries(Object.entries(variables.value).filter(([name]) => required.includes(name) === areRequired));
+  // One that is written into the list below stays there, or its row would vanish under the typing.
+  const [listed, setListed] = useState<string[]>([]);
+  const named = [...new Set([...required, ...offered.filter((name) => !listed.includes(name))])];
+  const those = (areNamed: boolean): Values =>
+    Object.fromEntries(Object.entries(variables.value).filter(([name]) => named.includes(name) === areNamed));
   const others = unlessEmpty(those(false));
   return (
     <>
@@ -38,8 +43,13 @@ export function CallerFields({ identity, required = [], ...caller }: CallerField
           {(control) => <TextInput {...control} {...memberOf(caller, "identifier")} />}
         </Field>
       )}
-      {required.map((name) => (
-        <Field key={name} label={inWords(name)} path={`variables.${name}`} help="The agent requires it.">
+      {named.map((name) => (
+        <Field
+          key={name}
+          label={inWords(name)}
+          path={`variables.${name}`}
+          help={required.includes(name) ? "The agent requires it." : undefined}
+        >
           {(control) => <TextInput {...control} {...memberOf(variables, name)} />}
         </Field>
       ))}
@@ -47,7 +57,10 @@ export function CallerFields({ identity, required = [], ...caller }: CallerField
         path="variables"
         wording={{ label: "Variables", holds: "anything" }}
         value={others}
-        onChange={(next) => onChange({ ...those(true), ...valuesIn(next) })}
+        onChange={(next) => {
+          setListed(Object.keys(valuesIn(next)));
+          onChange({ ...those(true), ...valuesIn(next) });
+        }}
       />
     </>
   );

@@ -102,7 +102,7 @@ export async function publishDocument(
     const saving = { over, origin, document: approved.document };
     const saved = await saveDraft(store, transaction, "assistant", approved, saving);
     const { row, version } = await publishDraft(transaction, saved, approved);
-    await writeImportNotes(transaction, row.id, notesOf(served));
+    await writeImportNotes(transaction, row.id, notesOf(served, document));
     return { row, dialect: served.dialect, version_id: version.id, findings, report: importReport(served, lacking) };
   });
 }

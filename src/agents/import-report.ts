@@ -1,6 +1,8 @@
 import * as z from "zod";
 import type { AgentDefinition } from "../definitions/agent.ts";
 import { type Finding, findingSchema } from "../lib/finding.ts";
+import type { Json } from "../lib/json.ts";
+import { readPath, splitPath } from "../lib/path.ts";
 import type { ImportNote } from "../store/import-notes.ts";
 import type { InspectedAgent } from "./inspect-agent.ts";
 
@@ -20,8 +22,15 @@ export function importReport({ definition, notes }: InspectedAgent, lacking: rea
   };
 }
 
+function namesAlong(document: Json, path: string): string[] {
+  return [...path.matchAll(/\[\d+\]/g)].map(({ 0: index, index: start }) => {
+    const item = Object(readPath(document, splitPath(path.slice(0, start) + index)));
+    return [item.name, item.function?.name].find((name) => typeof name === "string") ?? "";
+  });
+}
+
 /** What only the import knows. A review of the agent finds the rest again. */
-export function notesOf(inspected: InspectedAgent): ImportNote[] {
+export function notesOf(inspected: InspectedAgent, document: Json): ImportNote[] {
   const { carried_over, changed, to_supply } = importReport(inspected, []);
   if (inspected.dialect === "native") return [];
   const summary: Finding = {
@@ -30,7 +39,12 @@ export function notesOf(inspected: InspectedAgent): ImportNote[] {
     message: `Read as ${inspected.dialect}: ${carried_over.join("; ")}.`,
   };
   const noted = (kind: ImportNote["kind"], findings: Finding[]): ImportNote[] =>
-    findings.map((finding, at) => ({ id: `${kind}-${at + 1}`, kind, ...finding }));
+    findings.map((finding, at) => ({
+      id: `${kind}-${at + 1}`,
+      kind,
+      ...finding,
+      names: namesAlong(document, finding.path),
+    }));
   return [...noted("to_supply", to_supply), ...noted("changed", changed), ...noted("carried_over", [summary])];
 }
 

@@ -7,6 +7,8 @@ import type { Database } from "./schema/tables.ts";
 export const importNoteSchema = findingSchema.extend({
   id: z.string(),
   kind: z.enum(["to_supply", "changed", "carried_over"]),
+  /** The name of the item at each index of `path`, or "" for one that has none. */
+  names: z.array(z.string()).optional(),
 });
 export type ImportNote = z.infer<typeof importNoteSchema>;
 

@@ -26,9 +26,14 @@ function stepsOf(agent: Values): Values[] {
   return [agent, ...Object.values(valuesIn(agent.contexts))].flatMap((each) => objectsIn(valuesIn(each).steps));
 }
 
+/** The variables that its prompt and first message read. */
+export function variablesMentionedBy({ system_prompt, first_message }: Values): string[] {
+  const names = [...`${textIn(system_prompt)} ${textIn(first_message)}`.matchAll(/\{\{ *(\w+)/g)];
+  return [...new Set(names.flatMap(([, name = ""]) => (BUILT_IN.includes(name) ? [] : name)))];
+}
+
 /** Those that the agent starts with, asks for, saves or mentions. */
 function variablesOf(agent: Values, tools: Values[]): string[] {
-  const prompts = `${textIn(agent.system_prompt)} ${textIn(agent.first_message)}`;
   return [
     ...Object.keys(valuesIn(agent.variables)),
     ...[agent.required_variables, agent.sensitive_variables].flatMap(listIn).map(textIn),
@@ -37,7 +42,7 @@ function variablesOf(agent: Values, tools: Values[]): string[] {
       const { output_key, questions } = valuesIn(gather);
       return objectsIn(questions).map(({ key }) => [output_key, key].filter(Boolean).join("."));
     }),
-    ...[...prompts.matchAll(/\{\{ *(\w+)/g)].flatMap(([, name = ""]) => (BUILT_IN.includes(name) ? [] : name)),
+    ...variablesMentionedBy(agent),
   ];
 }
 

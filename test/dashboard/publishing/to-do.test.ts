@@ -75,3 +75,50 @@ test("what would fail for callers is set apart, on the agent and before it is pu
   await tab.getByRole("dialog").getByRole("link", { name: "Fix Tools › stock" }).click();
   await tab.locator('[data-path^="tools[0].config.headers"] :focus').waitFor();
 });
+
+test("a Retell flow's list names its nodes, and each Fix leads to where it is mended", async () => {
+  const { gateway, backend, llm } = await startWorld({ model: { provider: "groq" } });
+  const instruction = { type: "prompt", text: "Ask for the date of birth." };
+  const { id } = await gateway.parseAgentDocument({
+    agent_name: "Screening",
+    voice_id: "11labs-Adrian",
+    response_engine: { type: "conversation-flow", conversation_flow_id: "flow" },
+    conversationFlow: {
+      global_prompt: "You screen patients for {{clinic}}.",
+      start_node_id: "one",
+      model_choice: { type: "cascading", model: "gpt-4.1" },
+      knowledge_base_ids: ["base"],
+      tools: [{ tool_id: "t", type: "custom", name: "find", description: "Finds the patient.", url: backend.url }],
+      nodes: [{ id: "one", name: "Welcome", type: "conversation", instruction, model_choice: { model: "gpt-4o" } }],
+    },
+  });
+  const { tab, visit, tester, say } = await openDashboard(gateway);
+  const fix = async (words) => {
+    await visit(`/agents/${id}`);
+    await tab.getByRole("listitem").filter({ hasText: words }).getByRole("link", { name: "Fix" }).click();
+  };
+  await visit(`/agents/${id}`);
+  const list = tab.locator(".to-do");
+  await list.getByText("Nodes › Welcome").waitFor();
+  await list.getByText("No provider is named").waitFor();
+  expect(await list.innerText()).not.toMatch(/No\. \d|model\.provider|\(function\)|query tool|session/);
+  expect(await list.getByRole("region", { name: "Must be fixed" }).getByText("Fallbacks").count()).toBe(0);
+
+  for (const [words, path] of [
+    ["knowledge base's documents", "knowledge"],
+    ["No provider is named", "model.provider"],
+    ["Only Retell has the voice", "voice.provider"],
+    ["Nothing here sets", "variables"],
+  ]) {
+    await fix(words);
+    await tab.locator(`[data-path="${path}"] :focus`).waitFor();
+  }
+  await fix("No step offers");
+  await tab.getByRole("application", { name: "Canvas" }).waitFor();
+
+  await tester.field("Clinic").fill("Northside");
+  await tester.press("Start by text");
+  await say("Hello");
+  await tester.sees("Heard: Hello");
+  expect(llm.requests.at(-1).messages[0].content).toContain("patients for Northside");
+});
