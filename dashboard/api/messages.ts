@@ -58,7 +58,7 @@ const ADVICE: [RegExp, string][] = [
   [/pass it to callwright convert after [^.,]+/i, "import it together with the agent's file"],
   [/\b[Cc]onvert the file(?: and|,) /, ""],
   [/ as server\.secret\b/, ""],
-  [/^Required; add this field\./, "This is required."],
+  [/^Required; add this field\./, "Required."],
   [/, and give the assistant a query tool/, ", from the Tools tab"],
   [/, and use its id or give it this name/, ", and pick it in the tool"],
   [/(?<=risk_level to )"read"/, "“Only reads”"],
