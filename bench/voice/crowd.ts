@@ -100,6 +100,11 @@ export class Crowd {
     }
     caller.hangUp();
     this.#callers.delete(caller);
-    if (!this.#isOver) void this.#converse(await this.#dial(), this.#turnsInACall);
+    if (this.#isOver) return;
+    // An overloaded gateway refuses the next call.
+    await this.#dial().then(
+      (next) => this.#converse(next, this.#turnsInACall),
+      () => this.failures++,
+    );
   }
 }
