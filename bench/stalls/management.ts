@@ -24,7 +24,7 @@ async function walkDrafts(
   await walker.ask("PUT", one, { ...draft, description: words(1000) });
   await walker.ask("PATCH", one, { description: words(1800) });
   await walker.ask("POST", `${one}/publish`);
-  const parts = ["", "/validate", "/usage", "/preview", "/versions", "/versions/1", "/versions/1/diff"];
+  const parts = ["", "/validate", "/usage", "/preview", "/publication", "/versions", "/versions/1", "/versions/1/diff"];
   await walker.readAll(collection + PAGE, ...parts.map((part) => one + part));
   await walker.ask("POST", `${one}/versions/1/restore`);
   await walker.ask("POST", one + trial[0], { ...trial[1], variables });
@@ -32,7 +32,7 @@ async function walkDrafts(
 }
 
 export async function walkAgents(scene: Scene): Promise<void> {
-  const { walker, round, backend, mcpUrl } = scene;
+  const { walker, round, backend, mcpUrl, agentId } = scene;
   const [anchored, many] = [anchoredOpenApi(backend, `shared${round}`), plainOpenApi(backend, `many${round}`, 500)];
   await walker.ask("POST", `${V1}/tools/import`, anchored, { label: "432 kB, one YAML anchor" });
   await walker.ask("POST", `${V1}/tools/import`, many, { label: "500 operations" });
@@ -43,6 +43,8 @@ export async function walkAgents(scene: Scene): Promise<void> {
     "/test-tool",
     { name: `draft${round}_0` },
   ]);
+  await walker.ask("GET", `${V1}/assistants/${agentId}/import-notes`);
+  await walker.ask("DELETE", `${V1}/assistants/${agentId}/import-notes/changed-1`);
   await walker.ask("POST", `${V1}/mcp/verify`, { url: mcpUrl });
   await walker.ask("POST", `${V1}/mcp/tools`, { url: mcpUrl, prefix: `mcp${round}` });
 
@@ -77,9 +79,12 @@ export async function walkAccess({ walker, round, signInToken }: Scene): Promise
   await walker.ask("DELETE", one);
 }
 
-export async function walkDoctor({ walker, agentId }: Scene): Promise<void> {
+export async function walkDoctor({ walker, agentId, backend }: Scene): Promise<void> {
   await walker.ask("POST", `${V1}/doctor`, { assistant_id: agentId });
-  await walker.readAll("/doctor/nonce", `${V1}/voices`);
+  await walker.readAll("/doctor/nonce", `${V1}/voices`, `${V1}/models`, `${V1}/providers`, `${V1}/setup`);
+  await walker.ask("POST", `${V1}/voices/sample`, { voice: { provider: "deepgram" }, text: words(150) });
+  const variables = { GROQ_API_KEY: "scripted-key", GROQ_BASE_URL: `${backend}/v1` };
+  await walker.ask("POST", `${V1}/providers`, { provider: "groq", variables });
 }
 
 export async function walkKnowledge({ walker, round }: Scene): Promise<void> {
@@ -92,6 +97,7 @@ export async function walkKnowledge({ walker, round }: Scene): Promise<void> {
   await walker.readAll(
     bases,
     base,
+    `${base}/usage`,
     `${base}/documents`,
     `${base}/documents/${id}/passages${PAGE}`,
     `${base}/search?query=parcels`,

@@ -36,15 +36,22 @@ async function walkCampaigns({ walker, agentId }: Scene): Promise<void> {
   const settings = { name: "Reminders", assistant_id: agentId, time_zone: "Europe/Paris" };
   const one = `${campaigns}/${(await walker.ask("POST", campaigns, settings)).id}`;
   const rows = contactRows(SIZES.contacts);
+  await walker.ask("POST", `${one}/contacts/preview`, rows.join("\r\n"));
   await walker.ask("POST", `${one}/contacts`, rows.join("\r\n"), { label: "100,000, CSV" });
   await walker.ask("POST", `${one}/contacts`, await workbookOf({ List: rows }), { label: "the same again, .xlsx" });
   await walker.ask("PATCH", one, { time_zone: "Asia/Tokyo" });
   await walker.readAll(campaigns + PAGE, one, `${one}/contacts${PAGE}`, `${one}/contacts${PAGE}&status=failed`);
+  await walker.readAll(`${one}/outlook`, `${one}/contacts/export`);
+  await walker.ask("GET", `${one}/contacts${PAGE}&q=nobody`, undefined, { label: "searched" });
+  await walker.ask("POST", `${one}/contacts/retry`, { status: "failed" });
+  const [first] = await walker.ask("GET", `${one}/contacts?limit=1`);
+  await walker.ask("DELETE", `${one}/contacts/${first.number}`);
   for (const verb of ["start", "pause", "resume", "pause"]) await walker.ask("POST", `${one}/${verb}`);
   await walker.ask("DELETE", one, undefined, { label: "100,000" });
 
   const listed = `${V1}/do-not-call/${numberAt(0)}`;
   await walker.ask("POST", `${V1}/do-not-call`, { numbers: times(SIZES.doNotCall, numberAt) });
+  await walker.ask("POST", `${V1}/do-not-call/import`, times(SIZES.doNotCall, numberAt).join("\n"));
   await walker.readAll(`${V1}/do-not-call${PAGE}`, listed);
   await walker.ask("DELETE", listed);
 }
@@ -57,7 +64,8 @@ export async function walkPhones(scene: Scene): Promise<void> {
   const number = await bind(`+1415555010${round}`);
   const spare = `${numbers}/${(await bind(`+1415555019${round}`)).id}`;
   await walker.ask("PATCH", spare, { limits: { allowed_destinations: times(1000, (n) => `+1${2000 + n}`) } });
-  await walker.readAll(numbers, spare);
+  await walker.readAll(numbers, spare, `${spare}/usage`);
+  await walker.ask("POST", `${spare}/test`);
   await walker.ask("DELETE", spare);
 
   for (const [index, prefix] of [V1, "/api"].entries()) {

@@ -6,8 +6,8 @@ import type { startServer } from "../processes.ts";
 /** Work that a request leaves behind starts within this, and is counted with it. */
 const SETTLING_MS = 25;
 
-/** These take a browser and an identity provider. */
-const NOT_WALKED = ["GET /api/v1/sso", "GET /api/v1/sso-callback"];
+/** These take a public address, or a browser and an identity provider. */
+const NOT_WALKED = ["POST /api/v1/numbers/:id/point", "GET /api/v1/sso", "GET /api/v1/sso-callback"];
 
 interface Options {
   /** Gives the request a row of its own. */
