@@ -115,5 +115,7 @@ test("no route edits the log, and a change stays out of it only by being named h
     "/api/v1/password",
     "/api/v1/sign-in-workspace",
     "/api/v1/assistants/:id/test-session",
+    // It changes nothing.
+    "/api/v1/voices/sample",
   ]);
 });
