@@ -16,7 +16,7 @@ import {
   campaignsWithCalls,
   completeIfDone,
   contactClaim,
-  countCallsUnderWay,
+  countCalling,
   dueContacts,
   runningCampaigns,
   settleInterruptedCalls,
@@ -170,7 +170,7 @@ export class Dialler {
     }
     const limit = Math.min(
       // A node that is stopping may still have some.
-      settings.concurrency - Math.max(progress.calls.size, await countCallsUnderWay(store.database, id)),
+      settings.concurrency - Math.max(progress.calls.size, await countCalling(store.database, id)),
       settings.calls_per_second,
       await number.freeCalls(),
     );

@@ -41,14 +41,13 @@ export async function outlookOf(
   const zones = new Map<string, { waiting: number; dueMs: number }>();
   for (const { time_zone, waiting, first_due_at } of pending) {
     const name = time_zone || (settings.time_zone ?? agent.time_zone);
-    if (!name) {
-      holds.push({ reason: "no_time_zone" });
-      continue;
-    }
+    if (!name) continue;
     const dueMs = Math.max(nowMs, Date.parse(first_due_at) || 0);
     const known = zones.get(name) ?? { waiting: 0, dueMs };
     zones.set(name, { waiting: known.waiting + waiting, dueMs: Math.min(known.dueMs, dueMs) });
   }
+  if (!(settings.time_zone ?? agent.time_zone) && pending.some(({ time_zone }) => !time_zone))
+    holds.push({ reason: "no_time_zone" });
   const times = [...zones]
     .map(([name, zone]) => ({ name, ...zone, atMs: nextWithinHours(settings.calling_hours, zone.dueMs, name) }))
     .sort((one, other) => one.atMs - other.atMs);

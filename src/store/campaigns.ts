@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { CONTACT_STATUSES, type ContactStatus } from "../definitions/campaign.ts";
 import { underPrivacy } from "../definitions/privacy/privacy.ts";
+import { yieldIfDue } from "../lib/yield.ts";
 import { isClaimed } from "./cluster/claims.ts";
 import { deleteWhere, kysely, selectWhere, updateWhere } from "./database/kysely.ts";
 import { walOf } from "./database/sqlite.ts";
@@ -11,6 +12,8 @@ import type { Database, Tables } from "./schema/tables.ts";
 export type CampaignRow = Tables["campaigns"];
 export type ContactRow = Tables["contacts"];
 type ContactKey = Pick<ContactRow, "campaign_id" | "number">;
+
+const CONTACTS_IN_A_SLICE = 5000;
 
 /** The `time_zone` of a contact that has none of its own. */
 export const FOLLOWS_CAMPAIGN = "";
@@ -42,13 +45,34 @@ export function completeIfDone(database: Database, id: string): Promise<unknown>
     .execute();
 }
 
+/** An open dashboard asks every few seconds, and counting a long list at once would make its calls' audio late. */
+async function inSlices<Row>(
+  database: Database,
+  id: string,
+  read: (from: number, until: number) => Promise<Row[]>,
+): Promise<Row[]> {
+  const all = selectWhere(database, "contacts", { campaign_id: id });
+  const last = await all.select("position").orderBy("position", "desc").limit(1).executeTakeFirst();
+  const rows: Row[] = [];
+  for (let from = 0; last && from <= last.position; from += CONTACTS_IN_A_SLICE) {
+    rows.push(...(await read(from, from + CONTACTS_IN_A_SLICE)));
+    await yieldIfDue();
+  }
+  return rows;
+}
+
 export async function countContacts(database: Database, id: string): Promise<Record<ContactStatus, number>> {
-  const rows = await selectWhere(database, "contacts", { campaign_id: id })
-    .select(({ fn }) => ["status", fn.countAll().as("count")])
-    .groupBy("status")
-    .execute();
-  const counts = CONTACT_STATUSES.map((each) => [each, Number(rows.find(({ status }) => status === each)?.count ?? 0)]);
-  return Object.fromEntries(counts);
+  const rows = await inSlices(database, id, (from, until) =>
+    selectWhere(database, "contacts", { campaign_id: id })
+      .where("position", ">=", from)
+      .where("position", "<", until)
+      .select(({ fn }) => ["status", fn.countAll().as("count")])
+      .groupBy("status")
+      .execute(),
+  );
+  const counts = Object.fromEntries(CONTACT_STATUSES.map((status) => [status, 0])) as Record<ContactStatus, number>;
+  for (const { status, count } of rows) counts[status] += Number(count);
+  return counts;
 }
 
 export async function countCalling(database: Database, id: string): Promise<number> {
@@ -56,15 +80,19 @@ export async function countCalling(database: Database, id: string): Promise<numb
   return Number((await calling.select(({ fn }) => fn.countAll().as("count")).executeTakeFirstOrThrow()).count);
 }
 
-/** `first_due_at` is empty if one of them has never been tried. */
+/** A zone may have several rows. `first_due_at` is empty if one of them has never been tried. */
 export async function pendingByZone(
   database: Database,
   id: string,
 ): Promise<{ time_zone: string; waiting: number; first_due_at: string }[]> {
-  const rows = await selectWhere(database, "contacts", { campaign_id: id, status: "pending" })
-    .select(({ fn }) => ["time_zone", fn.countAll().as("waiting"), fn.min("due_at").as("first_due_at")])
-    .groupBy("time_zone")
-    .execute();
+  const rows = await inSlices(database, id, (from, until) =>
+    selectWhere(database, "contacts", { campaign_id: id, status: "pending" })
+      .where("position", ">=", from)
+      .where("position", "<", until)
+      .select(({ fn }) => ["time_zone", fn.countAll().as("waiting"), fn.min("due_at").as("first_due_at")])
+      .groupBy("time_zone")
+      .execute(),
+  );
   return rows.map((row) => ({ ...row, waiting: Number(row.waiting) }));
 }
 
@@ -167,13 +195,6 @@ export async function campaignsWithCalls(database: Database): Promise<string[]> 
 
 /** A stopping node holds this for each call that it still has of a campaign which it has handed over. */
 export const contactClaim = (id: string, number: string): string => `contact:${id}:${number}`;
-
-export async function countCallsUnderWay(database: Database, id: string): Promise<number> {
-  const { count } = await selectWhere(database, "contacts", { campaign_id: id, status: "calling" })
-    .select(({ fn }) => fn.countAll().as("count"))
-    .executeTakeFirstOrThrow();
-  return Number(count);
-}
 
 /**
  * A call that was under way when the gateway stopped may have reached its contact, so only a callback is made.
