@@ -16,10 +16,15 @@ export const NUMBER = "+14155550100";
 /** Without the Debian packages kamailio, baresip-core and sip-tester, the suites are skipped; in CI they fail. */
 export const lacksPeers = !process.env.CI && !["kamailio", "baresip", "sipp"].every(findProgram);
 
+// Each is handed out once, as its taker may not have bound it yet.
+const handedOut = new Set();
+
 /** For programs that cannot take port 0. It lies below the ports that the kernel hands out, and above RTP's. */
 export async function freePort(host = "127.0.0.1") {
   for (;;) {
     const port = 20_000 + 4 * randomInt(3000);
+    if (handedOut.has(port)) continue;
+    handedOut.add(port);
     const [tcp, udp] = [createServer().listen(port, host), createSocket("udp4").bind(port, host)];
     const bound = await Promise.allSettled([once(tcp, "listening"), once(udp, "listening")]);
     await Promise.all([tcp, udp].map((socket) => new Promise((resolve) => socket.close(resolve))));

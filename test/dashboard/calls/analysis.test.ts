@@ -15,12 +15,12 @@ test("an analysis is set in the agent's form, and a conversation's page shows it
   const { tab, visit, press, field, sees, expectAccessible } = await openDashboard(gateway);
 
   await visit(`/agents/${id}/settings`);
-  await press("Add to Criteria");
+  await press("Add a criterion");
   await tab.getByRole("group", { name: "Criteria 1" }).getByLabel("Name").fill("honest");
   await field("Passes when").fill("The agent said only what was true.");
-  await field("Data to collect").fill(
-    '{"type": "object", "properties": {"outcome": {"enum": ["booked", "declined"]}}}',
-  );
+  await press("Add a field");
+  await tab.getByRole("group", { name: "Field 1" }).getByLabel("Name").fill("outcome");
+  await field("Allowed values").fill("booked, declined");
   await tab.keyboard.press("Control+s");
   await expect.poll(async () => (await gateway.call("GET", `/api/v1/assistants/${id}`)).analysis?.schema).toBeTruthy();
   await gateway.call("POST", `/api/v1/assistants/${id}/publish`);

@@ -67,6 +67,7 @@ export class Ear {
   #frame: Int16Array;
   #samples = new Int16Array(0);
   #filled = 0;
+  #halfSample: Uint8Array | undefined;
   #burst: Int16Array[] = [];
 
   constructor(format: SampleFormat, onStep: (isLoud: boolean, word?: Word) => void) {
@@ -76,8 +77,10 @@ export class Ear {
   }
 
   /** Benchmarks have it hear hundreds of calls, so silence makes next to no garbage. */
-  hear(audio: Uint8Array): void {
+  hear(given: Uint8Array): void {
+    const audio = this.#halfSample ? Buffer.concat([this.#halfSample, given]) : given;
     const length = Math.floor(audio.length / bytesPerSample(this.#format));
+    this.#halfSample = audio.length % bytesPerSample(this.#format) > 0 ? audio.subarray(-1) : undefined;
     if (length > this.#samples.length) this.#samples = new Int16Array(length);
     copySamples(audio, this.#format.encoding, this.#samples, 0);
     for (let at = 0; at < length; at++) {
