@@ -18,7 +18,6 @@ export { AlertsPage } from "./settings/alerts.tsx";
 export { ApiKeyList } from "./settings/api-keys.tsx";
 export { CredentialList } from "./settings/credentials.tsx";
 export { WebhookList, WebhookPage } from "./settings/webhooks.tsx";
-export { StartPage } from "./start/start-page.tsx";
 export { ToolList } from "./tools/tool-list.tsx";
 export { ToolPage } from "./tools/tool-page.tsx";
 export { GeneralPage } from "./workspace/general-page.tsx";

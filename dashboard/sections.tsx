@@ -25,6 +25,7 @@ import type * as laterPages from "./later-pages.ts";
 import { OverviewPage } from "./overview/overview-page.tsx";
 import { OwnRole, reaches, useIsOperator } from "./people/roles.ts";
 import { Home } from "./start/progress.tsx";
+import { StartPage } from "./start/start-page.tsx";
 import { Button } from "./ui/button.tsx";
 import { Page } from "./ui/page.tsx";
 import { Empty, Loading, Notice } from "./ui/states.tsx";
@@ -66,7 +67,7 @@ const SECTIONS = new Map<string, Section>([
   ["audit-log", { name: "Audit log", isTab: true, list: "AuditLog", role: "owner" }],
   ["prices", { name: "Prices", isTab: true, list: "PriceList" }],
   ["workspaces", { name: "Workspaces", isTab: true, list: "WorkspaceList", role: "operator" }],
-  ["start", { name: "Get started", isTab: true, list: "StartPage", role: "editor" }],
+  ["start", { name: "Get started", isTab: true, role: "editor" }],
 ]);
 
 /** Those that whoever is signed in may open. */
@@ -112,6 +113,7 @@ export function PageAt({ slug, id, tab }: { slug: string; id: string; tab?: stri
       </Page>
     );
   if (slug === "") return <Home />;
+  if (slug === "start" && !id) return <StartPage />;
   if (slug === "overview" && !id) return <OverviewPage />;
   if (slug === "agents" && !id) return <AgentList />;
   const name = slug === "calls" && id === "report" ? "ReportPage" : section?.[id ? "item" : "list"];

@@ -3,12 +3,13 @@ import { useQuery } from "@tanstack/react-query";
 import { ListChecks } from "lucide-react";
 import { type ReactNode, use, useEffect } from "react";
 import type { Setup } from "../../src/doctor/report.ts";
-import type { Overview } from "../../src/store/outcomes/overview.ts";
 import { type Query, useGet } from "../api/queries.ts";
+import type { ListedSession } from "../api/types.ts";
 import { navigate } from "../location.ts";
-import { overviewPath } from "../overview/overview-figures.ts";
 import { OwnWorkspace, useIsAtLeast } from "../people/roles.ts";
 import { Loading, Notice } from "../ui/states.tsx";
+
+const QUIET_MS = 30 * 86_400_000;
 
 export function useSetup(refetchInterval?: number): Query<Setup> {
   return useGet<Setup>(useIsAtLeast("editor") ? "/setup" : undefined, { refetchInterval, staleTime: 2000 });
@@ -68,11 +69,11 @@ export function NextStep(): ReactNode {
 
 /** The first screen: the checklist until there is an agent, then the agents until there are conversations to show. */
 export function Home(): ReactNode {
-  const overview = useGet<Overview>(overviewPath("Month"));
+  const latest = useGet<ListedSession[]>(useIsAtLeast("viewer") ? "/sessions?limit=1" : undefined);
   const { isLoading } = useSetup();
   const isNew = useOpenSetup()?.assistant_id === null;
-  const isQuiet = useIsAtLeast("viewer") && overview.data?.data.calls === 0;
-  const place = overview.isPending || isLoading ? undefined : isNew ? "/start" : isQuiet ? "/agents" : "/overview";
+  const isQuiet = latest.data?.data.every(({ created_at }) => Date.parse(created_at) < Date.now() - QUIET_MS);
+  const place = latest.isLoading || isLoading ? undefined : isNew ? "/start" : isQuiet ? "/agents" : "/overview";
   useEffect(() => {
     if (place) navigate(place, { replace: true });
   }, [place]);

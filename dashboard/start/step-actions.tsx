@@ -1,16 +1,15 @@
-import type { ReactNode } from "react";
+import { lazy, type ReactNode } from "react";
 import type { Setup, SetupStep } from "../../src/doctor/report.ts";
 import { NewAgentButton } from "../agents/new-agent.tsx";
 import { request } from "../api/client.ts";
-import { type Named, textIn } from "../api/types.ts";
-import { Form } from "../forms/form.tsx";
-import { navigate } from "../location.ts";
 import { useIsAtLeast, useIsOperator } from "../people/roles.ts";
-import { TextField } from "../people/text-field.tsx";
 import { ActionButton, type ButtonProps } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { DialogButton } from "../ui/dialog.tsx";
-import { ProviderChoice } from "../workspace/provider-form.tsx";
+
+// This may be the first screen, which does without the forms.
+const CallForm = lazy(async () => ({ default: (await import("./call-form.tsx")).CallForm }));
+const ProviderChoice = lazy(async () => ({ default: (await import("../workspace/provider-form.tsx")).ProviderChoice }));
 
 interface StepProps extends Pick<ButtonProps, "tone"> {
   step: SetupStep;
@@ -39,32 +38,6 @@ function AddressHelp(): ReactNode {
       <Code label="Set this, and start the gateway again" value={`CALLWRIGHT_PUBLIC_URL=${address}`} />
       <p className="faint">This page then checks that the address leads here. A SIP trunk needs none.</p>
     </>
-  );
-}
-
-function CallForm({ setup: { assistant_id, number }, close }: { setup: Setup; close(): void }): ReactNode {
-  return (
-    <Form<Named>
-      name="first phone call"
-      verb="Ring me"
-      send={({ to }) =>
-        request("POST", "/calls", { assistant_id, from: number, to: textIn(to).replace(/[\s().-]/g, "") })
-      }
-      onDone={({ id }) => navigate(`/calls/${id}`)}
-      onCancel={close}
-    >
-      {({ value, onChange }) => (
-        <TextField
-          label="Your phone number"
-          name="to"
-          type="tel"
-          help={`With its country code. Your agent rings from ${number}, and your carrier bills the phone call.`}
-          required
-          value={textIn(value.to)}
-          onChange={({ target }) => onChange({ to: target.value })}
-        />
-      )}
-    </Form>
   );
 }
 

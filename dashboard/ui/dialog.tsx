@@ -1,9 +1,19 @@
 import { X } from "lucide-react";
-import { createContext, type ReactNode, type RefObject, use, useId, useLayoutEffect, useRef, useState } from "react";
+import {
+  createContext,
+  type ReactNode,
+  type RefObject,
+  Suspense,
+  use,
+  useId,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
 import { createPortal } from "react-dom";
 import { useAction } from "../api/queries.ts";
 import { Button, type ButtonProps } from "./button.tsx";
-import { Failure } from "./states.tsx";
+import { Failure, Loading } from "./states.tsx";
 
 interface DialogProps {
   title: string;
@@ -93,7 +103,7 @@ export function DialogButton({ heading, wide, content, ...button }: DialogButton
       <Button needs="editor" {...button} onClick={() => setOpen(true)} />
       {isOpen && (
         <Dialog title={heading} wide={wide} onClose={close}>
-          {content(close)}
+          <Suspense fallback={<Loading />}>{content(close)}</Suspense>
         </Dialog>
       )}
     </>

@@ -13,9 +13,9 @@ test("the doctor shows what fails first, with its fix", async () => {
   await press("Run checks");
 
   await sees("2 of 4 checks failed.");
-  expect(await tab.getByRole("row").nth(1).innerText()).toMatch(
-    /Transcriber: Deepgram.*DEEPGRAM_API_KEY.*Front desk.*Failed/s,
-  );
+  await expect
+    .poll(() => tab.getByRole("row").nth(1).innerText())
+    .toMatch(/Transcriber: Deepgram.*DEEPGRAM_API_KEY.*Front desk.*Failed/s);
   await expectAccessible("the doctor's report");
   await tab.getByRole("link", { name: "Front desk" }).first().click();
   expect(tab.url()).toMatch(/agents\/[\w-]+\/voice$/);
