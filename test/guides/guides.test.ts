@@ -2,9 +2,10 @@ import { expect, test, vi } from "vitest";
 import { startFakeCarrier } from "../support/carriers/fake-carrier.ts";
 import { API_KEY, connect } from "../support/client.ts";
 import { startHttpServer } from "../support/http-server.ts";
+import { freePort } from "../support/postgres-server.ts";
 import { startFakeDeepgram } from "../support/providers/fake-deepgram.ts";
 import { startScriptedLlm } from "../support/scripted-llm.ts";
-import { freePort, startReader } from "./reader.ts";
+import { startReader } from "./reader.ts";
 
 // Each guide starts the command several times.
 vi.setConfig({ testTimeout: 240_000 });

@@ -6,12 +6,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { escapeRegExp } from "../../src/lib/pattern.ts";
 import { CLI } from "../support/cli.ts";
 import { temporaryDirectory } from "../support/gateway.ts";
+import { freePort } from "../support/postgres-server.ts";
 
 const BLOCK = /^(#+ [^\n]+)$|^```(\w+)\n(.*?)^```$/gms;
 const FILE = /(\bas|end\sof)\s`([^`]+)`:\s*$/;
@@ -43,14 +43,6 @@ function patternFor(shown) {
     .replace(/\b\d+ ms\b/g, "\\d+ ms")
     .replace(COPIED_VALUE, '(?<$&>[^"]+)');
   return new RegExp(`^${source}$`);
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 /** Someone in an empty folder, with `callwright` on the path. `own` has what they write in place of the guide's samples. */

@@ -8,7 +8,7 @@ import type { Finding } from "../../lib/finding.ts";
 import { toJsonObject } from "../../lib/json.ts";
 import { mapYielding } from "../../lib/yield.ts";
 import { changedMeanwhile, Drafts } from "../../store/drafts.ts";
-import { readLiveVersions } from "../../store/experiments.ts";
+import { findRunningExperiment } from "../../store/experiments.ts";
 import type { DraftRow } from "../../store/schema/management.ts";
 import type { Database } from "../../store/schema/tables.ts";
 import type { Deployment } from "../deployment.ts";
@@ -88,9 +88,8 @@ export async function updatesOfSharers(database: Database, kind: ManagedKind, ro
   for (const { id } of tools)
     for (const user of await new Drafts(database, "assistant").mentions(id))
       if (user.version && user.row.id !== row.id) users.set(user.row.id, user.row);
-  const updates: Update[] = [];
-  for (const user of users.values()) updates.push(...[(await updateOf(database, user, tools)) ?? []].flat());
-  return updates;
+  const updates = await mapYielding([...users.values()], (user) => updateOf(database, user, tools));
+  return updates.filter((update) => update !== undefined);
 }
 
 export async function publicationOf(
@@ -99,7 +98,7 @@ export async function publicationOf(
   row: DraftRow,
 ): Promise<Publication & { findings: Finding[] }> {
   const { database } = deployment.store;
-  const hasExperiment = async (id: string): Promise<boolean> => Boolean((await readLiveVersions(database, id))?.split);
+  const hasExperiment = async (id: string): Promise<boolean> => Boolean(await findRunningExperiment(database, id));
   const live = await new Drafts(database, kind.name).findVersion(row.id, row.published_version_id ?? "");
   const options = { before: row.draft, offline: true, id: row.id, withToolDrafts: true };
   const { approved, findings } = await kind.review(deployment, JSON.parse(row.draft), options);
