@@ -64,6 +64,8 @@ export function importDesk({ gateway, backend }, fields = {}) {
   });
 }
 
+const NOT_BEHIND_DIALOG = "dialog[open] *, body:not(:has(dialog[open])) *";
+
 /** A browser that has signed in, with short ways to use it. */
 export async function openDashboard({ url }, options = {}) {
   const tab = await openTab({ viewport: { width: 1440, height: 900 }, reducedMotion: "reduce", ...options });
@@ -72,7 +74,8 @@ export async function openDashboard({ url }, options = {}) {
   const within = (root) => ({
     press: (name) => root.getByRole("button", { name, exact: true }).click(),
     follow: (name) => root.getByRole("link", { name, exact: true }).click(),
-    field: (label) => root.getByLabel(label, { exact: true }),
+    // Behind a dialog that has yet to close, Playwright would fill a field without effect.
+    field: (label) => root.getByLabel(label, { exact: true }).and(tab.locator(NOT_BEHIND_DIALOG)),
     sees: (text) => root.getByText(text).filter({ visible: true }).first().waitFor(),
   });
   const page = within(tab);
