@@ -1,10 +1,11 @@
 // Replaces tsc's dist/cli/main.js with a bundle: a few files load three times as fast as a thousand, in less memory.
 // The rest of tsc's output stays, for the SDKs, their types and the workers.
 // Bundled libraries are still declared in `dependencies`, so that users' audits see them.
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { build } from "esbuild";
 import { writeNotices } from "./notices.mjs";
+import { tuned } from "./tune-bundle.mjs";
 
 const OUT = "dist/bundle";
 const NOT_BUNDLED = ["better-sqlite3", "node-llama-cpp", "onnxruntime-node", "phonemizer", "tsx"];
@@ -50,4 +51,5 @@ const { metafile } = await build({
   plugins: [besideTscOutput],
 });
 for (const name of readdirSync(OUT)) if (!metafile.outputs[`${OUT}/${name}`]) rmSync(`${OUT}/${name}`);
+for (const file in metafile.outputs) writeFileSync(file, tuned(readFileSync(file, "utf8")));
 writeNotices(metafile, OUT);
