@@ -1,6 +1,7 @@
 import { type CostLine, MILLION } from "../definitions/cost/cost.ts";
 import type { Price, PriceTable } from "../definitions/cost/price.ts";
 import { type Quantities, TOKEN_UNITS, UNITS, type Unit, type Use } from "../definitions/cost/use.ts";
+import { cachedByIdentity } from "../lib/cached.ts";
 import { reloadOnChange } from "../store/cluster/cluster.ts";
 import { readPriceOverrides, writePriceOverrides } from "../store/outcomes/costs.ts";
 import type { Store } from "../store/store.ts";
@@ -30,6 +31,11 @@ function priceIn(table: PriceTable, item: string): Price | undefined {
   const patterns = Object.keys(table).filter((name) => name.endsWith("*") && item.startsWith(name.slice(0, -1)));
   return table[patterns.sort((a, b) => b.length - a.length)[0] ?? ""];
 }
+
+// A free cache says nothing of the other tokens.
+const isFree = cachedByIdentity(
+  (price: Price) => UNITS.every((unit) => !price[unit]) && UNITS.some((unit) => unit in price && !UNCACHED[unit]),
+);
 
 /** The list prices, and the operator's in their place. One for the process. */
 export class Prices {
@@ -65,9 +71,7 @@ export class Prices {
     const price = this.of(item);
     const unknown = (why: string): CostLine => ({ ...use, amount: null, unknown: why });
     if (!price) return unknown(`${item} has no price.`);
-    // A free cache says nothing of the other tokens.
-    const isFree = UNITS.every((unit) => !price[unit]) && UNITS.some((unit) => unit in price && !UNCACHED[unit]);
-    if (isFree) return { ...use, amount: 0, unknown: undefined };
+    if (isFree(price)) return { ...use, amount: 0, unknown: undefined };
     if (use.unknown) return unknown(use.unknown);
 
     const rateOf = (unit: Unit): number | undefined => price[unit] ?? price[UNCACHED[unit] ?? unit];

@@ -114,9 +114,12 @@ export class Conversation {
     return this.#dialogue.subscribe(listener);
   }
 
-  /** As `subscribe`, for an outside observer: sensitive values are masked. */
-  watch(listener: Listener): () => void {
-    return this.subscribe(maskedListener(this.#dialogue.ledger.masking, listener));
+  /** As `subscribe`, for an outside observer: sensitive values are masked. `isWanted` saves masking the rest. */
+  watch(listener: Listener, isWanted: (event: ConversationEvent) => boolean = () => true): () => void {
+    const masked = maskedListener(this.#dialogue.ledger.masking, listener);
+    return this.subscribe((event) => {
+      if (isWanted(event)) masked(event);
+    });
   }
 
   /** Stored rows, masked afresh. Some may have left the history before the privacy became stricter. */

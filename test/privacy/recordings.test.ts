@@ -75,7 +75,7 @@ test("a client that sends and plays its audio faster than the clock still has it
 
 test("a number that came in one burst with earlier words is silenced, although it was transcribed after them", () => {
   const said = (ms, text) => ({ role: "user", text, at: new Date(ms).toISOString() });
-  const caller = [{ at: 1000, audioEnd: 6000 }];
+  const caller = { at: [1000], audioEnd: [6000] };
 
   const [silence] = silencesOf([said(2000, "Hello."), said(4000, "[redacted]")], { caller, turnEnds: [], heardAt: [] });
 

@@ -2,12 +2,12 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTask } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { setFlagsFromString } from "node:v8";
 import type { ImportResult } from "../../agents/import-agent.ts";
 import { createServer } from "../../api/server.ts";
 import type { Gateway } from "../../app.ts";
 import type { AgentDefinition } from "../../definitions/agent.ts";
 import { GatewayError, messageOf } from "../../lib/errors.ts";
+import { tuneRuntime } from "../../lib/runtime.ts";
 import { Connections } from "../../sessions/stopping/connections.ts";
 import { drain } from "../../sessions/stopping/drain.ts";
 import { issueToken, LIFETIME_MS } from "../../store/sign-ins.ts";
@@ -35,7 +35,7 @@ export async function run(args: string[]): Promise<number> {
   if (values.host.trim() === "") throw new UsageError("--host takes an address, such as 127.0.0.1 or 0.0.0.0.");
   if (values.chat && positionals.length === 0) throw new UsageError("--chat needs an agent to talk to.");
 
-  holdMemoryDown();
+  tuneRuntime();
   const log = new TerminalLog();
   const { gateway, agents } = await openGatewayWith(positionals, values.allow, {
     isServer: true,
@@ -90,14 +90,6 @@ export async function run(args: string[]): Promise<number> {
     await gateway.close();
     await server.close();
   }
-}
-
-/** V8's defaults suit a program that has the machine to itself and keeps what it makes. */
-function holdMemoryDown(): void {
-  // The heap would grow fourfold between collections, nearly all of it finished turns.
-  setFlagsFromString("--heap-growing-percent=50");
-  // Optimising undici's HTTP parser takes 40 MB, of which the allocator keeps some, and saves nothing measurable.
-  setFlagsFromString("--liftoff-only");
 }
 
 async function dashboardLine({ apiKeys, store, settings }: Gateway, url: string, signsIn: boolean): Promise<string> {

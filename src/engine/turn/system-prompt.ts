@@ -1,5 +1,6 @@
 import { agentTime, describeStatus } from "../../definitions/hours/status.ts";
-import { localTime } from "../../lib/local-time.ts";
+import { cachedByIdentity } from "../../lib/cached.ts";
+import { type LocalTime, localTime } from "../../lib/local-time.ts";
 import type { Agent } from "../agent.ts";
 import type { Dialogue } from "../dialogue.ts";
 import { flowInstructions } from "../flow/offer.ts";
@@ -15,6 +16,11 @@ const SPEAKING =
 const TRANSCRIBED = "The caller's words come from a transcriber, which may mishear.";
 
 const alreadyGiven = new WeakMap<Agent["definition"], { date: boolean; medium: boolean }>();
+
+const timeSentence = cachedByIdentity(
+  ({ spoken_date, date, time, time_zone }: LocalTime) =>
+    `Today is ${spoken_date} (${date}), and the time is about ${time} (${time_zone}).`,
+);
 
 /** The agent's own prompt, its step's instructions, and what the gateway knows of the situation. */
 export function systemPrompt(dialogue: Dialogue): string {
@@ -54,6 +60,5 @@ function presentTime({ agent, ledger: { state }, ports }: Dialogue): string {
   const isCurrent = (ms: number): boolean =>
     now - ms < TIME_STANDS_MS && localTime(ms, zone).date === localTime(now, zone).date;
   if (state.prompt_time === undefined || !isCurrent(state.prompt_time)) state.prompt_time = now;
-  const { spoken_date, date, time, time_zone } = localTime(state.prompt_time, zone);
-  return `Today is ${spoken_date} (${date}), and the time is about ${time} (${time_zone}).`;
+  return timeSentence(localTime(state.prompt_time, zone));
 }

@@ -11,6 +11,9 @@ import { recordingPath, unsilencedPath } from "./recording-path.ts";
 import { type RecordingServices, whileSilencing } from "./recording-reader.ts";
 import { applySilences, type CallTimes, PROGRESS_MS, silencesOf } from "./silences.ts";
 
+const CHUNKS_COPIED_AT_ONCE = 8;
+const FRAME_BYTES = 4;
+
 export interface RecordingOptions extends RecordingServices {
   id: string;
   conversation: Conversation;
@@ -27,7 +30,7 @@ export interface RecordingOptions extends RecordingServices {
  */
 export class PrivateRecording implements RecordingSink {
   readonly #options: RecordingOptions;
-  readonly #times: CallTimes = { caller: [], turnEnds: [], heardAt: [] };
+  readonly #times: CallTimes = { caller: { at: [], audioEnd: [] }, turnEnds: [], heardAt: [] };
   readonly #chunks: { bytes: number; startMs: number }[] = [];
   #stored: RecordingFile | undefined;
   #unsilenced: { file: RecordingFile; path: string; key: Buffer; unwatch(): void } | undefined;
@@ -53,7 +56,10 @@ export class PrivateRecording implements RecordingSink {
     if (this.#options.conversation.state.privacy !== "redacted") return;
     const { caller, turnEnds } = this.#times;
     if (side === "agent") turnEnds.push({ at: Date.now(), audioEnd });
-    else if (audioEnd >= (caller.at(-1)?.audioEnd ?? 0) + PROGRESS_MS) caller.push({ at: Date.now(), audioEnd });
+    else if (audioEnd >= (caller.audioEnd.at(-1) ?? 0) + PROGRESS_MS) {
+      caller.at.push(Date.now());
+      caller.audioEnd.push(audioEnd);
+    }
   }
 
   /** Never rejects. */
@@ -71,10 +77,12 @@ export class PrivateRecording implements RecordingSink {
     // A call that went over to text and back may still be copying its first part.
     const emptied = whileSilencing(id, () => rm(path, { force: true }));
     const file = new RecordingFile(path, sampleRate, () => emptied.then(() => key), { onFault, async onClosed() {} });
-    const unwatch = conversation.watch((event) => {
-      if (event.type === "transcript" && event.final && event.text.includes(REDACTED))
-        this.#times.heardAt.push(Date.now());
-    });
+    const unwatch = conversation.watch(
+      (event) => {
+        if (event.type === "transcript" && event.text.includes(REDACTED)) this.#times.heardAt.push(Date.now());
+      },
+      (event) => event.type === "transcript" && event.final,
+    );
     this.#unsilenced = { file, path, key, unwatch };
     return file;
   }
@@ -103,14 +111,21 @@ export class PrivateRecording implements RecordingSink {
     try {
       let position = WAV_HEADER_BYTES;
       const cipher = cipherAt(key, position);
-      for (const { bytes, startMs } of this.#chunks) {
-        const { buffer, bytesRead } = await source.read(Buffer.alloc(bytes), 0, bytes, position);
-        if (bytesRead < bytes) break;
-        const frames = cipher.update(buffer);
-        position += bytes;
-        applySilences(frames, startMs, sampleRate, silences);
+      for (let first = 0; first < this.#chunks.length; first += CHUNKS_COPIED_AT_ONCE) {
+        const chunks = this.#chunks.slice(first, first + CHUNKS_COPIED_AT_ONCE);
+        const length = chunks.reduce((sum, { bytes }) => sum + bytes, 0);
+        const { buffer, bytesRead } = await source.read(Buffer.allocUnsafe(length), 0, length, position);
+        // A full disk may have cut the last frame short.
+        const frames = cipher.update(buffer.subarray(0, bytesRead - (bytesRead % FRAME_BYTES)));
+        let offset = 0;
+        for (const { bytes, startMs } of chunks) {
+          applySilences(frames.subarray(offset, offset + bytes), startMs, sampleRate, silences);
+          offset += bytes;
+        }
         target.write(frames);
         await target.written;
+        if (bytesRead < length) break;
+        position += length;
       }
     } finally {
       await Promise.all([source.close(), target.close()]);

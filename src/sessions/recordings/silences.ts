@@ -16,8 +16,8 @@ export interface Progress {
 
 /** What a call's events tell, and its record does not. */
 export interface CallTimes {
-  /** The caller's, every `PROGRESS_MS` of their audio. */
-  caller: Progress[];
+  /** The caller's, every `PROGRESS_MS` of their audio. As lists of numbers, which the garbage collector need not walk. */
+  caller: Record<keyof Progress, number[]>;
   /** The agent's, as each turn ended. */
   turnEnds: Progress[];
   /** When personal data was transcribed. Words said over a greeting may never reach the record. */
@@ -44,7 +44,8 @@ export function silencesOf(entries: readonly Entry[], { caller, turnEnds, heardA
     return (at: number): number => times.findLast((time) => time < at) ?? 0;
   };
   const [utteranceBefore, lineBefore] = [latestBefore("user"), latestBefore("assistant")];
-  const placeOf = (at: number): number => Math.max(at, caller.findLast((each) => each.at <= at)?.audioEnd ?? 0);
+  const placeOf = (at: number): number =>
+    Math.max(at, caller.audioEnd[caller.at.findLastIndex((time) => time <= at)] ?? 0);
   const utteranceEnds = spoken.filter(({ role }) => role === "user").map((entry) => placeOf(timeOf(entry)));
   const ofCaller = (at: number): Silence => ({
     from: utteranceEnds.findLast((end) => end <= placeOf(at) - SHORTEST_UTTERANCE_MS) ?? 0,
@@ -74,6 +75,6 @@ export function applySilences(frames: Buffer, startMs: number, sampleRate: numbe
   for (const { from, until, includesAgent } of silences) {
     const [start, end] = [byteAt(from), byteAt(until)];
     if (includesAgent) frames.fill(0, start, Math.max(start, end));
-    else for (let at = start; at < end; at += 4) frames.writeInt16LE(0, at);
+    else for (let at = start; at < end; at += 4) frames[at] = frames[at + 1] = 0;
   }
 }

@@ -5,6 +5,7 @@ import { type AgentDefinition, languagesOf } from "../../definitions/agent.ts";
 import type { SpeechChoice } from "../../definitions/speech.ts";
 import type { Egress } from "../../egress/egress.ts";
 import { systemClock } from "../../lib/clock.ts";
+import { collectLessOften } from "../../lib/runtime.ts";
 import { resolveChoices } from "../../providers/llm/choice.ts";
 import { realtimeVendorOf } from "../../providers/realtime/registry.ts";
 import {
@@ -55,6 +56,7 @@ export class VoiceCalls {
   constructor(environment: VoiceEnvironment) {
     this.#environment = environment;
     this.#files = new AudioFiles(environment.egress);
+    collectLessOften();
   }
 
   /** Throws `provider_not_configured`, naming the setting. */

@@ -23,6 +23,7 @@ import { jsonObjectSchema } from "../../lib/json.ts";
 import { isDraftVersion, storeFetched } from "../agent-versions.ts";
 import { isClaimed, sessionClaim } from "../cluster/claims.ts";
 import { kysely, selectWhere, updateWhere } from "../database/kysely.ts";
+import { selectById } from "../database/prepared.ts";
 import type { JournalStep } from "../journal.ts";
 import { findRow, updateRows } from "../rows.ts";
 import type { Database, Tables } from "../schema/tables.ts";
@@ -68,8 +69,15 @@ export const sessionRecordSchema = listedSessionSchema.extend({
 });
 export type SessionRecord = z.infer<typeof sessionRecordSchema>;
 
-export function findSession({ database }: Store, id: string): Promise<SessionRow | undefined> {
-  return findRow(database, "sessions", { id });
+const selectSession = selectById((database, id) => selectWhere(database, "sessions", { id }).selectAll());
+const selectState = selectById((database, id) =>
+  selectWhere(database, "session_states", { session_id: id }).selectAll(),
+);
+const selectEntries = selectById((database, id) => historyRows(database, "entries", id));
+const selectCalls = selectById((database, id) => historyRows(database, "tool_calls", id));
+
+export async function findSession({ database }: Store, id: string): Promise<SessionRow | undefined> {
+  return (await selectSession(database, id))[0];
 }
 
 export function callerOf({ id, channel, caller_number: number, caller_identifier: identifier }: SessionRow): Caller {
@@ -123,13 +131,15 @@ function historyRows(database: Database, table: "entries" | "tool_calls", id: st
 
 /** Every entry and call, with sensitive values masked. */
 export async function readLog(database: Database, id: string): Promise<Omit<Snapshot, "state">> {
-  const read = async <T>(table: "entries" | "tool_calls"): Promise<T[]> =>
-    (await historyRows(database, table, id).execute()).map(({ body }) => JSON.parse(body));
-  return { entries: await read<Entry>("entries"), calls: await read<CallRecord>("tool_calls") };
+  const read = async <T>(select: typeof selectEntries): Promise<T[]> =>
+    (await select(database, id)).map(({ body }) => JSON.parse(body));
+  return { entries: await read<Entry>(selectEntries), calls: await read<CallRecord>(selectCalls) };
 }
 
-function stateRow(database: Database, id: string): Promise<Tables["session_states"]> {
-  return selectWhere(database, "session_states", { session_id: id }).selectAll().executeTakeFirstOrThrow();
+async function stateRow(database: Database, id: string): Promise<Tables["session_states"]> {
+  const [row] = await selectState(database, id);
+  if (!row) throw new Error(`The session ${id} has no stored state.`);
+  return row;
 }
 
 /** With sensitive values masked. */
