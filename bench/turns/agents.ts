@@ -5,8 +5,8 @@ const PARAMETERS = {
   required: ["reference"],
 };
 
-const eightTools = <T>(make: (name: string, description: string) => T): T[] =>
-  Array.from({ length: 8 }, (_, n) =>
+const toolsOf = <T>(make: (name: string, description: string) => T, length: number = 8): T[] =>
+  Array.from({ length }, (_, n) =>
     make(
       `find_${n}`,
       `Finds a record of type ${n} by the reference that the caller reads out. Call it before you describe one.`,
@@ -14,7 +14,7 @@ const eightTools = <T>(make: (name: string, description: string) => T): T[] =>
   );
 
 function swml(fields: (name: string) => object): object {
-  const functions = eightTools((name, description) => ({
+  const functions = toolsOf((name, description) => ({
     function: name,
     description,
     parameters: PARAMETERS,
@@ -27,18 +27,21 @@ function swml(fields: (name: string) => object): object {
 
 /** The same agent in three forms: eight tools and a 1.6 kB prompt. The peers read the first. */
 export const agents = {
-  plain: (backend: string): object => ({
+  plain: (backend: string, toolCount?: number): object => ({
     name: "Courier",
     llmProvider: "openai",
     llmModel: "gpt-4o-mini",
     systemPrompt: PROMPT,
     metadata: {
-      tools: eightTools((name, description) => ({
-        name,
-        description,
-        parameters: PARAMETERS,
-        endpoint: `${backend}/tools/${name}`,
-      })),
+      tools: toolsOf(
+        (name, description) => ({
+          name,
+          description,
+          parameters: PARAMETERS,
+          endpoint: `${backend}/tools/${name}`,
+        }),
+        toolCount,
+      ),
     },
   }),
   swaig: (backend: string): object =>

@@ -17,12 +17,14 @@ export interface Workload {
   warmUpTurns: number;
   /** The caller's pause between turns. */
   pauseMs: number;
+  tools?: number;
 }
 
 export const workloads = {
   burst: { delaysMs: [0, 0, 0], conversations: 40, turns: 15, warmUpTurns: 10, pauseMs: 0 },
   quiet: { delaysMs: [300, 10, 200], conversations: 5, turns: 6, warmUpTurns: 3, pauseMs: 500 },
   busy: { delaysMs: [300, 10, 200], conversations: 300, turns: 4, warmUpTurns: 3, pauseMs: 2000 },
+  short: { delaysMs: [100, 5, 50], conversations: 320, turns: 2, warmUpTurns: 1, pauseMs: 2000, tools: 20 },
 } satisfies Record<string, Workload>;
 
 export const CALLWRIGHT = [process.execPath, fileAt("../dist/cli.js"), "serve", "--port", "0"];
@@ -76,7 +78,7 @@ export async function measure(command: string[], workload: Workload, agent = age
   const server = await startServer(command, settingsFor(services.url, dataDir));
   const create = (path: string, body: object) => createAt(server.url, path, body);
   try {
-    const assistant_id = await create("assistants/import", agent(services.url));
+    const assistant_id = await create("assistants/import", agent(services.url, workload.tools));
     const crowd = async (size: number, turns: number, arrivalSpreadMs: number): Promise<number[]> => {
       const waits: number[] = [];
       const converse = async (_: unknown, index: number): Promise<void> => {

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { createHistogram, type RecordableHistogram } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
+import { tuneRuntime } from "../../src/lib/runtime.ts";
 import { twilioWire } from "../../test/support/carriers/wires.ts";
 import { Caller } from "./caller.ts";
 import type { RunningContestant } from "./contestant.ts";
@@ -13,7 +14,8 @@ export const pin = (pid: number, cores: number | string) =>
 
 /** The first core is left to the contestant. */
 export async function onSecondCore(drive: () => Promise<void>): Promise<void> {
-  // The driver's own pauses count as lateness, so it collects garbage as seldom as it can.
+  // The driver's own pauses count as lateness, so it is tuned as the gateway is, and collects garbage more seldom still.
+  tuneRuntime();
   setFlagsFromString("--heap-growing-percent=2000");
   const [, ownCores] = execFileSync("taskset", ["--pid", "--cpu-list", `${process.pid}`], { encoding: "utf8" }).split(
     ": ",

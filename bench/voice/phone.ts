@@ -7,7 +7,7 @@ import { Arrivals, Crowd, onSecondCore, p99Of, pin, TURN_EVERY_MS } from "./crow
 import { peer } from "./peers.ts";
 import { startServices } from "./services.ts";
 
-const CROWDS = [10, 20, 40, 60, 100, 150, 200, 250, 300, 350, 400];
+const CROWDS = [10, 20, 40, 50, 60, 100, 150, 200, 250, 280, 320, 360, 400];
 const MEASURED_MS = 20_000;
 const LATE_MS = 20;
 

@@ -12,6 +12,7 @@ import { audited } from "./audit.ts";
 import { checked, errorReply } from "./errors.ts";
 import { EventStream } from "./event-stream.ts";
 import { Idempotency } from "./idempotency.ts";
+import { encodeYielding, holdsLongList } from "./long-reply.ts";
 import { hereOrRelayed, relayRequest } from "./relay.ts";
 import { type Envelope, type Route, type RouteInput, takesIdempotencyKey } from "./route.ts";
 import { routes } from "./routes/index.ts";
@@ -22,6 +23,7 @@ const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_UPLOAD_MS = 300_000;
 const WORKSPACE_PROVIDERS =
   " In this workspace, set variables under provider_keys with PATCH /api/v1/workspace, or ask the operator for a grant.";
+const JSON_TYPE = "application/json; charset=utf-8";
 const NO_BYTES = Buffer.alloc(0);
 const decoder = new TextDecoder();
 
@@ -163,7 +165,8 @@ async function answer(route: Route, input: RouteInput, idempotency: Idempotency)
     const envelope = await (input.idempotencyKey ? idempotency.once(route, input, run) : run(input));
     if (!stream && !reply.sent) {
       void reply.code(route.status ?? 200);
-      if (!route.contentType) return envelope;
+      if (!route.contentType)
+        return holdsLongList(envelope) ? reply.type(JSON_TYPE).send(await encodeYielding(envelope)) : envelope;
       return reply.type(String(reply.getHeader("content-type") ?? route.contentType)).send(envelope.data);
     }
   } catch (err) {

@@ -8,11 +8,10 @@ import { WAV_HEADER_BYTES } from "../../voice/audio/wav.ts";
 import type { RecordedAt, RecordingSink } from "../../voice/recorder.ts";
 import { RecordingFile } from "./recording-file.ts";
 import { recordingPath, unsilencedPath } from "./recording-path.ts";
-import { type RecordingServices, whileSilencing } from "./recording-reader.ts";
+import { FRAME_BYTES, type RecordingServices, whileSilencing } from "./recording-reader.ts";
 import { applySilences, type CallTimes, PROGRESS_MS, silencesOf } from "./silences.ts";
 
 const CHUNKS_COPIED_AT_ONCE = 8;
-const FRAME_BYTES = 4;
 
 export interface RecordingOptions extends RecordingServices {
   id: string;
