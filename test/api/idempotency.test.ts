@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { serveCli } from "../support/cli.ts";
 import { API_KEY, connect } from "../support/client.ts";
-import { ON_POSTGRES, storedText } from "../support/database.ts";
+import { ON_POSTGRES, storedText, storeSettings } from "../support/database.ts";
 import { functionTool, startScene } from "../support/gateway.ts";
 import { gate } from "../support/http-server.ts";
 
@@ -117,11 +117,15 @@ test("a key that comes with another body is refused, and one whose request faile
   expect(await create()).toBe(201);
 });
 
-// On PostgreSQL the retry would first wait for the node to be missed.
-test.skipIf(ON_POSTGRES)("a request that a crash cut off is not run again", async () => {
+test("a request that a crash cut off is not run again", async () => {
   const { send, backend, gateway, llm } = await startBooking({ isHeld: true });
   await gateway.stop();
-  const env = { ...llm.env, CALLWRIGHT_DATA_DIR: gateway.dataDir, CALLWRIGHT_EGRESS_ALLOW: backend.url };
+  const env = {
+    ...llm.env,
+    ...(await storeSettings(gateway.dataDir)),
+    CALLWRIGHT_DATA_DIR: gateway.dataDir,
+    CALLWRIGHT_EGRESS_ALLOW: backend.url,
+  };
   const crashing = await serveCli([], { env });
   const lost = send(under("m1"), crashing).catch(() => {});
   await expect.poll(() => backend.requests).toHaveLength(1);
@@ -134,22 +138,24 @@ test.skipIf(ON_POSTGRES)("a request that a crash cut off is not run again", asyn
   expect(backend.requests).toHaveLength(1);
 });
 
-test.skipIf(ON_POSTGRES)("a key is free again once the store that failed its request is back", async () => {
-  const { send, backend, gateway, release } = await startBooking({
-    isHeld: true,
-    env: { CALLWRIGHT_LOG_LEVEL: "silent" },
+// The outage is made with a pragma of SQLite's.
+if (!ON_POSTGRES)
+  test("a key is free again once the store that failed its request is back", async () => {
+    const { send, backend, gateway, release } = await startBooking({
+      isHeld: true,
+      env: { CALLWRIGHT_LOG_LEVEL: "silent" },
+    });
+    const { database } = gateway.internals.store;
+    const first = send(under("m1"));
+    await expect.poll(() => backend.requests).toHaveLength(1);
+
+    await sql`pragma query_only = on`.execute(database);
+    release();
+    expect((await first).status).toBe(503);
+    await sql`pragma query_only = off`.execute(database);
+
+    expect((await send(under("m1"))).body.data.text).toBe("Booked for Quince Lane.");
   });
-  const { database } = gateway.internals.store;
-  const first = send(under("m1"));
-  await expect.poll(() => backend.requests).toHaveLength(1);
-
-  await sql`pragma query_only = on`.execute(database);
-  release();
-  expect((await first).status).toBe(503);
-  await sql`pragma query_only = off`.execute(database);
-
-  expect((await send(under("m1"))).body.data.text).toBe("Booked for Quince Lane.");
-});
 
 test("kept replies are sealed, go with their session, and otherwise last a day", async () => {
   const { gateway, assistant, send, rows } = await startBooking();
