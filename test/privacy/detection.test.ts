@@ -21,6 +21,17 @@ test("in the labelled conversations, all personal data goes, and order numbers, 
   expect(faults).toMatchObject({ missed: [], lost: [], needless: [] });
 });
 
+test.each([
+  "राहुल@gmail.com",
+  "राम@उदाहरण.भारत",
+  "sita@डाटामेल.भारत",
+  "josé.muñoz@correo.es".normalize("NFD"),
+  "sean.o’brien@example.com",
+  "ana＠example.com",
+])("the address %s goes whole", (address) => {
+  expect(underPrivacy({ privacy: "redacted" }, `Send it: '${address}'`)).toBe("Send it: '[redacted]'");
+});
+
 test("a number goes whole in each language, in any mix of words, numerals and pauses", () => {
   const digit = fc.tuple(fc.nat(9), fc.boolean(), fc.constantFrom(" ", ", "));
   const said = fc.array(digit, { minLength: 9, maxLength: 12 });

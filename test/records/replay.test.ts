@@ -9,7 +9,7 @@ import { gate, never } from "../support/http-server.ts";
 
 const CUSTOMER = {
   full_name: "Ingrid Halvorsen",
-  email: "ingrid@halvorsen.test",
+  email: "ingrid.sæther@halvorsen.test",
   phone: "+447700900123",
   state: "sent",
 };
@@ -95,7 +95,7 @@ test("beside a running gateway, the command saves a scenario that passes and nam
 
   expect(saving).toMatchObject({ code: 0, stdout: expect.stringContaining("No divergence") });
   const saved = readFileSync(join(cwd, "saved.scenario.yaml"), "utf8");
-  expect(saved).not.toMatch(/ingrid|halvorsen|5521|900 ?123/i);
+  expect(saved).not.toMatch(/ingrid|sæ|halvorsen|5521|900 ?123/i);
   expect(saved).toContain("plan: gold");
   expect((await cli("test", ".")).stdout).toMatch(/^PASS/);
   expect((await cli("test", ".", "--agent", "edited.json")).stdout).toMatch(/^FAIL.*cancel status/s);

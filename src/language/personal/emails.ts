@@ -4,8 +4,14 @@ import { isNumberWord } from "../numbers.ts";
 import { VOCABULARIES } from "../vocabulary.ts";
 import type { Words } from "./cues.ts";
 
-const WRITTEN =
-  /(?<![\p{L}\p{N}_.%+-])[\p{L}\p{N}_.%+'-]{1,64}(?:@|%40)[\p{L}\p{N}-]{1,63}(?:\.[\p{L}\p{N}-]{1,63}){0,5}/gu;
+/** Hindi's vowel signs and decomposed accents are marks, and some scripts join letters with an invisible character. */
+const LETTERS = String.raw`\p{L}\p{M}\p{N}\p{Join_Control}`;
+const IN_NAME = `${LETTERS}_.%+\\-`;
+/** The sources of patterns, for the `u` flag: what stands before an address's sign, and one label of its domain. */
+export const EMAIL_NAME = `(?<![\\w.%+-])[${IN_NAME}][${IN_NAME}'’]{0,63}`;
+export const DOMAIN_LABEL = `[${LETTERS}-]{1,63}`;
+const SIGN = /[@＠]|%40/;
+const WRITTEN = new RegExp(`${EMAIL_NAME}(?:${SIGN.source})${DOMAIN_LABEL}(?:\\.${DOMAIN_LABEL}){0,5}`, "gu");
 const PROVIDER =
   /^(?:g?mail|googlemail|hotmail|outlook|yahoo|icloud|aol|proton(?:mail)?|gmx|uol|rediffmail|जीमेल|याहू|हॉटमेल)$/;
 const LAST_LABEL = /^(?:com|org|net|edu|gov|info|biz|dev|app|example|test|[a-z]{1,2}|कॉम|इन)$/;
@@ -33,7 +39,7 @@ export class Emails {
   whole(isExpected: boolean): Span[] {
     const text = this.#text;
     const { tokens } = this.#words;
-    const hasSign = /@|%40/.test(text);
+    const hasSign = SIGN.test(text);
     const spans = hasSign ? Array.from(text.matchAll(WRITTEN), spanOfMatch) : [];
     for (let at = 0; at < tokens.length; at++) {
       const isSign = hasSign && this.#gapBefore(at).includes("@");

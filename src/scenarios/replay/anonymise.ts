@@ -1,5 +1,6 @@
 import { parsePhoneNumberFromString } from "libphonenumber-js";
 import type { CallRecord } from "../../definitions/record.ts";
+import { DOMAIN_LABEL, EMAIL_NAME } from "../../language/personal/emails.ts";
 import { isJsonObject, type Json, parseJson } from "../../lib/json.ts";
 import { escapeRegExp } from "../../lib/pattern.ts";
 import { REDACTED } from "../../lib/redactor.ts";
@@ -7,7 +8,7 @@ import { wordsOfName } from "../../lib/spelling.ts";
 import { mapYielding, yieldIfDue } from "../../lib/yield.ts";
 import type { Recording } from "./recording.ts";
 
-const EMAIL = /(?<![\w.+-])[\w.+-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){1,8}/gi;
+const EMAIL = `${EMAIL_NAME}@${DOMAIN_LABEL}(?:\\.${DOMAIN_LABEL}){1,8}`;
 const PERSONS_NAME =
   /^(?:(?:first|last|full|given|family|customer|caller|client|contact|guest|patient|user) ?name|surname)$/;
 const PHONE_FIELD = /\b(?:phone|mobile|telephone|msisdn)\b/;
@@ -67,7 +68,7 @@ class Anonymiser {
       const prefix = countryCode ? `(?:(?:\\+|00)?${countryCode}[ .-]?)?` : "";
       return `(?<!\\d)${prefix}\\(?0?\\)?${[...national].join("[ ().-]{0,2}")}(?!\\d)`;
     });
-    const forms = [EMAIL.source, ...numbers, ...words.map((word) => `(?<![\\p{L}\\p{N}])${word}(?![\\p{L}\\p{N}])`)];
+    const forms = [EMAIL, ...numbers, ...words.map((word) => `(?<![\\p{L}\\p{N}])${word}(?![\\p{L}\\p{N}])`)];
     return new RegExp(forms.join("|"), "giu");
   }
 
