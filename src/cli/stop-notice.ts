@@ -15,6 +15,6 @@ export function stopNotice(host: Host, isHurried: boolean): string | undefined {
     ...counted(turns, "reply or tool call has", "replies or tool calls have").map((what) => `${what} finished`),
   ];
   if (awaited.length === 0) return undefined;
-  const next = isHurried ? "Ctrl-C again stops at once." : "Another signal ends that wait.";
-  return `Stopping once ${awaited.join(" and ")}. ${next}`;
+  const onSignal = calls > 0 ? "Another signal has the agent say goodbye." : "Two more signals stop it at once.";
+  return `Stopping once ${awaited.join(" and ")}. ${isHurried ? "Ctrl-C again stops at once." : onSignal}`;
 }

@@ -116,6 +116,7 @@ test.each([
   ["a second SIGTERM", {}, ["SIGTERM", "SIGTERM"]],
   ["CALLWRIGHT_DRAIN_SECONDS", { CALLWRIGHT_DRAIN_SECONDS: "0.2" }, ["SIGTERM"]],
   ["Ctrl-C", {}, ["SIGINT"]],
+  ["a signal after SIGHUP", {}, ["SIGHUP", "SIGHUP"]],
 ])("%s has the agent say goodbye", async (_, env, [signal, again]) => {
   const { nodes, callIn, endings } = await startPair(env);
   const [{ child, exited }] = nodes;

@@ -58,5 +58,5 @@ serveJobs((job: Job, signal, send: OnAudio) =>
     return job.type === "speak" ? speak(job, signal, send) : recognise(job, signal);
   }),
 );
-// Ctrl-C reaches the whole process group, but the gateway may still have farewells to speak.
-process.on("SIGINT", () => {});
+// A terminal's signals reach the whole process group, but the gateway may still have farewells to speak.
+for (const signal of ["SIGINT", "SIGHUP"]) process.on(signal, () => {});
