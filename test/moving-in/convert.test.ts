@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import fc from "fast-check";
@@ -259,7 +259,10 @@ test("convert joins an agent with its stored tools, reports by file, and saves s
     "export CALLWRIGHT_CREDENTIAL_X_VAPI_SECRET='vapi-shared-secret-1'\n",
   );
   expect(statSync(join(cwd, "secrets.sh")).mode & 0o777).toBe(0o600);
+  expect((await convert()).stdout).toBe(stdout);
+  writeFileSync(join(cwd, "secrets.sh"), "export OTHER=1\n");
   expect(await convert()).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("Name a new file") });
+  expect(readFileSync(join(cwd, "secrets.sh"), "utf8")).toBe("export OTHER=1\n");
 });
 
 test("the schema is served without a key, and marks a misspelt field of a tool's own type", async () => {

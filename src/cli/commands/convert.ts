@@ -1,4 +1,4 @@
-import { writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { parseArgs } from "node:util";
 import { modelSupportFindings } from "../../agents/deployment.ts";
 import { importReport } from "../../agents/import-report.ts";
@@ -109,10 +109,12 @@ async function writeSecrets(path: string, secrets: SecretValues): Promise<void> 
   const lines = Object.entries(secrets).map(
     ([name, value]) => `export ${credentialVariable(name)}='${value.replaceAll("'", "'\\''")}'\n`,
   );
-  await writeFile(path, lines.join(""), { flag: "wx", mode: 0o600 }).catch((cause: unknown) => {
+  const text = lines.join("");
+  if ((await readFile(path, "utf8").catch(() => undefined)) === text) return;
+  await writeFile(path, text, { flag: "wx", mode: 0o600 }).catch((cause: unknown) => {
     throw new GatewayError("bad_setting", {
-      problem: `The secrets were not saved. ${messageOf(cause)}.`,
-      fix: "Name a new file, in a folder that exists.",
+      problem: `Nothing was converted, since the secrets could not be saved. ${messageOf(cause)}.`,
+      fix: "Name a new file, in a folder that exists, or delete the old one.",
       cause,
     });
   });
