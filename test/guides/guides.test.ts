@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { startFakeCarrier } from "../support/carriers/fake-carrier.ts";
-import { API_KEY, connect } from "../support/client.ts";
+import { connect } from "../support/client.ts";
 import { startHttpServer } from "../support/http-server.ts";
 import { freePort } from "../support/postgres-server.ts";
 import { startFakeDeepgram } from "../support/providers/fake-deepgram.ts";
@@ -42,7 +42,7 @@ test("the guide to a phone number works as it is written", async () => {
   // The doctor plays real speech, which the fake cannot understand.
   const deepgram = await startFakeDeepgram({ onAudio: (socket) => twilio.calls.length > 0 || socket.final("Hello") });
   const { account_sid, auth_token } = twilio.dialect.credentials;
-  const own = { YOUR_API_KEY: API_KEY, YOUR_ACCOUNT_SID: account_sid, YOUR_AUTH_TOKEN: auth_token };
+  const own = { YOUR_ACCOUNT_SID: account_sid, YOUR_AUTH_TOKEN: auth_token };
   const reader = await startReader({
     env: { ...llm.env, ...deepgram.env, ...twilio.env },
     own: { 3000: `${await freePort()}`, ...own },
@@ -53,7 +53,7 @@ test("the guide to a phone number works as it is written", async () => {
     async ring(lines) {
       const { ANSWER_URL, STATUS_URL } = reader.values;
       twilio.number = { number: "+14155550100", answer_url: ANSWER_URL, status_url: STATUS_URL };
-      const gateway = connect(reader.gatewayUrl);
+      const gateway = connect(reader.gatewayUrl, /CALLWRIGHT_API_KEY=(\w+)/.exec(reader.read("settings.sh"))[1]);
       const sessions = () => gateway.call("GET", "/api/v1/sessions");
       const lastLine = async () => (await gateway.session((await sessions())[0].id).record()).transcript.at(-1);
       const call = await twilio.callIn();
