@@ -58,6 +58,8 @@ test.each([
     "```bash\n# Add a note\n$ curl URL/notes \\  \n  --json '{\"a\":1}' | jq .\n```",
   ],
   ["a word processor's quotes and dashes", 'curl URL/notes –header “Content-Type: application/json” -d ‘{"a":1}’'],
+  ["a word processor, with its quotes in the JSON too", "curl “URL/notes” -H „X-Team: blue“ --json ‘{“a”: 1}’"],
+  ["a word processor, with an apostrophe", "curl URL/notes -A ‘Ana’s client’ --json '{“a”: 1}'"],
   ["a byte order mark and CRLF", "\uFEFFcurl URL/notes \\\r\n  -d '{\"a\":1}'\r\n"],
 ])("a command from %s is read as the whole body", async (_, written) => {
   const { origin, importing, run } = await startImports();

@@ -17,7 +17,7 @@ const PIECE = new RegExp(
     /(?<redirect>(?<=\s)\d?>>?\s*\S+)/,
     /(?<end>[\n;]|&&|(?<=\s)[&|]+|\|(?=\s))/,
     /\$'(?<ansi>(?:[^'\\]|\\[\s\S])*)'/,
-    /'(?<single>[^']*)'|[‘’](?<curly>[^‘’]*)[‘’]|“(?<curlyDouble>[^“”]*)”/,
+    /'(?<single>[^']*)'|[‘’‚](?<curly>(?:[^‘’]|’(?=[A-Za-z]))*)[‘’]|[“„](?<curlyDouble>[^“”]*)[”“]/,
     /"(?<double>(?:[^"\\]|\\[\s\S])*)"/,
     /\\(?<escaped>[\s\S])/,
     /(?<bare>(?:[^\s'"\\;&|$]|\$(?!')|&(?!&)|\|(?!\s))+)/,
@@ -29,6 +29,8 @@ const PIECE = new RegExp(
 
 // OData's $filter= and GraphQL's $id: are no variables, though docs often leave them in double quotes.
 const EXPANSION = /\\([$`"\\\n])|\$\{(\w+)(?::?[-?][^}]*)?\}|\$(?:env:)?([A-Za-z_]\w*)\b(?!=|: )|(\$\(|`)/g;
+/** JSON whose every quote a word processor has changed. */
+const CURLED_JSON = /^\s*[[{][\s[{]*[“”„][^"]*$/;
 const ANSI_ESCAPE = /(?:\\x[\da-f]{2})+|\\u[\da-f]{1,4}|\\[0-7]{1,3}|\\./gis;
 const CONTROLS: Record<string, string> = {
   n: "\n",
@@ -83,7 +85,9 @@ function wordPiece({
 }: Record<string, string | undefined>): string | undefined {
   if (ansi !== undefined) return ansi.replace(ANSI_ESCAPE, unescaped);
   const expandable = double ?? curlyDouble ?? bare;
-  return expandable === undefined ? (single ?? curly ?? escaped) : expandable.replace(EXPANSION, expanded);
+  if (expandable !== undefined) return expandable.replace(EXPANSION, expanded);
+  const literal = single ?? curly ?? escaped;
+  return literal && CURLED_JSON.test(literal) ? literal.replace(/[“”„]/g, '"') : literal;
 }
 
 function expanded(_: string, escaped?: string, braced?: string, named?: string, subcommand?: string): string {
