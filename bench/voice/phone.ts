@@ -7,7 +7,7 @@ import { Arrivals, Crowd, onSecondCore, p99Of, pin, TURN_EVERY_MS } from "./crow
 import { peer } from "./peers.ts";
 import { startServices } from "./services.ts";
 
-const CROWDS = [10, 20, 40, 50, 60, 100, 150, 200, 250, 280, 320, 360, 400];
+const CROWDS = [10, 30, 40, 50, 60, 100, 200, 250, 280, 320, 360, 400];
 const MEASURED_MS = 20_000;
 const LATE_MS = 20;
 
@@ -47,6 +47,8 @@ async function measure(start: Contestant): Promise<Record<string, number>[]> {
         "driver %": (own.user + own.system) / (MEASURED_MS * 10),
         "driver stall ms": stalls.max / 1e6,
       });
+      if (rows.length === 1 && crowd.failures > 0)
+        throw new Error("Even the first calls got no answer, so the contestant is set up wrongly.");
       if (crowd.failures > 0 || Math.max(...late) >= LATE_MS) break;
     }
     return rows;

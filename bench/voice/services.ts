@@ -2,8 +2,10 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fromSamples } from "../../src/voice/audio/samples.ts";
+import type { AudioFormat } from "../../src/voice/ports.ts";
 import { createFakeDeepgram } from "../../test/support/providers/fake-deepgram.ts";
 import { createFakeOpenAi } from "../../test/support/providers/fake-openai.ts";
+import { speakOverSocket } from "./speak-socket.ts";
 
 export const DELAYS_MS = { transcribe: 100, endpoint: 500, firstToken: 300, token: 10, firstAudio: 150 };
 export const FILLER = "One moment.";
@@ -16,6 +18,12 @@ const ANALYSIS = {
 };
 const STATUS = "shipped";
 const VOICE_MS_PER_CHARACTER = 25;
+
+function audioOf(text: string, format: AudioFormat): Uint8Array {
+  const level = text.includes(STATUS) ? LEVELS.result : text.includes(FILLER) ? LEVELS.filler : LEVELS.other;
+  const samples = new Int16Array((text.length * VOICE_MS_PER_CHARACTER * format.sampleRate) / 1000).fill(level);
+  return fromSamples(samples, format.encoding);
+}
 
 export async function startServices(toolMs: number, onAudio?: (connection: object, totalMs: number) => void) {
   const seen = { modelRequests: 0, toolAskedAt: 0 };
@@ -52,10 +60,9 @@ export async function startServices(toolMs: number, onAudio?: (connection: objec
     onSpeak({ text, format }) {
       // The fake keeps each request for tests to read.
       deepgram.speeches.length = 0;
-      const level = text.includes(STATUS) ? LEVELS.result : text.includes(FILLER) ? LEVELS.filler : LEVELS.other;
-      const samples = new Int16Array((text.length * VOICE_MS_PER_CHARACTER * format.sampleRate) / 1000).fill(level);
-      return { audio: fromSamples(samples, format.encoding) };
+      return { audio: audioOf(text, format) };
     },
+    onSpeakSocket: (socket, format) => speakOverSocket(socket, format, DELAYS_MS.firstAudio, audioOf),
   });
   const url = `http://127.0.0.1:${server.address().port}`;
   return {

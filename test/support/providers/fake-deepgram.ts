@@ -18,6 +18,8 @@ import {
 export interface FakeDeepgramOptions extends FakeSpeechOptions, ListenScript {
   /** Runs before each transcriber's handshake is answered, and may hold it, or return a status to refuse it. */
   onConnect?: (request) => unknown;
+  /** Serves /v1/speak as a socket, for the benchmark's peers. */
+  onSpeakSocket?: (socket, format) => void;
 }
 
 const LANGUAGE = /^([a-z]{2}|multi|en-(US|AU|GB|IN|NZ)|es-419|fr-CA|de-CH|nl-BE|pt-(BR|PT)|zh-(CN|TW|HK))$/;
@@ -103,13 +105,15 @@ export async function createFakeDeepgram(options: FakeDeepgramOptions = {}) {
     try {
       const status = await options.onConnect?.(request);
       refuseIf(status, Number(status), "The service is unavailable.");
-      refuseIf(!/^\/v[12]\/listen$/.test(request.path), 404, "Not found.");
+      const speak = request.path === "/v1/speak" && options.onSpeakSocket;
+      refuseIf(!speak && !/^\/v[12]\/listen$/.test(request.path), 404, "Not found.");
       authorise(request);
-      checkListen(request);
-      const format = formatOf(request.query);
+      if (!speak) checkListen(request);
+      const format = speak ? voiceFormatOf(request) : formatOf(request.query);
       upgrades.handleUpgrade(incoming, stream, head, (socket) => {
         socket.on("error", () => {});
-        connections.push(new ListenConnection(socket, request, format, options));
+        if (speak) speak(socket, format);
+        else connections.push(new ListenConnection(socket, request, format, options));
       });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
