@@ -21,7 +21,7 @@ const TOUCH_THE_STORE = [
   "workspaces",
 ];
 
-// `npm run test:quick` runs these folders, in under a minute and with nothing but `npm ci`.
+// `npm run test:quick` runs these folders, in about a minute and with nothing but `npm ci`.
 const QUICK = [
   "api",
   "egress",
