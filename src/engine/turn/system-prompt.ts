@@ -15,7 +15,10 @@ const SPEAKING =
   "This is a voice call, and your words are spoken aloud. Keep replies short, with no markup, lists or emoji.";
 const TRANSCRIBED = "The caller's words come from a transcriber, which may mishear.";
 
-const alreadyGiven = new WeakMap<Agent["definition"], { date: boolean; medium: boolean }>();
+const alreadyGiven = cachedByIdentity(({ system_prompt: prompt }: Agent["definition"]) => ({
+  date: GIVES_DATE.test(prompt),
+  medium: GIVES_MEDIUM.test(prompt),
+}));
 
 const timeSentence = cachedByIdentity(
   ({ spoken_date, date, time, time_zone }: LocalTime) =>
@@ -31,9 +34,7 @@ export function systemPrompt(dialogue: Dialogue): string {
 
 function situation(dialogue: Dialogue): string {
   const { definition, languages, language } = dialogue.agent;
-  const prompt = definition.system_prompt;
-  const given = alreadyGiven.get(definition) ?? { date: GIVES_DATE.test(prompt), medium: GIVES_MEDIUM.test(prompt) };
-  alreadyGiven.set(definition, given);
+  const given = alreadyGiven(definition);
   const isReplaced = dialogue.ledger.state.instructions?.replaces_prompt;
   const tags = languages.length > 1 && languages.map((each) => each.language).join(", ");
   return [
